@@ -1,0 +1,81 @@
+/* The registry: every algorithm, with its parameters and restrictions as data. No MPI. */
+#pragma once
+
+#include "algos/call.h"
+#include "model/choice.h"
+#include "model/table.h"
+
+struct problem;
+struct schedule;
+struct team;
+
+/* What an algorithm needs of a communicator. All ranks provably see the same set. */
+enum need {
+    NEED_ONE_NODE = 1 << 0,
+    NEED_SEVERAL_NODES = 1 << 1,
+    NEED_SHARED_NODES = 1 << 2, /* some node holds more than one rank */
+    NEED_POWER_OF_TWO = 1 << 3, /* ranks */
+    NEED_SHARED_MEMORY = 1 << 4,
+    NEED_SINGLE_COPY = 1 << 5,
+    NEED_TOPOLOGY = 1 << 6,
+};
+
+enum trait {
+    TRAIT_IN_PLACE = 1 << 0,   /* accepts input == output (see call.h) */
+    TRAIT_RANK_ORDER = 1 << 1, /* combines operands in rank order */
+};
+
+enum { PARAMETER_TRIAL_CAPACITY = 8 };
+
+/* A zero preset means that the algorithm has no such parameter. */
+struct parameter_range {
+    size_t minimum, maximum, preset;
+    size_t trials[PARAMETER_TRIAL_CAPACITY]; /* what the tuner tries, ascending, ended by zero */
+};
+
+/* Has `generate` (message passing), or `run` (anything else), or neither (native). */
+struct algorithm {
+    enum collective collective;
+    const char *name;
+    struct parameter_range parameters[PARAMETER_COUNT];
+    unsigned needs, traits;
+    /* The sizes at which the tuner races it; a zero upper end means no limit. It is correct at any size. */
+    size_t race_from_bytes, race_to_bytes;
+
+    void (*generate)(struct schedule *schedule, const struct problem *problem);
+
+    /* Returns an MPI error code. The team has at least two ranks, a sized call has a size above zero, and
+     * every parameter is filled in and within its range. */
+    int (*run)(struct team *team, const struct call *call, const struct parameters *parameters);
+
+    /* For `run`: the most scratch that a rank takes for a call of this size. NULL means none. */
+    size_t (*scratch_bytes)(struct shape shape, size_t bytes, const struct parameters *parameters);
+};
+
+/* An algorithm with all its parameters filled in: a choice that is ready to run. */
+struct method {
+    const struct algorithm *algorithm;
+    struct parameters parameters;
+};
+
+/* Entries 0 to COLLECTIVE_COUNT - 1 are each collective's `native`. */
+size_t registry_count(void);
+const struct algorithm *registry_at(size_t index);
+size_t registry_index(const struct algorithm *algorithm);
+const struct algorithm *registry_find(enum collective collective, const char *name);
+
+static inline bool algorithm_is_native(const struct algorithm *algorithm)
+{
+    return !algorithm->generate && !algorithm->run;
+}
+
+/* Fails, saying what is allowed, for an unknown name or a parameter that is foreign or out of range. */
+bool method_resolve(enum collective collective, const struct choice *choice, struct method *method,
+                    struct error *error);
+struct choice method_choice(const struct method *method);
+
+/* The needs that a placement meets by itself. */
+unsigned needs_met_by(int ranks, struct shape shape);
+
+/* One need in words that follow "needs": "all ranks on one node". */
+const char *need_text(enum need need);

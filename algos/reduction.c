@@ -1,0 +1,84 @@
+#include "algos/reduction.h"
+
+#include <stdint.h>
+
+/* The loader picks the widest clone that the processor runs. Elsewhere the baseline has vectors already. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default"), optimize("O3")))
+#define INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define VECTORISED
+#define INDEPENDENT
+#endif
+
+#define KERNEL(name, type, expression)                                                                       \
+    VECTORISED static void name(void *result, const void *left, const void *right, size_t bytes)             \
+    {                                                                                                        \
+        typedef type __attribute__((aligned(1), may_alias)) element;                                         \
+        INDEPENDENT                                                                                          \
+        for (size_t i = 0; i < bytes / sizeof(type); i++) {                                                  \
+            const type a = ((const element *)left)[i], b = ((const element *)right)[i];                      \
+            ((element *)result)[i] = (type)(expression);                                                     \
+        }                                                                                                    \
+    }
+
+#define ORDER_KERNELS(suffix, type)                                                                          \
+    KERNEL(minimum_##suffix, type, a < b ? a : b)                                                            \
+    KERNEL(maximum_##suffix, type, a > b ? a : b)
+
+/* Signed integers share these: two's complement gives the same bits, and overflow stays defined. */
+#define INTEGER_KERNELS(bits)                                                                                \
+    KERNEL(sum_##bits, uint##bits##_t, a + b)                                                                \
+    KERNEL(product_##bits, uint##bits##_t, 1U * a * b)                                                       \
+    KERNEL(logical_and_##bits, uint##bits##_t, (a != 0) & (b != 0))                                          \
+    KERNEL(logical_or_##bits, uint##bits##_t, (a | b) != 0)                                                  \
+    KERNEL(logical_xor_##bits, uint##bits##_t, (a != 0) ^ (b != 0))                                          \
+    ORDER_KERNELS(int##bits, int##bits##_t)                                                                  \
+    ORDER_KERNELS(uint##bits, uint##bits##_t)
+
+#define FLOATING_KERNELS(type)                                                                               \
+    KERNEL(sum_##type, type, a + b)                                                                          \
+    KERNEL(product_##type, type, (a) * (b))                                                                  \
+    ORDER_KERNELS(type, type)
+
+INTEGER_KERNELS(8)
+INTEGER_KERNELS(16)
+INTEGER_KERNELS(32)
+INTEGER_KERNELS(64)
+FLOATING_KERNELS(float)
+FLOATING_KERNELS(double)
+KERNEL(bitwise_and, uint8_t, (a) & (b))
+KERNEL(bitwise_or, uint8_t, a | b)
+KERNEL(bitwise_xor, uint8_t, a ^ b)
+
+#define ARITHMETIC(suffix, order_suffix, bytes)                                                              \
+    [REDUCTION_SUM] = {sum_##suffix, bytes}, [REDUCTION_PRODUCT] = {product_##suffix, bytes},                \
+    [REDUCTION_MINIMUM] = {minimum_##order_suffix, bytes},                                                   \
+    [REDUCTION_MAXIMUM] = {maximum_##order_suffix, bytes}
+
+#define INTEGER(kind, bits)                                                                                  \
+    ARITHMETIC(bits, kind##bits, bits / 8), [REDUCTION_LOGICAL_AND] = {logical_and_##bits, bits / 8},        \
+                                            [REDUCTION_LOGICAL_OR] = {logical_or_##bits, bits / 8},          \
+                                            [REDUCTION_LOGICAL_XOR] = {logical_xor_##bits, bits / 8},        \
+                                            [REDUCTION_BITWISE_AND] = {bitwise_and, bits / 8},               \
+                                            [REDUCTION_BITWISE_OR] = {bitwise_or, bits / 8},                 \
+                                            [REDUCTION_BITWISE_XOR] = {bitwise_xor, bits / 8}
+
+static const struct reduction reductions[ELEMENT_COUNT][REDUCTION_OPERATION_COUNT] = {
+    [ELEMENT_INT8] = {INTEGER(int, 8)},
+    [ELEMENT_INT16] = {INTEGER(int, 16)},
+    [ELEMENT_INT32] = {INTEGER(int, 32)},
+    [ELEMENT_INT64] = {INTEGER(int, 64)},
+    [ELEMENT_UINT8] = {INTEGER(uint, 8)},
+    [ELEMENT_UINT16] = {INTEGER(uint, 16)},
+    [ELEMENT_UINT32] = {INTEGER(uint, 32)},
+    [ELEMENT_UINT64] = {INTEGER(uint, 64)},
+    [ELEMENT_FLOAT] = {ARITHMETIC(float, float, sizeof(float))},
+    [ELEMENT_DOUBLE] = {ARITHMETIC(double, double, sizeof(double))},
+};
+
+const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element)
+{
+    const struct reduction *reduction = &reductions[element][operation];
+    return reduction->combine ? reduction : NULL;
+}

@@ -1,0 +1,43 @@
+/* Vectorised kernels for MPI's built-in operations. All are commutative. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum reduction_operation {
+    REDUCTION_SUM,
+    REDUCTION_PRODUCT,
+    REDUCTION_MINIMUM,
+    REDUCTION_MAXIMUM,
+    REDUCTION_LOGICAL_AND,
+    REDUCTION_LOGICAL_OR,
+    REDUCTION_LOGICAL_XOR,
+    REDUCTION_BITWISE_AND,
+    REDUCTION_BITWISE_OR,
+    REDUCTION_BITWISE_XOR,
+    REDUCTION_OPERATION_COUNT
+};
+
+enum reduction_element {
+    ELEMENT_INT8,
+    ELEMENT_INT16,
+    ELEMENT_INT32,
+    ELEMENT_INT64,
+    ELEMENT_UINT8,
+    ELEMENT_UINT16,
+    ELEMENT_UINT32,
+    ELEMENT_UINT64,
+    ELEMENT_FLOAT,
+    ELEMENT_DOUBLE,
+    ELEMENT_COUNT
+};
+
+struct reduction {
+    /* result[i] = left[i] op right[i]. The result may be either operand, but must not partly overlap one.
+     * No alignment is needed. */
+    void (*combine)(void *result, const void *left, const void *right, size_t bytes);
+    size_t element_bytes; /* 1, 2, 4 or 8 */
+};
+
+/* NULL for logical and bitwise operations on floating-point elements. */
+const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element);

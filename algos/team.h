@@ -1,0 +1,45 @@
+/* What algorithms know about a communicator, and the resources that they run on. A team is used by one thread
+ * at a time, as MPI requires of collectives on one communicator. */
+#pragma once
+
+#include "algos/algorithm.h"
+#include "algos/mpi_api.h"
+
+struct executor;
+struct fabric;
+struct locality;
+struct shm;
+
+struct team {
+    int rank, ranks;
+    struct shm *shm;       /* this node's ranks, in rank order; NULL without NEED_SHARED_MEMORY */
+    unsigned meets;        /* the needs that it meets: the same on all ranks */
+    MPI_Comm communicator; /* private, with errors returned */
+    MPI_Comm node;         /* the part of it on this node; only during set-up */
+    struct shape shape;
+    int *node_of;              /* for each rank; nodes are numbered in order of their lowest rank */
+    struct executor *executor; /* see executor.h */
+    struct locality *locality; /* see locality.h */
+    char *scratch;
+    size_t scratch_bytes;
+};
+
+/* Collective over `communicator`. Returns NULL on all ranks, with the cause, if any of them lacks the
+ * resources. The team then has only its placement: follow with team_equip. */
+struct team *team_create(MPI_Comm communicator, size_t memory_cap_bytes, struct error *error);
+
+/* Collective, once. Acquires what it can of `needs` and adds that to `meets`. `fabric` may be NULL; it is
+ * the same on all ranks and outlives the team. */
+void team_equip(struct team *team, unsigned needs, const struct fabric *fabric);
+
+/* Local. */
+void team_destroy(struct team *team);
+
+/* Collective: whether `succeeded` holds on every rank. */
+bool team_agree(struct team *team, bool succeeded);
+
+/* At least `bytes`, aligned to a cache line and valid until the next request. NULL when out of memory. */
+char *team_scratch(struct team *team, size_t bytes);
+
+/* Runs any method but native. Returns an MPI error code. */
+int team_run(struct team *team, const struct method *method, const struct call *call);

@@ -1,0 +1,30 @@
+# tests/unit/NAME.c is a cmocka program, tests/mpi/NAME.c a plain MPI program that knows nothing of Tutti,
+# and tests/cli/NAME.bats drives the commands and real jobs. `make check ONLY=regex` runs some of them.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+MPI_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c))
+TEST_SUPPORT := $(BUILD)/objects/support.a
+TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIEXEC='$(MPIEXEC)' SANITIZE='$(SANITIZE)'
+
+$(TEST_SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
+	@mkdir -p $(@D)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
+	@mkdir -p $(@D)
+	$(MPICC) $(LINK_FLAGS) $^ -lcmocka $(TOOL_LIBRARIES) -o $@
+
+$(BUILD)/tests/mpi/%: $(BUILD)/objects/tests/mpi/%.o $(TEST_SUPPORT)
+	@mkdir -p $(@D)
+	$(MPICC) $(LINK_FLAGS) $^ -lm -o $@
+
+$(BUILD)/tests/crowded.so: tests/beds/crowded.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -shared -fPIC $< -o $@
+
+.PHONY: test-programs check
+test-programs: all $(UNIT_TESTS) $(MPI_PROGRAMS) $(BUILD)/tests/crowded.so
+
+check: test-programs
+	@$(TEST_ENVIRONMENT) ONLY='$(ONLY)' tests/run $(UNIT_TESTS) $(sort $(wildcard tests/cli/*.bats))

@@ -1,0 +1,20 @@
+/* The runtime's collectives. libtutti.so exports them under MPI's names; the tuner calls them directly, so
+ * that it times the path that applications take. Call mpi_api_bind and dispatch_start first. */
+#pragma once
+
+#include "algos/mpi_api.h"
+
+/* Once in a process, after mpi_api_bind. Safe to repeat. */
+void dispatch_start(void);
+
+/* dispatch_Bcast has MPI_Bcast's signature and meaning, and so on. */
+#define X(name) __typeof__(PMPI_##name) dispatch_##name;
+MPI_API_COLLECTIVES(X)
+X(Barrier)
+#undef X
+
+#if MPI_VERSION >= 4
+#define X(name) __typeof__(PMPI_##name##_c) dispatch_##name##_c;
+MPI_API_COLLECTIVES(X)
+#undef X
+#endif

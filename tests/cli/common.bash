@@ -1,0 +1,38 @@
+# What every bats file shares. `make check` sets BUILD, MPICC, MPIEXEC and SANITIZE.
+# shellcheck shell=bash disable=SC2034
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+TUTTI=$BUILD/bin/tutti
+RUNTIME=$BUILD/lib/libtutti.so
+CROWDED=$BUILD/tests/crowded.so
+PROGRAMS=$BUILD/tests/mpi
+unset "${!TUTTI_@}"
+
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+# The MPI libraries leak at exit, and crowded.so comes before the sanitizer in the preload list.
+export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
+
+is_open_mpi() {
+    "$MPIEXEC" --version 2>&1 | grep -Eq 'Open ?(MPI|RTE)'
+}
+
+# launch RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: a job with a time-out, on any number of cores.
+launch() {
+    timeout -k 5 "${LAUNCH_SECONDS:-240}" "$MPIEXEC" -n "$1" env LD_PRELOAD="$CROWDED" "${@:2}"
+}
+
+# launch_preloaded RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: the same, under the runtime.
+launch_preloaded() {
+    launch "$1" LD_PRELOAD="$CROWDED:$RUNTIME" "${@:2}"
+}
+
+# Skips the test where the network beds cannot run.
+needs_netcluster() {
+    ! is_open_mpi || skip "netcluster launches MPICH jobs only"
+    local name=tutti-check-$$
+    ip netns add "$name" 2>/dev/null || skip "network namespaces are not allowed here"
+    ip netns del "$name"
+}
