@@ -1,0 +1,81 @@
+#include "db/runs.h"
+
+int64_t runs_cluster_id(struct database *database, const struct table_cluster *cluster)
+{
+    return database_integer(database, "SELECT id FROM clusters WHERE name = ? AND cpu = ? AND mpi = ?",
+                            SQL_TEXT(cluster->name), SQL_TEXT(cluster->cpu), SQL_TEXT(cluster->mpi));
+}
+
+bool runs_start(struct database *database, const struct run_description *description, int64_t *run,
+                struct error *error)
+{
+    const struct table_cluster *cluster = description->cluster;
+    database_begin(database);
+    database_run(database, "INSERT OR IGNORE INTO clusters (name, cpu, mpi) VALUES (?, ?, ?)",
+                 SQL_TEXT(cluster->name), SQL_TEXT(cluster->cpu), SQL_TEXT(cluster->mpi));
+    const int64_t id = database_run(
+        database,
+        "INSERT INTO run_records (cluster_id, command, arguments, version, nodes, ranks, memory_bytes, plan, "
+        "fabric) VALUES (?, ?, ifnull(?, ''), ?, ?, ?, ?, ifnull(?, ''), ?)",
+        SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_TEXT(description->command),
+        SQL_TEXT(description->arguments), SQL_TEXT(TUTTI_VERSION), SQL_INTEGER(description->nodes),
+        SQL_INTEGER(description->ranks), SQL_INTEGER(description->memory_bytes), SQL_TEXT(description->plan),
+        SQL_TEXT(description->fabric));
+    if (!database_commit(database, error))
+        return false;
+    *run = id;
+    return true;
+}
+
+bool runs_finish(struct database *database, int64_t run, struct error *error)
+{
+    database_run(
+        database,
+        "UPDATE run_records SET finished = strftime('%Y-%m-%dT%H:%M:%SZ') WHERE id = ? AND finished IS NULL",
+        SQL_INTEGER(run));
+    return database_check(database, error);
+}
+
+bool runs_find_same(struct database *database, const struct run_description *description, int64_t *run,
+                    struct error *error)
+{
+    *run = database_integer(database, "SELECT max(id) FROM run_records WHERE cluster_id = ? AND plan = ?",
+                            SQL_INTEGER(runs_cluster_id(database, description->cluster)),
+                            SQL_TEXT(description->plan));
+    return database_check(database, error);
+}
+
+static bool refuse_with_names(struct database *database, const char *name, struct error *error)
+{
+    sqlite3_stmt *row =
+        database_select(database, "SELECT group_concat(DISTINCT cluster) FROM runs WHERE command = 'tune'");
+    if (!database_next(database, &row))
+        return database_check(database, error) && error_set(error, "%s: unreadable", database_path(database));
+    if (sqlite3_column_type(row, 0) == SQLITE_NULL)
+        error_format(error, "nothing has been tuned yet; run 'tutti tune' with this --db");
+    else if (name)
+        error_format(error, "no cluster '%s' was tuned; use one of %s", name, database_text(row, 0));
+    else
+        error_format(error, "several clusters were tuned; choose among %s with --cluster",
+                     database_text(row, 0));
+    sqlite3_finalize(row);
+    return error_prefix(error, "%s", database_path(database));
+}
+
+bool runs_find_cluster(struct database *database, const char *name, struct table_cluster *cluster,
+                       struct error *error)
+{
+    sqlite3_stmt *row = database_select(database,
+                                        "SELECT cluster, cpu, mpi, date(started) FROM runs WHERE command = "
+                                        "'tune' AND (cluster = ?1 OR ?1 IS NULL "
+                                        "AND (SELECT count(DISTINCT cluster) FROM runs WHERE command = "
+                                        "'tune') = 1) ORDER BY run DESC LIMIT 1",
+                                        SQL_TEXT(name));
+    if (!database_next(database, &row))
+        return refuse_with_names(database, name, error);
+    char *const fields[] = {cluster->name, cluster->cpu, cluster->mpi, cluster->tuned};
+    for (int column = 0; column < 4; column++)
+        snprintf(fields[column], TABLE_NAME_CAPACITY, "%s", database_text(row, column));
+    sqlite3_finalize(row);
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Clusters and runs. Every command that stores results starts a run and files them under its id. */
+#pragma once
+
+#include "db/database.h"
+#include "model/table.h"
+
+struct run_description {
+    const struct table_cluster *cluster; /* its name, cpu and mpi identify it */
+    const char *command;                 /* "tune", "probe" or "settings" */
+    const char *arguments;               /* as typed, for the reader; may be NULL */
+    int nodes, ranks;
+    size_t memory_bytes; /* --memory, or 0 */
+    const char *plan;    /* what a run must share with this one to resume it; may be NULL */
+    const char *fabric;  /* the text of the fabric file that belongs beside the table; may be NULL */
+};
+
+/* Each is one transaction. */
+bool runs_start(struct database *database, const struct run_description *description, int64_t *run,
+                struct error *error);
+bool runs_finish(struct database *database, int64_t run, struct error *error);
+
+/* The latest run with the same cluster and plan, finished or not; 0 if there is none. */
+bool runs_find_same(struct database *database, const struct run_description *description, int64_t *run,
+                    struct error *error);
+
+/* The cluster of the latest `tune` run, among clusters called `name` unless that is NULL. Fails, listing the
+ * names, if there is none, or if `name` is NULL and several names were tuned. `tuned` is that run's date. */
+bool runs_find_cluster(struct database *database, const char *name, struct table_cluster *cluster,
+                       struct error *error);
+
+/* The id of the row in `clusters`, or 0. */
+int64_t runs_cluster_id(struct database *database, const struct table_cluster *cluster);
