@@ -1,0 +1,184 @@
+/* How a message-passing algorithm is written: as a pure generator of one rank's steps. No MPI and no pointers
+ * to data, so the executor, the verifier and the link-load model can all take the same steps.
+ *
+ * Sends and receives only start a message. Messages between two ranks match in order, and a send may not
+ * finish before its receive has started. Steps are taken as they come and are never stored. */
+#pragma once
+
+#include "algos/algorithm.h"
+#include "algos/placement.h"
+
+enum area { AREA_INPUT, AREA_OUTPUT, AREA_SCRATCH, AREA_COUNT };
+
+struct span {
+    enum area area;
+    size_t offset, bytes;
+};
+
+/* A span, divided into one block for each rank where the collective has such blocks. */
+struct buffer {
+    struct span whole;          /* of unbounded length when `blocks` is given */
+    size_t block_bytes;         /* equal blocks, of which the last ones are cut off at the end of `whole` */
+    const struct block *blocks; /* or a table of them */
+    const int *starts;          /* or runs: block i is equal blocks starts[i] to starts[i + 1] - 1 */
+};
+
+struct problem {
+    int rank, ranks, root;
+    struct buffer input, output; /* they may overlap as call.h says */
+    size_t element_bytes;        /* spans are cut only at multiples of this */
+    struct parameters parameters;
+    const struct placement *placement;
+    const struct itinerary *itinerary; /* this node's part of a route-aware exchange, or NULL */
+};
+
+enum step_kind { STEP_SEND, STEP_RECEIVE, STEP_WAIT, STEP_COPY, STEP_REDUCE, STEP_NODE };
+
+struct step {
+    enum step_kind kind;
+    enum collective collective; /* of a node phase */
+    int peer;                   /* a message's other end, or the local index of a node phase's root */
+    size_t ticket;              /* a message's serial number; a wait finishes all those below its own */
+    struct span target;         /* what is written */
+    struct span source, second; /* what is read; a reduction is `source op second` */
+};
+
+/* Whoever takes steps embeds this, zeroed but for the two functions. Either may be NULL. */
+struct schedule {
+    void (*take)(struct schedule *schedule, const struct step *step);
+    void (*need_scratch)(struct schedule *schedule); /* called once, before scratch is first used */
+    size_t tickets, scratch_bytes, peak_scratch_bytes;
+    const struct placement *among_leaders_of; /* when set, peers are its nodes */
+    int leader_index;
+};
+
+typedef void generator(struct schedule *schedule, const struct problem *problem);
+
+/* The problem that `call` poses to one rank. Only the call's sizes are read, never its pointers to data. */
+struct problem problem_of_call(const struct method *method, const struct call *call,
+                               const struct placement *placement, int rank);
+
+/* The scratch that the problem's rank takes. */
+size_t schedule_measure_scratch(generator *generate, const struct problem *problem);
+
+/* An empty span is not sent, but counts as a message for schedule_wait_leaving. */
+void schedule_send(struct schedule *schedule, int peer, struct span source);
+void schedule_receive(struct schedule *schedule, int peer, struct span target);
+
+/* Messages without data, for barriers. */
+void schedule_signal(struct schedule *schedule, int peer);
+void schedule_expect_signal(struct schedule *schedule, int peer);
+
+/* Finishes all messages but the `latest` that were started last. */
+void schedule_wait_leaving(struct schedule *schedule, size_t latest);
+void schedule_wait(struct schedule *schedule);
+
+/* A send and a receive, and then a wait for everything. */
+void schedule_exchange(struct schedule *schedule, int to, struct span source, int from, struct span target);
+
+/* A copy onto itself is skipped. A reduction's target may be one of its operands. */
+void schedule_copy(struct schedule *schedule, struct span target, struct span source);
+void schedule_reduce(struct schedule *schedule, struct span target, struct span left, struct span right);
+
+/* A barrier, bcast, reduce, gather or scatter through shared memory, which all ranks of the node must call.
+ * `root` is a local index. Spans that the collective does not use on this rank are ignored, and a bcast uses
+ * `target` alone. Messages stay in flight meanwhile. */
+void schedule_node_phase(struct schedule *schedule, enum collective collective, int root, struct span target,
+                         struct span source);
+
+struct span schedule_scratch(struct schedule *schedule, size_t bytes);
+
+/* Runs another generator as one phase, and takes its scratch back afterwards. */
+void schedule_phase(struct schedule *schedule, generator *generate, const struct problem *problem);
+
+/* Likewise, among the ranks with one local index (see placement_member), which alone call it. The ranks of
+ * the phase, its root included, are the nodes of problem->placement. */
+void schedule_leader_phase(struct schedule *schedule, generator *generate, const struct problem *problem,
+                           int local_index);
+
+static inline size_t least_of(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t most_of(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The part of `span` within that range, which may be empty. */
+static inline struct span span_slice(struct span span, size_t offset, size_t bytes)
+{
+    offset = least_of(offset, span.bytes);
+    return (struct span){span.area, span.offset + offset, least_of(bytes, span.bytes - offset)};
+}
+
+/* Piece `index` of those that `span` is cut into. Empty past the end, and so for an index "below zero". */
+static inline struct span span_piece(struct span span, size_t piece_bytes, size_t index)
+{
+    size_t offset;
+    return span_slice(span, __builtin_mul_overflow(piece_bytes, index, &offset) ? SIZE_MAX : offset,
+                      piece_bytes);
+}
+
+static inline size_t piece_count(size_t bytes, size_t piece_bytes)
+{
+    return bytes <= piece_bytes ? bytes > 0 : (bytes - 1) / piece_bytes + 1;
+}
+
+static inline struct buffer buffer_of(struct span whole, size_t block_bytes)
+{
+    return (struct buffer){.whole = whole, .block_bytes = block_bytes};
+}
+
+/* `count` blocks from `first` on, of a buffer without a table. */
+static inline struct span buffer_range(const struct buffer *buffer, int first, int count)
+{
+    const size_t start = (size_t)(buffer->starts ? buffer->starts[first] : first);
+    const size_t end = (size_t)(buffer->starts ? buffer->starts[first + count] : first + count);
+    return span_slice(buffer->whole, start * buffer->block_bytes, (end - start) * buffer->block_bytes);
+}
+
+static inline struct span buffer_block(const struct buffer *buffer, int rank)
+{
+    if (buffer->blocks)
+        return span_slice(buffer->whole, buffer->blocks[rank].offset, buffer->blocks[rank].bytes);
+    return buffer_range(buffer, rank, 1);
+}
+
+/* The chunk parameter in whole elements; unbounded for an algorithm without one. */
+static inline size_t problem_chunk_bytes(const struct problem *problem)
+{
+    const size_t chunk = problem->parameters.value[PARAMETER_CHUNK];
+    return chunk ? most_of(chunk & ~(problem->element_bytes - 1), problem->element_bytes) : SIZE_MAX;
+}
+
+static inline size_t problem_window(const struct problem *problem)
+{
+    return most_of(problem->parameters.value[PARAMETER_WINDOW], 1);
+}
+
+static inline int problem_radix(const struct problem *problem)
+{
+    return (int)problem->parameters.value[PARAMETER_RADIX];
+}
+
+/* `index` modulo `count`, for an index from -count to 2 * count - 1. */
+static inline int wrap(int index, int count)
+{
+    return index < 0 ? index + count : index >= count ? index - count : index;
+}
+
+/* The rank `distance` positions on from `rank`, round the ring that follows the topology. */
+static inline int problem_neighbour(const struct problem *problem, int rank, int distance)
+{
+    const struct placement *placement = problem->placement;
+    return placement->rank_at[wrap(placement->position_of[rank] + distance, problem->ranks)];
+}
+
+/* How many positions this rank comes after the root, round that ring. */
+static inline int problem_distance_from_root(const struct problem *problem)
+{
+    const int *position_of = problem->placement->position_of;
+    return wrap(position_of[problem->rank] - position_of[problem->root], problem->ranks);
+}
