@@ -1,0 +1,82 @@
+/* One machine's hardware. Plain data without pointers, so it can be sent between ranks as bytes. A zero or
+ * an empty text means unknown, and an index of NODE_NONE likewise. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    NODE_NONE = -1,
+    NODE_CACHE_LEVELS = 3,
+    NODE_GPU_CAPACITY = 32,
+    NODE_HCA_CAPACITY = 32,
+    NODE_PORT_CAPACITY = 4,
+    NODE_COPY_CAPACITY = 8,
+    NODE_PCI_CAPACITY = 16,
+    NODE_DIFFERENCE_CAPACITY = 400,
+};
+
+/* The data or unified caches of one level. */
+struct node_cache {
+    int count;
+    size_t bytes; /* of each */
+};
+
+/* Copies of one size between pinned host memory and a GPU. */
+struct node_copy {
+    size_t chunk_bytes;
+    double to_device_seconds, to_host_seconds;
+    double to_device_bytes_per_second, to_host_bytes_per_second;
+};
+
+struct node_gpu {
+    char vendor[16], model[96], pci_address[NODE_PCI_CAPACITY];
+    int numa_node, nearest_hca;
+    size_t memory_bytes;
+    uint32_t peers; /* bit i: it can access the memory of this node's GPU i */
+    int copy_count;
+    struct node_copy copies[NODE_COPY_CAPACITY];
+};
+
+struct node_port {
+    char state[16], link_layer[16]; /* "active", "InfiniBand" */
+    int number, lid, mtu_bytes;
+    int megabits; /* the data rate a second, each way */
+    uint64_t guid;
+};
+
+struct node_hca {
+    char name[64], firmware[64], pci_address[NODE_PCI_CAPACITY];
+    int numa_node;
+    uint64_t guid;
+    int max_queue_pairs, max_work_requests, max_completions, max_regions;
+    uint64_t max_region_bytes;
+    /* To register a buffer and release it again takes the first, plus the second for each MiB. */
+    double register_seconds, register_seconds_per_mib;
+    int port_count;
+    struct node_port ports[NODE_PORT_CAPACITY];
+};
+
+struct node {
+    char cpu[128];
+    int packages, cores, threads;
+    int numa_nodes;      /* not those that are a GPU's memory */
+    size_t memory_bytes; /* likewise */
+    struct node_cache caches[NODE_CACHE_LEVELS];
+    int gpu_count, hca_count;
+    struct node_gpu gpus[NODE_GPU_CAPACITY];
+    struct node_hca hcas[NODE_HCA_CAPACITY];
+};
+
+/* Where on its node a rank may run. An index is NODE_NONE if the rank may move between several. */
+struct node_place {
+    char processors[64]; /* "0-3,8", cut short if need be */
+    int package, numa_node, last_cache, core;
+    int nearest_hca;
+};
+
+bool node_port_is_active(const struct node_port *port);
+
+/* Whether two nodes are not of one kind. `how` then compares `node` with `usual`: "46 cores, not 48". */
+bool node_differs(const struct node *node, const struct node *usual, char how[NODE_DIFFERENCE_CAPACITY]);
