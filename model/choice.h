@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/error.h"
+#include "model/units.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -34,6 +35,10 @@ bool parameter_is_bytes(enum parameter parameter);
 
 /* Accepts any letter case. */
 bool parameter_parse(const char *name, enum parameter *parameter);
+
+/* A value above zero: a size or a count, as the parameter takes. Formatting returns `text`. */
+bool parameter_parse_value(enum parameter parameter, const char *text, size_t *value, struct error *error);
+const char *parameter_format_value(enum parameter parameter, size_t value, char text[UNITS_TEXT_CAPACITY]);
 
 /* The text form is "bruck" or "chain:chunk=64KiB:window=4". Parsing ignores case and surrounding blanks,
  * and does not know which algorithms exist. Formatting returns `text`. */

@@ -1,13 +1,12 @@
 #include "model/collective.h"
 
-#include <strings.h>
+#include "model/ascii.h"
 
 bool collective_parse(const char *name, enum collective *collective)
 {
-    if (strncasecmp(name, "mpi_", 4) == 0)
-        name += 4;
+    const char *bare = ascii_after(ascii_skip_blanks(name), "mpi_");
     for (enum collective known = 0; known < COLLECTIVE_COUNT; known++)
-        if (strcasecmp(name, collective_name(known)) == 0) {
+        if (ascii_is_name(bare ? bare : name, collective_name(known))) {
             *collective = known;
             return true;
         }

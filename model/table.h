@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 enum { TABLE_FORMAT_VERSION = 1, TABLE_NAME_CAPACITY = 128 };
+#define TABLE_LIMIT_BYTES ((size_t)4 << 20)
 #define TABLE_DEFAULT_MEMORY_BYTES ((size_t)16 << 20)
 
 /* Where a communicator's ranks are. With uneven placement, ppn is the fullest node's count. */
@@ -24,7 +25,7 @@ struct table_rule {
 
 /* Rules, in ascending order of size, for every shape from `least` to `most`. The last extends upward. */
 struct table_entry {
-    struct shape least, most;
+    struct shape least, most; /* INT_MAX is "max" */
     struct table_rule *rules;
     size_t rule_count;
     int line;
@@ -51,7 +52,7 @@ struct table {
     struct table_entries entries[MEMORY_KIND_COUNT][COLLECTIVE_COUNT]; /* `collectives:` and `device:` */
 };
 
-/* Reads a file of at most the stated limit, whole. The caller frees `text`. */
+/* Reads a file of at most TABLE_LIMIT_BYTES, whole. The caller frees `text`. */
 bool table_read_text(const char *path, char **text, size_t *length, struct error *error);
 
 /* Errors start with "NAME:LINE: ". After a failure `table` is untouched. Neither depends on the locale. */
@@ -67,8 +68,8 @@ bool table_add(struct table *table, enum memory_kind kind, enum collective colle
                const struct table_entry *entry);
 void table_free(struct table *table);
 
-/* The entry that covers `shape`, else the nearest one. NULL, which means native, if the shape is more than
- * 2x outside all of them. Integer arithmetic only, so every rank finds the same. */
+/* The entry that covers `shape`, else the nearest one. NULL, which means native, if its nodes or ppn are more
+ * than 2x outside the span of all entries. Integer arithmetic only, so every rank finds the same. */
 const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
                                              enum collective collective, struct shape shape);
 const struct table_rule *table_lookup_size(const struct table_entry *entry, size_t bytes);

@@ -13,6 +13,9 @@ bool units_parse_bytes(const char *text, size_t *bytes, struct error *error);
 /* A whole number from `minimum` to `maximum`. */
 bool units_parse_count(const char *text, long minimum, long maximum, long *count, struct error *error);
 
+/* A plain decimal such as "1.9", with a point whatever the locale. */
+bool units_parse_decimal(const char *text, double *value, struct error *error);
+
 /* "90", "90s", "10m", "1.5h", "1h30m". */
 bool units_parse_seconds(const char *text, double *seconds, struct error *error);
 
