@@ -111,6 +111,18 @@ const char *database_text(sqlite3_stmt *row, int column)
     return text ? text : "";
 }
 
+char *database_copy_text(struct database *database, sqlite3_stmt *row, int column)
+{
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        return NULL;
+    char *copy = strdup(database_text(row, column));
+    if (!copy && !database->failure) {
+        database->failure = SQLITE_NOMEM;
+        error_format(&database->error, "%s: out of memory", database->path);
+    }
+    return copy;
+}
+
 int64_t database_run_with(struct database *database, const char *sql, const struct sql_value *values)
 {
     sqlite3_stmt *row = database_select_with(database, sql, values);

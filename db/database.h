@@ -75,6 +75,9 @@ bool database_next(struct database *database, sqlite3_stmt **row);
 /* "" for NULL. Valid until the next row. */
 const char *database_text(sqlite3_stmt *row, int column);
 
+/* The same for the caller to free, but NULL for NULL. */
+char *database_copy_text(struct database *database, sqlite3_stmt *row, int column);
+
 /* A transaction locks other writers out, so never measure inside one. A failed commit stores nothing. */
 void database_begin(struct database *database);
 bool database_commit(struct database *database, struct error *error);

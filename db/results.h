@@ -38,6 +38,7 @@ enum outcome { OUTCOME_OK, OUTCOME_WRONG, OUTCOME_HUNG, OUTCOME_CRASHED, OUTCOME
 struct measurement {
     size_t bytes;
     enum stage stage;
+    int pass; /* a stage visits each size several times, and each visit is one race */
     char choice[CHOICE_TEXT_CAPACITY]; /* "ALGORITHM" or "ALGORITHM:key=value:..." */
     enum outcome outcome;
     int samples;
@@ -53,6 +54,10 @@ struct measurements {
 };
 
 const char *results_outcome_name(enum outcome outcome);
+const char *results_buffers_name(enum memory_kind buffers);
+
+/* False when out of memory. */
+bool measurements_append(struct measurements *list, const struct measurement *item);
 
 /* One transaction. */
 bool results_store(struct database *database, int64_t run, const struct series *series,

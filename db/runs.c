@@ -36,12 +36,20 @@ bool runs_finish(struct database *database, int64_t run, struct error *error)
     return database_check(database, error);
 }
 
-bool runs_find_same(struct database *database, const struct run_description *description, int64_t *run,
-                    struct error *error)
+bool runs_find_latest(struct database *database, const struct table_cluster *cluster, const char *plan,
+                      struct run_record *record, struct error *error)
 {
-    *run = database_integer(database, "SELECT max(id) FROM run_records WHERE cluster_id = ? AND plan = ?",
-                            SQL_INTEGER(runs_cluster_id(database, description->cluster)),
-                            SQL_TEXT(description->plan));
+    *record = (struct run_record){0};
+    sqlite3_stmt *row = database_select(
+        database,
+        "SELECT id, finished IS NOT NULL, plan, fabric FROM run_records WHERE cluster_id = ? AND "
+        "command = 'tune' AND plan = ifnull(?, plan) ORDER BY id DESC LIMIT 1",
+        SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_TEXT(plan));
+    if (database_next(database, &row))
+        *record =
+            (struct run_record){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
+                                database_copy_text(database, row, 2), database_copy_text(database, row, 3)};
+    sqlite3_finalize(row);
     return database_check(database, error);
 }
 

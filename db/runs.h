@@ -19,9 +19,15 @@ bool runs_start(struct database *database, const struct run_description *descrip
                 struct error *error);
 bool runs_finish(struct database *database, int64_t run, struct error *error);
 
-/* The latest run with the same cluster and plan, finished or not; 0 if there is none. */
-bool runs_find_same(struct database *database, const struct run_description *description, int64_t *run,
-                    struct error *error);
+struct run_record {
+    int64_t id; /* 0 if there is no such run */
+    bool finished;
+    char *plan, *fabric; /* the caller frees both; `fabric` may be NULL */
+};
+
+/* The cluster's latest `tune` run, among those with this plan unless that is NULL. */
+bool runs_find_latest(struct database *database, const struct table_cluster *cluster, const char *plan,
+                      struct run_record *record, struct error *error);
 
 /* The cluster of the latest `tune` run, among clusters called `name` unless that is NULL. Fails, listing the
  * names, if there is none, or if `name` is NULL and several names were tuned. `tuned` is that run's date. */

@@ -4,7 +4,7 @@
 #include "db/results.h"
 
 /* Fills `rules`, which has room for `count`, from one series' winners, and returns how many it made.
- * Neighbours with one choice share a rule, and a rule ends halfway (by ratio) to the next one's first size.
+ * Neighbours with one choice share a rule, and a rule ends about halfway to the next one's first size.
  * Only the sizes and speed-ups are set: `firsts[i]` is the index of the first winner of rule i. */
 size_t rules_merge(const struct measurement *winners, size_t count, struct table_rule *rules, size_t *firsts);
 

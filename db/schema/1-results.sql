@@ -45,6 +45,7 @@ CREATE TABLE timings (
     id INTEGER PRIMARY KEY,
     case_id INTEGER NOT NULL REFERENCES cases,
     stage TEXT NOT NULL,            -- search, final or confirm
+    pass INTEGER NOT NULL DEFAULT 0, -- a stage visits each case several times; each visit is one race
     algorithm TEXT NOT NULL,
     choice TEXT NOT NULL,           -- the algorithm with its parameters
     status TEXT NOT NULL,           -- ok, wrong, hung or crashed
@@ -66,7 +67,7 @@ FROM run_records r JOIN clusters c ON c.id = r.cluster_id;
 
 CREATE VIEW measurements AS
 SELECT k.run_id AS run, c.name AS cluster, c.mpi, k.family, k.buffers, k.collective, k.nodes, k.ppn, k.bytes,
-       t.stage, t.algorithm, t.choice, t.status, t.samples, t.seconds, t.low_seconds, t.high_seconds, t.speedup,
+       t.stage, t.pass, t.algorithm, t.choice, t.status, t.samples, t.seconds, t.low_seconds, t.high_seconds, t.speedup,
        t.scratch_bytes, t.shared_bytes, t.pinned_bytes
 FROM cases k JOIN timings t ON t.case_id = k.id
 JOIN run_records r ON r.id = k.run_id JOIN clusters c ON c.id = r.cluster_id;
