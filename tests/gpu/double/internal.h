@@ -1,0 +1,41 @@
+#pragma once
+
+#pragma GCC visibility push(default)
+#include "tests/gpu/double/double.h"
+
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <stdbool.h>
+
+enum { DEVICE_COUNT = 2 };
+
+/* Only primary contexts. As in the real driver, one that is reset keeps its handle. */
+struct CUctx_st {
+    int holders;
+    unsigned long long id; /* 0 while inactive */
+};
+
+extern struct CUctx_st contexts[DEVICE_COUNT];
+extern struct double_record record;
+
+/* Takes the one lock until the function returns, or returns the error that the call must give. */
+#define BEGIN(needs_context)                                                                                 \
+    __attribute__((cleanup(end_call))) CUresult refusal = begin_call(__func__, needs_context);               \
+    if (refusal != CUDA_SUCCESS)                                                                             \
+    return refusal
+
+CUresult begin_call(const char *function, bool needs_context);
+void end_call(const CUresult *refusal);
+
+CUcontext current_context(void);
+void require(bool condition, const char *misuse);
+
+enum place { PLACE_PAGEABLE, PLACE_PINNED, PLACE_DEVICE };
+
+/* Where the double can really reach that range. NULL if it runs past the end of an allocation. */
+char *memory_resolve(CUdeviceptr address, size_t bytes, enum place *place);
+void memory_drop_context(CUcontext context);
+
+bool streams_use(CUdeviceptr start, size_t bytes);
+void streams_finish(CUcontext context);
