@@ -1,0 +1,49 @@
+/* Every collective against a reference, on plain buffers, over a range of lengths and roots.
+ *
+ * usage: reference [LONGEST_BYTES [FEWEST_RANKS]]
+ * With FEWEST_RANKS it also splits the job, to cover every communicator size down to that. */
+#include "tests/support/trial.h"
+
+static void run_lengths(MPI_Comm communicator, long longest_bytes)
+{
+    /* Around a cache line, below the rank count, and primes that no chunk or rank count divides. */
+    static const struct {
+        MPI_Datatype type;
+        enum operation operation;
+        int length;
+    } lengths[] = {
+        {MPI_UINT8_T, OPERATION_BXOR, 1},     {MPI_DOUBLE, OPERATION_SUM, 1},
+        {MPI_INT, OPERATION_SUM, 3},          {MPI_UINT8_T, OPERATION_SUM, 57},
+        {MPI_INT64_T, OPERATION_SUM, 8},      {MPI_SHORT, OPERATION_SUM, 131},
+        {MPI_FLOAT, OPERATION_SUM, 1024},     {MPI_INT64_T, OPERATION_SUM, 2311},
+        {MPI_INT64_T, OPERATION_BXOR, 9001},  {MPI_DOUBLE, OPERATION_SUM, 40009},
+        {MPI_INT64_T, OPERATION_SUM, 300007},
+    };
+    const int ranks = job_size(communicator);
+    for (int i = 0; i < (int)LENGTH(lengths); i++) {
+        const struct operand_type *element = operand_type_of(lengths[i].type);
+        if (lengths[i].length * (long)element->extent <= longest_bytes)
+            trial_run_each((struct trial){.communicator = communicator,
+                                          .element = element,
+                                          .operation = lengths[i].operation,
+                                          .length = lengths[i].length,
+                                          .root = i % ranks,
+                                          .in_place = (i + ranks) % 3 == 0,
+                                          .seed = i});
+    }
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    const long longest_bytes = job_argument(argc, argv, 1, 100000);
+    const int rank = job_rank(MPI_COMM_WORLD), ranks = job_size(MPI_COMM_WORLD);
+    run_lengths(MPI_COMM_WORLD, longest_bytes);
+    for (long smaller = job_argument(argc, argv, 2, ranks); 2 * smaller <= ranks; smaller++) {
+        MPI_Comm part;
+        MPI_Comm_split(MPI_COMM_WORLD, rank < smaller, rank, &part);
+        run_lengths(part, longest_bytes);
+        MPI_Comm_free(&part);
+    }
+    return MPI_Finalize();
+}

@@ -1,0 +1,68 @@
+#include "tests/support/defect.h"
+
+#include <stdlib.h>
+
+bool defect_calls_are_served(void)
+{
+    return getenv("EXPECT_SERVED") != NULL;
+}
+
+static bool is_served(const struct trial *trial)
+{
+    const bool is_common = trial->operation < OPERATION_MINLOC && trial->element->extent <= 8 &&
+                           trial->element->group & (GROUP_C_INTEGER | GROUP_REAL);
+    return defect_calls_are_served() && trial->entry != ENTRY_PROFILING &&
+           job_size(trial->communicator) > 1 && (is_common || !collective_traits[trial->collective].reduces);
+}
+
+static bool compares(const struct trial *trial)
+{
+    return trial->operation == OPERATION_MIN || trial->operation == OPERATION_MAX;
+}
+
+#ifdef OPEN_MPI
+static void avoid(struct trial *trial)
+{
+    /* 4.1.4 compares the first as signed and the second as unsigned. */
+    if (compares(trial) &&
+        (trial->element->handle == MPI_UNSIGNED_LONG || trial->element->handle == MPI_OFFSET))
+        trial->element = operand_type_of(MPI_INT64_T);
+    /* Its temporary buffers assume a positive extent. */
+    if (trial->input_layout == LAYOUT_BACKWARD)
+        trial->input_layout = LAYOUT_PADDED;
+    if (trial->output_layout == LAYOUT_BACKWARD)
+        trial->output_layout = LAYOUT_PADDED;
+}
+#else
+static void avoid(struct trial *trial)
+{
+    /* MPICH 4.0.2 compares all unsigned types as signed. */
+    if (compares(trial) && trial->element->first.kind == FIELD_UNSIGNED)
+        trial->element = operand_type_of(MPI_INT64_T);
+    /* It reads from the address MPI_IN_PLACE above 2 KiB, unless the root is rank 0. */
+    if (trial->collective == COLLECTIVE_REDUCE && trial->in_place &&
+        trial->length * trial->element->extent > 2048)
+        trial->root = 0;
+    /* It copies the result to the front with memcpy, and asserts that the two places do not overlap. */
+    if (trial->collective == COLLECTIVE_REDUCE_SCATTER && trial->in_place)
+        trial->spread = SPREAD_EQUAL;
+    const struct collective_traits *traits = &collective_traits[trial->collective];
+    /* Its non-commutative reduce-scatters step by the true extent. */
+    if (traits->reduces && traits->input != BUFFER_ONE && trial->operation == OPERATION_USER_COMPOSE)
+        trial->input_layout = LAYOUT_PLAIN;
+    /* It reports a truncation when it unpacks a long message into a pair type with a hole. */
+    const struct operand_type *element = trial->element;
+    if (element->first.bytes + element->second.bytes < element->extent && trial->length > 16)
+        trial->element = operand_type_of(MPI_2INT);
+}
+#endif
+
+void defect_avoid(struct trial *trial)
+{
+    if (is_served(trial))
+        return;
+    /* Both MPIs plan this by the local datatype: Open MPI its algorithm, and MPICH its chunks. */
+    if (trial->collective == COLLECTIVE_ALLGATHERV)
+        trial->input_layout = trial->output_layout = LAYOUT_PLAIN;
+    avoid(trial);
+}

@@ -1,0 +1,77 @@
+/* MPI's built-in types and operations, with arithmetic of their own to check results against. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The groups in which the MPI standard says which operation takes which type. */
+enum operand_group {
+    GROUP_C_INTEGER = 1 << 0,
+    GROUP_OTHER_INTEGER = 1 << 1,
+    GROUP_REAL = 1 << 2,
+    GROUP_COMPLEX = 1 << 3,
+    GROUP_LOGICAL = 1 << 4,
+    GROUP_BYTE = 1 << 5,
+    GROUP_PAIR = 1 << 6,
+};
+
+enum field_kind { FIELD_NONE, FIELD_SIGNED, FIELD_UNSIGNED, FIELD_FLOATING };
+
+struct field {
+    enum field_kind kind;
+    size_t offset, bytes;
+};
+
+struct operand_type {
+    const char *name;
+    MPI_Datatype handle;
+    enum operand_group group;
+    size_t extent;
+    struct field first, second; /* the second is an imaginary part or a location */
+};
+
+/* Whole numbers, small enough in floating-point types that no order of operations rounds them. */
+struct operand {
+    int64_t first, second;
+};
+
+enum operation {
+    OPERATION_SUM,
+    OPERATION_PROD,
+    OPERATION_MIN,
+    OPERATION_MAX,
+    OPERATION_LAND,
+    OPERATION_LOR,
+    OPERATION_LXOR,
+    OPERATION_BAND,
+    OPERATION_BOR,
+    OPERATION_BXOR,
+    OPERATION_MINLOC,
+    OPERATION_MAXLOC,
+    OPERATION_USER_SUM,     /* on MPI_UNSIGNED, or a resized one */
+    OPERATION_USER_COMPOSE, /* likewise; not commutative */
+    OPERATION_COUNT
+};
+
+extern const struct operand_type operand_types[];
+extern const size_t operand_type_count;
+
+const struct operand_type *operand_type_of(MPI_Datatype handle);
+
+const char *operation_name(enum operation operation);
+bool operation_accepts(enum operation operation, const struct operand_type *type);
+
+/* Creates a user operation, or names a built-in one. */
+MPI_Op operation_open(enum operation operation);
+void operation_close(enum operation operation, MPI_Op handle);
+
+/* What `rank` contributes to a reduction, made from random bits. Sums and products do not overflow. */
+struct operand operand_draw(const struct operand_type *type, enum operation operation, int rank,
+                            uint64_t bits);
+struct operand operand_combine(const struct operand_type *type, enum operation operation, struct operand left,
+                               struct operand right);
+
+void operand_store(const struct operand_type *type, struct operand operand, char *place);
+bool operand_is_at(const struct operand_type *type, struct operand operand, const char *place);

@@ -1,0 +1,50 @@
+/* Makes one collective call and checks it against a result worked out locally, with no help from MPI. The
+ * input must come back unchanged, and nothing may be written outside the output's elements. Arguments that
+ * MPI ignores on a rank always hold junk. */
+#pragma once
+
+#include "model/collective.h"
+#include "tests/support/arena.h"
+#include "tests/support/job.h"
+
+/* The block lengths of the collectives that take arrays of counts. */
+enum spread {
+    SPREAD_RANDOM,   /* from none to twice `length`; even, if that is */
+    SPREAD_EQUAL,    /* all `length` */
+    SPREAD_IDLE,     /* random, but the root neither sends nor receives */
+    SPREAD_LOPSIDED, /* the root's are long, and the others have two elements or none */
+    SPREAD_COUNT
+};
+
+enum entry {
+    ENTRY_PLAIN,       /* MPI_Bcast */
+    ENTRY_LARGE_COUNT, /* MPI_Bcast_c, where the MPI has it */
+    ENTRY_PROFILING,   /* PMPI_Bcast: the MPI's own, whatever is preloaded */
+};
+
+struct trial {
+    /* The same on all ranks. */
+    enum collective collective;
+    MPI_Comm communicator;
+    const struct operand_type *element; /* NULL means MPI_INT */
+    enum operation operation;
+    int length; /* of a block, in elements */
+    enum spread spread;
+    int root;
+    bool in_place;
+    uint64_t seed;
+
+    /* These may differ between ranks. A reduction has one datatype, and takes `input_layout`. */
+    enum layout input_layout, output_layout;
+    bool scattered;
+    enum entry entry;
+};
+
+/* Ends the job if the result is wrong. Set TRACE_TRIALS to see each call before it is made. */
+void trial_run(struct trial trial);
+
+/* Runs `trial` as each collective in turn. Layouts apply only to those that do not reduce. */
+void trial_run_each(struct trial trial);
+
+/* Enough of trial_run_each that even a runtime which starts lazily serves every collective. */
+void trial_exercise(MPI_Comm communicator, int length);
