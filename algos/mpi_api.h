@@ -15,18 +15,20 @@
 #define MPI_API_FUNCTIONS(X) \
     MPI_API_COLLECTIVES(X) X(Barrier) \
     X(Send) X(Recv) X(Isend) X(Irecv) X(Sendrecv) X(Wait) X(Waitall) X(Waitany) X(Test) X(Iprobe) X(Probe) \
-    X(Get_count) X(Get_elements_x) X(Reduce_local) \
+    X(Pack) X(Get_count) X(Get_elements_x) X(Reduce_local) \
     X(Comm_rank) X(Comm_size) X(Comm_test_inter) X(Comm_compare) X(Comm_split) X(Comm_split_type) X(Comm_free) \
     X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
     X(Comm_get_errhandler) X(Comm_set_errhandler) X(Comm_call_errhandler) X(Errhandler_free) \
     X(Type_size_x) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_get_envelope) X(Type_get_contents) \
+    X(Type_create_keyval) X(Type_get_attr) X(Type_set_attr) \
     X(Type_contiguous) X(Type_create_struct) X(Type_commit) X(Type_free) \
     X(Initialized) X(Finalized) X(Query_thread) X(Get_library_version) X(Get_processor_name)
 
 #define MPI_API_HANDLES(X) \
     X(MPI_Comm, COMM_NULL) X(MPI_Comm, COMM_WORLD) X(MPI_Info, INFO_NULL) X(MPI_Errhandler, ERRORS_RETURN) \
     X(MPI_Request, REQUEST_NULL) X(MPI_Datatype, DATATYPE_NULL) X(MPI_Datatype, BYTE) X(MPI_Datatype, PACKED) \
-    X(MPI_Datatype, INT) X(MPI_Datatype, INT64_T) X(MPI_Op, MAX) X(MPI_Op, MIN)
+    X(MPI_Datatype, INT) X(MPI_Datatype, INT64_T) X(MPI_Op, MAX) X(MPI_Op, MIN) X(MPI_Op, BOR) \
+    X(MPI_Op, OP_NULL)
 // clang-format on
 
 struct mpi_api {

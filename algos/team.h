@@ -3,12 +3,16 @@
 #pragma once
 
 #include "algos/algorithm.h"
+#include "algos/budget.h"
 #include "algos/mpi_api.h"
 
 struct executor;
 struct fabric;
 struct locality;
 struct shm;
+
+/* Each team takes one of the MPI's communicator ids, of which MPICH has about 2,048. */
+enum { TEAM_CAPACITY = 32 };
 
 struct team {
     int rank, ranks;
@@ -20,8 +24,8 @@ struct team {
     int *node_of;              /* for each rank; nodes are numbered in order of their lowest rank */
     struct executor *executor; /* see executor.h */
     struct locality *locality; /* see locality.h */
-    char *scratch;
-    size_t scratch_bytes;
+    size_t memory_cap_bytes, shm_kept_bytes;
+    struct scratch scratch, input_copy;
 };
 
 /* Collective over `communicator`. Returns NULL on all ranks, with the cause, if any of them lacks the
@@ -29,10 +33,10 @@ struct team {
 struct team *team_create(MPI_Comm communicator, size_t memory_cap_bytes, struct error *error);
 
 /* Collective, once. Acquires what it can of `needs` and adds that to `meets`. `fabric` may be NULL; it is
- * the same on all ranks and outlives the team. */
-void team_equip(struct team *team, unsigned needs, const struct fabric *fabric);
+ * the same on all ranks and outlives the team. False on all ranks if the team cannot run anything. */
+bool team_equip(struct team *team, unsigned needs, const struct fabric *fabric);
 
-/* Local. */
+/* Local. Accepts NULL. */
 void team_destroy(struct team *team);
 
 /* Collective: whether `succeeded` holds on every rank. */
@@ -41,5 +45,5 @@ bool team_agree(struct team *team, bool succeeded);
 /* At least `bytes`, aligned to a cache line and valid until the next request. NULL when out of memory. */
 char *team_scratch(struct team *team, size_t bytes);
 
-/* Runs any method but native. Returns an MPI error code. */
+/* Runs any method but native, and settles the scratch afterwards. Returns an MPI error code. */
 int team_run(struct team *team, const struct method *method, const struct call *call);

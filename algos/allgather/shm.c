@@ -1,0 +1,35 @@
+/* Allgather and allgatherv in shared memory.
+ *
+ * inline, chunked: each rank posts its block once and reads all the others: P + 1 block copies a rank.
+ * direct: each rank reads the others' blocks from their buffers: P copies, and a system call for each. */
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+
+SHM_DEFINE_RUNS(shm_allgather)
+
+static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    (void)parameters;
+    struct shm *shm = team->shm;
+    struct direct direct;
+    if (direct_begin(&direct, shm, call)) {
+        copy_unless_in_place(call->output + shm_block(call->output_blocks, call->bytes, shm->rank).offset,
+                             call->input, call->bytes);
+        for (int distance = 1; distance < shm->ranks; distance++) {
+            const int peer = shm_behind(shm, distance);
+            const struct block block = shm_block(call->output_blocks, call->bytes, peer);
+            direct_read(&direct, peer, 0, call->output + block.offset, block.bytes);
+        }
+        if (direct_end(&direct))
+            return MPI_SUCCESS;
+    }
+    return run_chunked(team, call, &shm_fallback_parameters);
+}
+
+const struct algorithm allgather_shm_inline = {COLLECTIVE_ALLGATHER, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm allgather_shm_chunked = {COLLECTIVE_ALLGATHER, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm allgather_shm_direct = {COLLECTIVE_ALLGATHER, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm allgatherv_shm_inline = {COLLECTIVE_ALLGATHERV, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm allgatherv_shm_chunked = {COLLECTIVE_ALLGATHERV, SHM_CHUNKED_ENTRY,
+                                                 .run = run_chunked};
+const struct algorithm allgatherv_shm_direct = {COLLECTIVE_ALLGATHERV, SHM_DIRECT_ENTRY, .run = run_direct};

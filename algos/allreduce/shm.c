@@ -1,0 +1,63 @@
+/* Allreduce in shared memory. Operands are combined straight out of the peer's board.
+ *
+ * inline, chunked: every rank posts its vector and combines all P, in rank order. One hand-over, so it wins
+ * for short vectors and few ranks.
+ * tree: a reduce and a bcast in stamped lines. Wins for short vectors on many ranks.
+ * sliced, direct: every rank combines 1/P of the vector and hands it to all. Wins for long vectors. */
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+#include "algos/shm/sliced.h"
+
+SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, const struct call *call,
+                          const struct parameters *parameters)
+{
+    const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
+    for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
+        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const char *input = call->input + offset;
+        char *output = call->output + offset;
+        struct shm_round round;
+        medium->open(&round, shm, 1, bytes);
+        medium->put(&round, 0, input, bytes);
+        const char *first = shm->rank == 0 ? input : medium->view(&round, 0, 0, bytes);
+        const char *second = shm->rank == 1 ? input : medium->view(&round, 1, 0, bytes);
+        call->reduction->combine(output, first, second, bytes);
+        /* In place the input is gone by now, so later ranks read their own from their board. */
+        for (int rank = 2; rank < shm->ranks; rank++)
+            call->reduction->combine(output, output, medium->view(&round, rank, 0, bytes), bytes);
+        medium->close(&round);
+    }
+}
+
+SHM_DEFINE_RUNS(combine_all)
+
+SHM_RUN int run_tree(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce(&inline_medium, team->shm, call, parameters);
+    shm_bcast(&inline_medium, team->shm, call, parameters);
+    return MPI_SUCCESS;
+}
+
+static int run_sliced(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    sliced_reduce(team->shm, call, parameters);
+    return MPI_SUCCESS;
+}
+
+static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    (void)parameters;
+    sliced_reduce_directly(team->shm, call, true);
+    return MPI_SUCCESS;
+}
+
+#define ALLREDUCE COLLECTIVE_ALLREDUCE, .traits = TRAIT_IN_PLACE
+
+const struct algorithm allreduce_shm_inline = {ALLREDUCE, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm allreduce_shm_chunked = {ALLREDUCE, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm allreduce_shm_sliced = {ALLREDUCE, SHM_SLICED_ENTRY, .run = run_sliced};
+const struct algorithm allreduce_shm_direct = {ALLREDUCE, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm allreduce_shm_tree = {
+    ALLREDUCE,          .name = "shm_tree",        .parameters[PARAMETER_RADIX] = SHM_RADIX_RANGE,
+    .needs = SHM_NEEDS, .race_to_bytes = 16 << 10, .run = run_tree,
+};

@@ -1,0 +1,38 @@
+/* Alltoall in shared memory.
+ *
+ * inline, chunked: each rank posts a chunk for every peer, then collects its own: 2P - 1 block copies a rank,
+ * half of them within the cache.
+ * direct: each rank reads its blocks from the peers' buffers: P copies, and a system call for each. */
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+
+SHM_DEFINE_RUNS(shm_alltoall)
+
+static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    (void)parameters;
+    struct shm *shm = team->shm;
+    const size_t own_offset = shm->rank * call->bytes;
+    struct direct direct;
+    if (direct_begin(&direct, shm, call)) {
+        if (direct_any_in_place(&direct)) {
+            round_close(&direct.round);
+        } else {
+            memcpy(call->output + own_offset, call->input + own_offset, call->bytes);
+            for (int distance = 1; distance < shm->ranks; distance++) {
+                const int peer = shm_behind(shm, distance);
+                direct_read(&direct, peer, own_offset, call->output + peer * call->bytes, call->bytes);
+            }
+            if (direct_end(&direct))
+                return MPI_SUCCESS;
+        }
+    }
+    return run_chunked(team, call, &shm_fallback_parameters);
+}
+
+const struct algorithm alltoall_shm_inline = {COLLECTIVE_ALLTOALL, SHM_INLINE_ENTRY, .traits = TRAIT_IN_PLACE,
+                                              .run = run_inline};
+const struct algorithm alltoall_shm_chunked = {COLLECTIVE_ALLTOALL, SHM_CHUNKED_ENTRY,
+                                               .traits = TRAIT_IN_PLACE, .run = run_chunked};
+const struct algorithm alltoall_shm_direct = {COLLECTIVE_ALLTOALL, SHM_DIRECT_ENTRY, .traits = TRAIT_IN_PLACE,
+                                              .run = run_direct};

@@ -1,0 +1,181 @@
+/* Alltoallv in shared memory, and gatherv and scatterv as the cases of it in which most blocks are empty.
+ *
+ * Ranks share no byte count, so each first sends every peer a letter. It holds a short block itself,
+ * announces a block of up to `eager` bytes whose first chunk is already in the bulk ring, or gives the
+ * address of a longer one to fetch by single copy. It also says how many rounds its writer needs, so that all
+ * ranks go through the same number. Short blocks cost one hand-over. */
+#include "algos/shm/entry.h"
+
+enum { LETTER_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES };
+
+struct envelope {
+    uint64_t bytes;
+    uint64_t longest_chunked_bytes : 63, any_direct : 1; /* over all of the writer's blocks */
+};
+
+struct letter {
+    struct envelope envelope;
+    char content[LETTER_BYTES - sizeof(struct envelope)];
+};
+
+struct exchange {
+    struct shm *shm;
+    const struct call *call;
+    size_t short_bytes, eager_bytes, chunk_bytes;
+    struct envelope all; /* what the letters so far say together */
+    bool failed, mismatched;
+};
+
+/* A buffer without blocks is one block, for or from the root. */
+static inline struct block block_for(const struct call *call, const char *buffer, const struct block *blocks,
+                                     int peer)
+{
+    return blocks ? blocks[peer] : (struct block){0, buffer && peer == call->root ? call->bytes : 0};
+}
+
+static inline struct block outgoing(const struct exchange *exchange, int peer)
+{
+    return block_for(exchange->call, exchange->call->input, exchange->call->input_blocks, peer);
+}
+
+static inline struct block incoming(const struct exchange *exchange, int peer)
+{
+    return block_for(exchange->call, exchange->call->output, exchange->call->output_blocks, peer);
+}
+
+static inline bool is_chunked(const struct exchange *exchange, size_t bytes)
+{
+    return bytes > exchange->short_bytes && bytes <= exchange->eager_bytes;
+}
+
+static inline size_t letter_bytes(const struct exchange *exchange, size_t bytes)
+{
+    return sizeof(struct envelope) + (bytes <= exchange->short_bytes ? bytes : sizeof(char *));
+}
+
+static inline void send_letters(struct exchange *exchange, const struct shm_round *round)
+{
+    const struct shm *shm = exchange->shm;
+    for (int distance = 1; distance < shm->ranks; distance++) {
+        const size_t bytes = outgoing(exchange, shm_ahead(shm, distance)).bytes;
+        if (bytes > exchange->eager_bytes)
+            exchange->all.any_direct = true;
+        else if (bytes > exchange->all.longest_chunked_bytes)
+            exchange->all.longest_chunked_bytes = bytes;
+    }
+    struct letter letter;
+    letter.envelope = exchange->all;
+    for (int distance = 1; distance < shm->ranks; distance++) {
+        const struct block block = outgoing(exchange, shm_ahead(shm, distance));
+        const char *source = block.bytes ? exchange->call->input + block.offset : NULL;
+        letter.envelope.bytes = block.bytes;
+        if (block.bytes <= exchange->short_bytes)
+            copy_unless_in_place(letter.content, source, block.bytes);
+        else
+            memcpy(letter.content, &source, sizeof source);
+        if (is_chunked(exchange, block.bytes))
+            memcpy(round_own_part(round, SHM_BULK, distance - 1), source,
+                   shorter(block.bytes, exchange->chunk_bytes));
+        inline_put(round, distance - 1, (const char *)&letter, letter_bytes(exchange, block.bytes));
+    }
+}
+
+static inline void receive_letter(struct exchange *exchange, const struct shm_round *round, int distance)
+{
+    const int peer = shm_behind(exchange->shm, distance);
+    const struct block block = incoming(exchange, peer);
+    struct envelope envelope;
+    memcpy(&envelope, inline_view(round, peer, distance - 1, sizeof envelope), sizeof envelope);
+    exchange->all.any_direct |= envelope.any_direct;
+    if (envelope.longest_chunked_bytes > exchange->all.longest_chunked_bytes)
+        exchange->all.longest_chunked_bytes = envelope.longest_chunked_bytes;
+    /* MPI wants equal lengths, but libraries accept room to spare, and programs rely on that. */
+    exchange->mismatched |= envelope.bytes > block.bytes;
+    if (envelope.bytes == 0 || envelope.bytes > block.bytes)
+        return;
+    char *target = exchange->call->output + block.offset;
+    const char *content =
+        inline_view(round, peer, distance - 1, letter_bytes(exchange, envelope.bytes)) + sizeof envelope;
+    if (envelope.bytes <= exchange->short_bytes) {
+        copy_unless_in_place(target, content, envelope.bytes);
+    } else if (envelope.bytes <= exchange->eager_bytes) {
+        memcpy(target, round_part(round, SHM_BULK, peer, distance - 1),
+               shorter(envelope.bytes, exchange->chunk_bytes));
+        exchange->shm->expected_bytes[peer] = envelope.bytes;
+    } else {
+        const char *source;
+        memcpy(&source, content, sizeof source);
+        exchange->failed |= !direct_read_address(exchange->shm, peer, source, target, envelope.bytes);
+    }
+}
+
+static void exchange_later_chunks(const struct exchange *exchange)
+{
+    struct shm *shm = exchange->shm;
+    const size_t chunk_bytes = exchange->chunk_bytes;
+    for (size_t offset = chunk_bytes; offset < exchange->all.longest_chunked_bytes; offset += chunk_bytes) {
+        struct shm_round round;
+        bulk_open(&round, shm, shm->ranks - 1, chunk_bytes);
+        for (int distance = 1; distance < shm->ranks; distance++) {
+            const struct block block = outgoing(exchange, shm_ahead(shm, distance));
+            if (is_chunked(exchange, block.bytes) && offset < block.bytes)
+                bulk_put(&round, distance - 1, exchange->call->input + block.offset + offset,
+                         shorter(block.bytes - offset, chunk_bytes));
+        }
+        for (int distance = 1; distance < shm->ranks; distance++) {
+            const int peer = shm_behind(shm, distance);
+            if (offset < shm->expected_bytes[peer])
+                bulk_get(&round, peer, distance - 1,
+                         exchange->call->output + incoming(exchange, peer).offset + offset,
+                         shorter(shm->expected_bytes[peer] - offset, chunk_bytes));
+        }
+        round_close(&round);
+    }
+}
+
+static inline void exchange_blocks(struct exchange *exchange)
+{
+    struct shm *shm = exchange->shm;
+    struct shm_round round;
+    round_open(&round, shm, shm->ranks - 1, inline_lines(letter_bytes(exchange, exchange->short_bytes)),
+               exchange->chunk_bytes);
+    send_letters(exchange, &round);
+    const struct block from = outgoing(exchange, shm->rank), to = incoming(exchange, shm->rank);
+    exchange->mismatched = from.bytes > to.bytes;
+    if (from.bytes && !exchange->mismatched)
+        copy_unless_in_place(exchange->call->output + to.offset, exchange->call->input + from.offset,
+                             from.bytes);
+    for (int distance = 1; distance < shm->ranks; distance++) {
+        shm->expected_bytes[shm_behind(shm, distance)] = 0;
+        receive_letter(exchange, &round, distance);
+    }
+    round_close(&round);
+    exchange_later_chunks(exchange);
+}
+
+SHM_RUN int run(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    struct shm *shm = team->shm;
+    for (;;) {
+        struct exchange exchange = {
+            .shm = shm,
+            .call = call,
+            .short_bytes = shorter(LETTER_BYTES, shm->inline_part_bytes) - sizeof(struct envelope),
+            .eager_bytes = shm->single_copy ? parameters->value[PARAMETER_EAGER] : SIZE_MAX,
+            .chunk_bytes = medium_chunk_bytes(&bulk_medium, shm, true, parameters),
+        };
+        exchange_blocks(&exchange);
+        if (!exchange.all.any_direct || direct_conclude(shm, exchange.failed))
+            return exchange.mismatched ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+    }
+}
+
+#define LETTERS                                                                                              \
+    .name = "shm_letters", .needs = SHM_NEEDS, .run = run,                                                   \
+    .parameters = {                                                                                          \
+        [PARAMETER_CHUNK] = {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {8 << 10, 32 << 10, 128 << 10}},      \
+        [PARAMETER_EAGER] = {1 << 10, 1 << 30, 64 << 10, {16 << 10, 64 << 10, 256 << 10, 1 << 30}}}
+
+const struct algorithm alltoallv_shm_letters = {COLLECTIVE_ALLTOALLV, LETTERS};
+const struct algorithm gatherv_shm_letters = {COLLECTIVE_GATHERV, LETTERS};
+const struct algorithm scatterv_shm_letters = {COLLECTIVE_SCATTERV, LETTERS};

@@ -1,0 +1,33 @@
+/* Bcast in shared memory.
+ *
+ * inline, chunked: the root posts each chunk once and all others read it, so the two copies overlap and the
+ * root may run ahead. Wins up to the size at which one core's copy rate is the limit.
+ * direct: one copy, shared between both ends. The root writes 1/P of the message to each rank, which reads
+ * the rest itself. Wins for long messages. */
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+
+SHM_DEFINE_RUNS(shm_bcast)
+
+static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    (void)parameters;
+    struct shm *shm = team->shm;
+    struct direct direct;
+    if (direct_begin(&direct, shm, call)) {
+        const size_t pushed_bytes = shm_slice(shm, call->bytes, 0).bytes;
+        if (shm->rank != call->root)
+            direct_read(&direct, call->root, pushed_bytes, call->output + pushed_bytes,
+                        call->bytes - pushed_bytes);
+        else
+            for (int distance = 1; distance < shm->ranks; distance++)
+                direct_write(&direct, shm_ahead(shm, distance), 0, call->input, pushed_bytes);
+        if (direct_end(&direct))
+            return MPI_SUCCESS;
+    }
+    return run_chunked(team, call, &shm_fallback_parameters);
+}
+
+const struct algorithm bcast_shm_inline = {COLLECTIVE_BCAST, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm bcast_shm_chunked = {COLLECTIVE_BCAST, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm bcast_shm_direct = {COLLECTIVE_BCAST, SHM_DIRECT_ENTRY, .run = run_direct};

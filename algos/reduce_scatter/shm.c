@@ -1,0 +1,39 @@
+/* Reduce-scatter in shared memory, with equal or varying blocks.
+ *
+ * inline, chunked: each rank posts a chunk for every peer and combines its own straight out of their boards.
+ * direct: each rank reads its block from the peers' buffers, in pieces that stay in its cache. */
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+#include "algos/shm/sliced.h"
+
+SHM_DEFINE_RUNS(shm_reduce_scatter)
+
+static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    (void)parameters;
+    struct shm *shm = team->shm;
+    const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
+    struct direct direct;
+    if (direct_begin(&direct, shm, call)) {
+        if (direct_any_in_place(&direct)) {
+            round_close(&direct.round);
+        } else {
+            for (size_t done = 0; done < own.bytes; done += SLICED_DIRECT_CHUNK_BYTES)
+                sliced_combine_directly(&direct, call, own.offset + done, call->output + done,
+                                        shorter(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES));
+            if (direct_end(&direct))
+                return MPI_SUCCESS;
+        }
+    }
+    return run_chunked(team, call, &shm_fallback_parameters);
+}
+
+#define EQUAL COLLECTIVE_REDUCE_SCATTER_BLOCK, .traits = TRAIT_IN_PLACE
+#define VARYING COLLECTIVE_REDUCE_SCATTER
+
+const struct algorithm reduce_scatter_block_shm_inline = {EQUAL, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm reduce_scatter_block_shm_chunked = {EQUAL, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm reduce_scatter_block_shm_direct = {EQUAL, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm reduce_scatter_shm_inline = {VARYING, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm reduce_scatter_shm_chunked = {VARYING, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm reduce_scatter_shm_direct = {VARYING, SHM_DIRECT_ENTRY, .run = run_direct};

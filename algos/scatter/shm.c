@@ -1,0 +1,28 @@
+/* Scatter in shared memory.
+ *
+ * inline, chunked: the root posts P - 1 blocks and leaves; each rank reads its own. Wins for short blocks.
+ * direct: each rank reads its block from the root's buffer, all at once, so every rank copies one block. */
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+
+SHM_DEFINE_RUNS(shm_scatter)
+
+static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    (void)parameters;
+    struct shm *shm = team->shm;
+    struct direct direct;
+    if (direct_begin(&direct, shm, call)) {
+        if (shm->rank == call->root)
+            copy_unless_in_place(call->output, call->input + shm->rank * call->bytes, call->bytes);
+        else
+            direct_read(&direct, call->root, shm->rank * call->bytes, call->output, call->bytes);
+        if (direct_end(&direct))
+            return MPI_SUCCESS;
+    }
+    return run_chunked(team, call, &shm_fallback_parameters);
+}
+
+const struct algorithm scatter_shm_inline = {COLLECTIVE_SCATTER, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm scatter_shm_chunked = {COLLECTIVE_SCATTER, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm scatter_shm_direct = {COLLECTIVE_SCATTER, SHM_DIRECT_ENTRY, .run = run_direct};

@@ -1,0 +1,155 @@
+/* How a round's parts are filled and read. Each shared-memory algorithm is written once over a medium; the
+ * two here are constants, so that the compiler makes a straight-line version for each.
+ *
+ *   inline_medium   every cache line carries its own stamp, so a short message costs one line transfer
+ *   bulk_medium     plain bytes, then one stamp: two transfers before the first byte, then full speed */
+#pragma once
+
+#include "algos/shm/round.h"
+
+#include <string.h>
+
+struct shm_medium {
+    /* The longest part of a round with one part, or with one for each rank. A multiple of 8. */
+    size_t (*part_limit)(const struct shm *shm, bool part_for_each);
+    void (*open)(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes);
+    void (*put)(const struct shm_round *round, int part, const char *source, size_t bytes);
+    void (*get)(const struct shm_round *round, int owner, int part, char *target, size_t bytes);
+    /* The part's bytes, valid until the round closes or the second view after this one. */
+    const char *(*view)(const struct shm_round *round, int owner, int part, size_t bytes);
+    /* From the call's input to its output. */
+    void (*copy)(char *target, const char *source, size_t bytes);
+    void (*close)(const struct shm_round *round);
+};
+
+/* For an algorithm's body, and for the `run` function that gives it a constant medium. */
+#define SHM_BODY static inline __attribute__((always_inline))
+#define SHM_RUN static __attribute__((flatten))
+
+static inline size_t shorter(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* What is left of a block from `offset` on, up to a chunk. */
+static inline size_t piece_bytes(size_t block_bytes, size_t offset, size_t chunk_bytes)
+{
+    return offset < block_bytes ? shorter(block_bytes - offset, chunk_bytes) : 0;
+}
+
+/* The chunk parameter as far as the medium allows, cut so that no element is split. */
+SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct shm *shm, bool part_for_each,
+                                   const struct parameters *parameters)
+{
+    const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
+    const size_t limit = medium->part_limit(shm, part_for_each);
+    return wanted ? shorter(wanted, limit) : limit;
+}
+
+/* Up to a line's worth, without a call. */
+static inline void copy_short(char *target, const char *source, size_t bytes)
+{
+    if (bytes > 32) {
+        memcpy(target, source, 32);
+        memcpy(target + bytes - 32, source + bytes - 32, 32);
+    } else if (bytes > 16) {
+        memcpy(target, source, 16);
+        memcpy(target + bytes - 16, source + bytes - 16, 16);
+    } else if (bytes >= 8) {
+        memcpy(target, source, 8);
+        memcpy(target + bytes - 8, source + bytes - 8, 8);
+    } else {
+        for (size_t i = 0; i < bytes; i++)
+            target[i] = source[i];
+    }
+}
+
+static inline void copy_unless_in_place(char *target, const char *source, size_t bytes)
+{
+    if (target == source)
+        return;
+    if (bytes <= SHM_LINE_BYTES)
+        copy_short(target, source, bytes);
+    else
+        memcpy(target, source, bytes);
+}
+
+static inline size_t inline_part_limit(const struct shm *shm, bool part_for_each)
+{
+    return shorter(shm->inline_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_INLINE_BYTES);
+}
+
+static inline size_t inline_lines(size_t bytes)
+{
+    return (bytes + SHM_LINE_PAYLOAD_BYTES - 1) / SHM_LINE_PAYLOAD_BYTES;
+}
+
+static inline void inline_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)
+{
+    round_open(round, shm, parts, inline_lines(part_bytes), 0);
+}
+
+static inline void inline_put(const struct shm_round *round, int part, const char *source, size_t bytes)
+{
+    struct shm_line *line = round_own_part(round, SHM_LINES, part);
+    for (; bytes > SHM_LINE_PAYLOAD_BYTES;
+         bytes -= SHM_LINE_PAYLOAD_BYTES, source += SHM_LINE_PAYLOAD_BYTES) {
+        memcpy(line->payload, source, SHM_LINE_PAYLOAD_BYTES);
+        round_stamp(round, line++);
+    }
+    copy_short(line->payload, source, bytes);
+    round_stamp(round, line);
+}
+
+static inline void inline_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
+{
+    const struct shm_line *line = round_part(round, SHM_LINES, owner, part);
+    for (; bytes > SHM_LINE_PAYLOAD_BYTES; bytes -= SHM_LINE_PAYLOAD_BYTES, target += SHM_LINE_PAYLOAD_BYTES)
+        memcpy(target, round_await(round, line++), SHM_LINE_PAYLOAD_BYTES);
+    copy_short(target, round_await(round, line), bytes);
+}
+
+static inline const char *inline_view(const struct shm_round *round, int owner, int part, size_t bytes)
+{
+    if (bytes <= SHM_LINE_PAYLOAD_BYTES)
+        return round_await(round, round_part(round, SHM_LINES, owner, part));
+    char *unpacked = round->shm->unpacked[round->shm->next_unpacked++ % 2];
+    inline_get(round, owner, part, unpacked, bytes);
+    return unpacked;
+}
+
+static const struct shm_medium inline_medium = {
+    inline_part_limit, inline_open, inline_put, inline_get, inline_view, copy_unless_in_place, round_close,
+};
+
+static inline size_t bulk_part_limit(const struct shm *shm, bool part_for_each)
+{
+    return shorter(shm->bulk_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_WORK_BYTES);
+}
+
+static inline void bulk_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)
+{
+    round_open(round, shm, parts, 1, part_bytes);
+}
+
+static inline void bulk_put(const struct shm_round *round, int part, const char *source, size_t bytes)
+{
+    memcpy(round_own_part(round, SHM_BULK, part), source, bytes);
+    round_stamp(round, round_own_part(round, SHM_LINES, part));
+}
+
+static inline const char *bulk_view(const struct shm_round *round, int owner, int part, size_t bytes)
+{
+    (void)bytes;
+    round_await(round, round_part(round, SHM_LINES, owner, part));
+    return round_part(round, SHM_BULK, owner, part);
+}
+
+static inline void bulk_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
+{
+    memcpy(target, bulk_view(round, owner, part, bytes), bytes);
+}
+
+static const struct shm_medium bulk_medium = {
+    bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view, copy_unless_in_place, round_close,
+};

@@ -1,0 +1,87 @@
+/* Shared memory between the ranks of one node.
+ *
+ * Each rank owns a board that only it writes and that every rank reads, so no line has two writers. A board
+ * has two rings: cache lines that carry a stamp beside their payload, and plain bulk bytes. Work proceeds in
+ * rounds (see round.h), which every rank opens in the same order and with the same sizes. A round is
+ * therefore at the same place on every board, and no positions are ever exchanged. */
+#pragma once
+
+#include "algos/team.h"
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+enum {
+    SHM_LINE_BYTES = 64,
+    SHM_LINE_PAYLOAD_BYTES = SHM_LINE_BYTES - sizeof(uint64_t),
+    SHM_INLINE_BYTES = 4096,    /* the longest part that travels in stamped lines */
+    SHM_WORK_BYTES = 256 << 10, /* the longest chunk of a reduction */
+};
+
+struct shm_line {
+    _Alignas(SHM_LINE_BYTES) _Atomic uint64_t stamp;
+    char payload[SHM_LINE_PAYLOAD_BYTES];
+};
+
+enum shm_ring_kind { SHM_LINES, SHM_BULK, SHM_RING_COUNT };
+
+/* The start of a board. */
+struct shm_head {
+    _Atomic uint64_t released[SHM_RING_COUNT]; /* the owner reads no board before these positions any more */
+    _Alignas(2 * SHM_LINE_BYTES) pid_t process;
+    uint64_t *secret_address, secret; /* lets a peer prove that `process` is the owner */
+};
+
+/* Positions count bytes and never wrap; a position's place is its remainder. */
+struct shm_ring {
+    uint64_t next, writable_until;
+    size_t bytes, start; /* a power of two, and its offset in a board */
+};
+
+struct shm {
+    int rank, ranks;
+    char *boards, *own_board;
+    size_t board_bytes;
+    struct shm_ring rings[SHM_RING_COUNT];
+    size_t inline_part_bytes, bulk_part_bytes; /* the longest parts of a round that has one for each rank */
+    bool single_copy;                          /* the same on all ranks of the node */
+    bool single_copy_lost;                     /* it worked at set-up and has failed since */
+    unsigned patience;                         /* polls before a waiting rank drives MPI and yields */
+    MPI_Comm progress;
+    uint64_t secret;
+    unsigned next_unpacked;
+    _Alignas(SHM_LINE_BYTES) char unpacked[2][SHM_INLINE_BYTES];
+    _Alignas(SHM_LINE_BYTES) char work[2][SHM_WORK_BYTES];
+    size_t expected_bytes[]; /* for each rank; free for one call's use, like `work` */
+};
+
+/* What a rank keeps for one communicator with `ppn` ranks on the node. Rings shrink to suit a small cap;
+ * zero means that even the smallest do not fit. */
+size_t shm_bytes(int ppn, size_t memory_cap_bytes);
+
+/* Collective over the whole team, even for ranks that are not `willing`. NULL on all ranks if any fails. */
+struct shm *shm_create(struct team *team, size_t memory_cap_bytes, bool willing);
+
+/* Local. Accepts NULL. */
+void shm_destroy(struct shm *shm);
+
+/* A barrier that also tells every rank whether any of them passed true. */
+bool shm_any(struct shm *shm, int radix, bool flag);
+
+static inline char *shm_board(const struct shm *shm, int rank)
+{
+    return shm->boards + (size_t)rank * shm->board_bytes;
+}
+
+/* The rank `distance` places after this one, for a distance below the rank count. */
+static inline int shm_ahead(const struct shm *shm, int distance)
+{
+    const int peer = shm->rank + distance;
+    return peer < shm->ranks ? peer : peer - shm->ranks;
+}
+
+static inline int shm_behind(const struct shm *shm, int distance)
+{
+    const int peer = shm->rank - distance;
+    return peer >= 0 ? peer : peer + shm->ranks;
+}

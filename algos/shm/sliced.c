@@ -1,0 +1,79 @@
+#include "algos/shm/sliced.h"
+#include "algos/shm/entry.h"
+#include "algos/shm/patterns.h"
+
+static void reduce_stripe(struct shm *shm, const struct call *call, size_t offset, size_t bytes)
+{
+    const size_t slice_bytes = shm_slice(shm, bytes, 0).bytes;
+    const struct block own = shm_slice(shm, bytes, shm->rank);
+    const char *input = call->input + offset;
+    char *result = call->output ? call->output + offset + own.offset : shm->work[0];
+    struct shm_round round;
+
+    bulk_open(&round, shm, shm->ranks - 1, slice_bytes);
+    for (int distance = 1; distance < shm->ranks; distance++) {
+        const struct block slice = shm_slice(shm, bytes, shm_ahead(shm, distance));
+        bulk_put(&round, distance - 1, input + slice.offset, slice.bytes);
+    }
+    shm_combine_parts(&bulk_medium, &round, call->reduction, result, input + own.offset, own.bytes);
+    round_close(&round);
+
+    bulk_open(&round, shm, 1, slice_bytes);
+    bulk_put(&round, 0, result, own.bytes);
+    for (int distance = 1; call->output && distance < shm->ranks; distance++) {
+        const int peer = shm_behind(shm, distance);
+        const struct block slice = shm_slice(shm, bytes, peer);
+        bulk_get(&round, peer, 0, call->output + offset + slice.offset, slice.bytes);
+    }
+    round_close(&round);
+}
+
+void sliced_reduce(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const size_t chunk_bytes =
+        medium_chunk_bytes(&bulk_medium, shm, true, parameters) & -(size_t)SHM_LINE_BYTES;
+    const size_t stripe_bytes = chunk_bytes * (size_t)shm->ranks;
+    for (size_t offset = 0; offset < call->bytes; offset += stripe_bytes)
+        reduce_stripe(shm, call, offset, shorter(call->bytes - offset, stripe_bytes));
+}
+
+void sliced_combine_directly(struct direct *direct, const struct call *call, size_t offset, char *result,
+                             size_t bytes)
+{
+    struct shm *shm = direct->round.shm;
+    direct_read(direct, shm_ahead(shm, 1), offset, result, bytes);
+    call->reduction->combine(result, call->input + offset, result, bytes);
+    for (int distance = 2; distance < shm->ranks; distance++) {
+        direct_read(direct, shm_ahead(shm, distance), offset, shm->work[1], bytes);
+        call->reduction->combine(result, result, shm->work[1], bytes);
+    }
+}
+
+static void reduce_own_slice(struct direct *direct, const struct call *call, bool to_all)
+{
+    struct shm *shm = direct->round.shm;
+    const struct block own = shm_slice(shm, call->bytes, shm->rank);
+    for (size_t done = 0; done < own.bytes; done += SLICED_DIRECT_CHUNK_BYTES) {
+        const size_t offset = own.offset + done, bytes = shorter(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES);
+        char *result = call->output ? call->output + offset : shm->work[0];
+        sliced_combine_directly(direct, call, offset, result, bytes);
+        for (int distance = 1; distance < shm->ranks; distance++)
+            if (to_all || shm_ahead(shm, distance) == call->root)
+                direct_write(direct, shm_ahead(shm, distance), offset, result, bytes);
+    }
+}
+
+void sliced_reduce_directly(struct shm *shm, const struct call *call, bool to_all)
+{
+    struct direct direct;
+    if (direct_begin(&direct, shm, call)) {
+        if (direct_any_in_place(&direct)) {
+            round_close(&direct.round);
+        } else {
+            reduce_own_slice(&direct, call, to_all);
+            if (direct_end(&direct))
+                return;
+        }
+    }
+    sliced_reduce(shm, call, &shm_fallback_parameters);
+}

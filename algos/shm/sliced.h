@@ -1,0 +1,18 @@
+/* Reductions in which every rank combines one slice of the vector, so that the arithmetic is spread evenly.
+ * The result goes to every rank that has an output: the root of a reduce, or all ranks of an allreduce. */
+#pragma once
+
+#include "algos/shm/direct.h"
+
+/* Through the bulk ring. Input may be output. */
+void sliced_reduce(struct shm *shm, const struct call *call, const struct parameters *parameters);
+
+/* By single copy; in-place calls, and those for which it fails, go through sliced_reduce. */
+void sliced_reduce_directly(struct shm *shm, const struct call *call, bool to_all);
+
+/* result = the reduction of all ranks' input at `offset`, for at most SHM_WORK_BYTES. Uses shm->work[1]. */
+void sliced_combine_directly(struct direct *direct, const struct call *call, size_t offset, char *result,
+                             size_t bytes);
+
+/* What stays in a core's own cache between the kernel's copy and the arithmetic. */
+enum { SLICED_DIRECT_CHUNK_BYTES = 128 << 10 };
