@@ -4,7 +4,7 @@
 
 #include "algos/mpi_api.h"
 
-/* Once in a process, after mpi_api_bind. Safe to repeat. */
+/* After mpi_api_bind, and after environment_read if the TUTTI_ variables are to count. Safe to repeat. */
 void dispatch_start(void);
 
 /* dispatch_Bcast has MPI_Bcast's signature and meaning, and so on. */

@@ -1,0 +1,143 @@
+#include "runtime/communicator.h"
+#include "runtime/device.h"
+#include "runtime/environment.h"
+#include "runtime/setup.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A rank without state could not follow the others, so as many as MPICH can have never need allocating. */
+enum { RESERVED_STATES = 2048 };
+
+struct communicator *_Atomic communicator_buckets[1 << COMMUNICATOR_BUCKET_BITS];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the buckets' links and the spare states */
+static struct communicator reserve[RESERVED_STATES], *spare;
+static size_t reserve_used;
+static int keyval = MPI_KEYVAL_INVALID;
+
+static struct communicator *_Atomic *bucket_of(MPI_Comm handle)
+{
+    return &communicator_buckets[handle_hash((uintptr_t)handle, COMMUNICATOR_BUCKET_BITS)];
+}
+
+/* A state that no handle finds. */
+static struct communicator *acquire(void)
+{
+    pthread_mutex_lock(&lock);
+    struct communicator *state = spare;
+    if (state)
+        spare = state->next;
+    else
+        state = reserve_used < RESERVED_STATES ? &reserve[reserve_used++] : calloc(1, sizeof *state);
+    pthread_mutex_unlock(&lock);
+    if (state) {
+        atomic_store_explicit(&state->handle, mpi.COMM_NULL, memory_order_relaxed);
+        memset(&state->plain, 0, sizeof *state - offsetof(struct communicator, plain));
+    }
+    return state;
+}
+
+static void publish(struct communicator *state, MPI_Comm handle)
+{
+    pthread_mutex_lock(&lock);
+    atomic_store_explicit(&state->handle, handle, memory_order_relaxed);
+    atomic_store_explicit(&state->next, *bucket_of(handle), memory_order_release);
+    atomic_store_explicit(bucket_of(handle), state, memory_order_release);
+    pthread_mutex_unlock(&lock);
+}
+
+static void recycle(struct communicator *state)
+{
+    pthread_mutex_lock(&lock);
+    if (state->handle != mpi.COMM_NULL) {
+        struct communicator *_Atomic *link = bucket_of(state->handle);
+        while (*link != state)
+            link = &(*link)->next;
+        atomic_store_explicit(link, state->next, memory_order_release);
+        atomic_store_explicit(&state->handle, mpi.COMM_NULL, memory_order_relaxed);
+    }
+    atomic_store_explicit(&state->next, spare, memory_order_release);
+    spare = state;
+    pthread_mutex_unlock(&lock);
+}
+
+void communicator_release(struct communicator *state, enum fallback fallback)
+{
+    rules_reset(&state->rules, fallback);
+    device_release(state);
+    if (state->team) {
+        team_destroy(state->team);
+        scratch_free(&state->packed);
+        free(state->blocks);
+    }
+    state->team = NULL;
+    state->blocks = NULL;
+}
+
+/* Duplicating is ordered with the parent's collectives, so all ranks see the parent at the same stage. */
+static int on_duplicate(MPI_Comm handle, int key, void *extra, void *value, void *copy, int *copied)
+{
+    (void)handle, (void)key, (void)extra;
+    struct communicator *parent = value;
+    *copied = parent->policy != NULL;
+    if (!*copied)
+        return MPI_SUCCESS;
+    struct communicator *child = acquire();
+    if (!child)
+        return MPI_ERR_NO_MEM;
+    child->rank = parent->rank;
+    child->ranks = parent->ranks;
+    child->counting = parent->counting;
+    setup_adopt(child, parent->policy, parent->duplicates++);
+    *(struct communicator **)copy = child;
+    return MPI_SUCCESS;
+}
+
+static int on_free(MPI_Comm handle, int key, void *value, void *extra)
+{
+    (void)handle, (void)key, (void)extra;
+    communicator_release(value, FALLBACK_NONE);
+    recycle(value);
+    return MPI_SUCCESS;
+}
+
+void communicator_start(void)
+{
+    mpi.Comm_create_keyval(on_duplicate, on_free, &keyval, NULL);
+}
+
+static int create(MPI_Comm handle, struct communicator **made)
+{
+    struct communicator *state = acquire();
+    if (!state) {
+        mpi.Comm_call_errhandler(handle, MPI_ERR_NO_MEM);
+        return MPI_ERR_NO_MEM;
+    }
+    int inter;
+    mpi.Comm_test_inter(handle, &inter);
+    mpi.Comm_rank(handle, &state->rank);
+    mpi.Comm_size(handle, &state->ranks);
+    state->inter = inter;
+    state->counting = environment.statistics && state->rank == 0;
+    rules_reset(&state->rules, FALLBACK_INVALID);
+    const int status = mpi.Comm_set_attr(handle, keyval, state);
+    if (status != MPI_SUCCESS)
+        recycle(state);
+    *made = state;
+    return status;
+}
+
+int communicator_find(MPI_Comm handle, struct communicator **state)
+{
+    if ((*state = communicator_find_quickly(handle)))
+        return MPI_SUCCESS;
+    int found;
+    int status = mpi.Comm_get_attr(handle, keyval, state, &found);
+    if (status == MPI_SUCCESS && !found)
+        status = create(handle, state);
+    if (status == MPI_SUCCESS && (*state)->handle != handle)
+        publish(*state, handle);
+    return status;
+}

@@ -1,0 +1,58 @@
+/* The runtime's state for each of the application's communicators, and how a handle finds it.
+ *
+ * It hangs on the communicator as an attribute, so it goes when the communicator is freed, in any language.
+ */
+#pragma once
+
+#include "runtime/datatype.h"
+#include "runtime/policy.h"
+#include "runtime/rules.h"
+
+struct device_state;
+
+enum stage {
+    STAGE_NEW,        /* the ranks have not compared their settings */
+    STAGE_WARMING_UP, /* calls go native until `native_calls_left` is zero */
+    STAGE_SETTLED,
+};
+
+struct communicator {
+    _Atomic(MPI_Comm) handle;
+    struct communicator *_Atomic next;
+    bool plain; /* settled, with nothing to count, time or stage */
+    bool inter, counting, profiling;
+    int rank, ranks;
+    struct team *team; /* NULL until settled, and for good if everything goes native */
+    struct rules rules;
+    enum stage stage;
+    unsigned native_calls_left, duplicates;
+    const struct policy *policy;
+    struct device_state *device; /* see device.h */
+    struct block *blocks;        /* two for each rank, with a team */
+    struct scratch packed;
+    struct datatype_cache datatypes;
+};
+
+enum { COMMUNICATOR_BUCKET_BITS = 12 };
+extern __attribute__((
+    visibility("hidden"))) struct communicator *_Atomic communicator_buckets[1 << COMMUNICATOR_BUCKET_BITS];
+
+/* Takes no lock. States are recycled but never freed, so a race with another thread's communicator coming or
+ * going can only cause a miss. */
+static inline struct communicator *communicator_find_quickly(MPI_Comm handle)
+{
+    struct communicator *state =
+        atomic_load_explicit(&communicator_buckets[handle_hash((uintptr_t)handle, COMMUNICATOR_BUCKET_BITS)],
+                             memory_order_acquire);
+    while (state && atomic_load_explicit(&state->handle, memory_order_relaxed) != handle)
+        state = atomic_load_explicit(&state->next, memory_order_acquire);
+    return state;
+}
+
+void communicator_start(void);
+
+/* Local. Finds or makes the state. Otherwise returns an MPI error that has already been to a handler. */
+int communicator_find(MPI_Comm handle, struct communicator **state);
+
+/* Frees the team and all that depends on it; everything then goes native for this reason. */
+void communicator_release(struct communicator *state, enum fallback fallback);

@@ -1,0 +1,93 @@
+#include "runtime/dispatch.h"
+#include "gpu/presence.h"
+#include "runtime/device.h"
+#include "runtime/environment.h"
+#include "runtime/serve.h"
+#include "runtime/setup.h"
+
+#include <pthread.h>
+#include <time.h>
+
+static void start(void)
+{
+    datatype_start(environment.exact);
+    communicator_start();
+}
+
+void dispatch_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}
+
+static uint64_t now_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static int serve_any_memory(struct communicator *state, const struct arguments *arguments)
+{
+    return state->device || gpu_may_be_loaded() ? device_serve(state, arguments)
+                                                : serve_host(state, arguments);
+}
+
+static int serve_and_profile(struct communicator *state, const struct arguments *arguments)
+{
+    const uint64_t start_nanoseconds = now_nanoseconds();
+    const int status = serve_any_memory(state, arguments);
+    const uint64_t nanoseconds = now_nanoseconds() - start_nanoseconds;
+    size_t bytes = 0;
+    if (status == MPI_SUCCESS &&
+        (!collective_traits[arguments->collective].sized || serve_measure(state, arguments, &bytes)))
+        statistics_profile(arguments->collective, state->team->shape, bytes, nanoseconds);
+    return status;
+}
+
+/* An invalid call may be made by one rank alone, so it neither starts a collective set-up nor counts. */
+static int dispatch_carefully(const struct arguments *arguments)
+{
+    if (arguments->communicator == mpi.COMM_NULL)
+        return arguments_call_native(arguments);
+    struct communicator *state;
+    int status = communicator_find(arguments->communicator, &state);
+    if (status != MPI_SUCCESS)
+        return status;
+    if (state->stage != STAGE_SETTLED &&
+        (state->inter || arguments_are_plausible(arguments, state->rank, state->ranks)))
+        setup_advance(state);
+    status = state->profiling ? serve_and_profile(state, arguments) : serve_any_memory(state, arguments);
+    if (state->native_calls_left && status == MPI_SUCCESS)
+        state->native_calls_left--;
+    return status;
+}
+
+ALWAYS_INLINE int dispatch(const struct arguments arguments)
+{
+    struct communicator *state = communicator_find_quickly(arguments.communicator);
+    if (__builtin_expect(state && state->plain && !gpu_may_be_loaded(), 1))
+        return serve(state, &arguments, false);
+    /* A copy, so that the quick path can keep the arguments in registers. */
+    const struct arguments copy = arguments;
+    return dispatch_carefully(&copy);
+}
+
+int dispatch_Barrier(MPI_Comm communicator)
+{
+    return dispatch((struct arguments){COLLECTIVE_BARRIER, .communicator = communicator});
+}
+
+#define NAME(name) dispatch_##name
+#define LARGE false
+#define COUNT int
+#define DISPLACEMENT int
+#include "runtime/dispatch.def"
+
+#if MPI_VERSION >= 4
+#define NAME(name) dispatch_##name##_c
+#define LARGE true
+#define COUNT MPI_Count
+#define DISPLACEMENT MPI_Aint
+#include "runtime/dispatch.def"
+#endif

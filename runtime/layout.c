@@ -1,0 +1,118 @@
+#include "runtime/layout.h"
+
+enum { PIECE_BYTES = 1 << 30, PACKING_TAG = 32766 };
+
+struct packer {
+    const struct team *team;
+    const struct layout *layout;
+    bool large, packing;
+};
+
+/* The type for one element's packed bytes, when an int cannot count them. */
+static int make_long_type(size_t bytes, MPI_Datatype *type)
+{
+    MPI_Datatype piece;
+    int status = mpi.Type_contiguous(PIECE_BYTES, mpi.PACKED, &piece);
+    if (status != MPI_SUCCESS)
+        return status;
+    status = mpi.Type_create_struct(2, (int[]){(int)(bytes / PIECE_BYTES), (int)(bytes % PIECE_BYTES)},
+                                    (MPI_Aint[]){0, (MPI_Aint)(bytes - bytes % PIECE_BYTES)},
+                                    (MPI_Datatype[]){piece, mpi.PACKED}, type);
+    mpi.Type_free(&piece);
+    return status == MPI_SUCCESS ? mpi.Type_commit(type) : status;
+}
+
+/* A message to oneself, unlike MPI_Pack, takes MPI_BOTTOM and elements of any length on every MPI. */
+static int convert_piece(const struct packer *packer, char *typed, int count, char *packed, size_t bytes)
+{
+    MPI_Datatype type = packer->layout->type.handle, packed_type = mpi.PACKED;
+    const int self = packer->team->rank, packed_count = bytes > PIECE_BYTES ? 1 : (int)bytes;
+    int status = bytes > PIECE_BYTES ? make_long_type(bytes, &packed_type) : MPI_SUCCESS;
+    if (status != MPI_SUCCESS)
+        return status;
+    if (packer->packing)
+        status = mpi.Sendrecv(typed, count, type, self, PACKING_TAG, packed, packed_count, packed_type, self,
+                              PACKING_TAG, packer->team->communicator, MPI_STATUS_IGNORE);
+    else
+        status = mpi.Sendrecv(packed, packed_count, packed_type, self, PACKING_TAG, typed, count, type, self,
+                              PACKING_TAG, packer->team->communicator, MPI_STATUS_IGNORE);
+    if (bytes > PIECE_BYTES)
+        mpi.Type_free(&packed_type);
+    return status;
+}
+
+static int convert(const struct packer *packer, char *typed, size_t count, char *packed)
+{
+    const struct datatype *type = &packer->layout->type;
+    const size_t most = type->bytes && type->bytes < PIECE_BYTES ? PIECE_BYTES / type->bytes : 1;
+    int status = MPI_SUCCESS;
+    for (size_t done = 0; type->bytes && done < count && status == MPI_SUCCESS; done += most) {
+        const size_t piece = count - done < most ? count - done : most;
+        status = convert_piece(packer, (char *)((uintptr_t)typed + done * (uintptr_t)type->extent),
+                               (int)piece, packed + done * type->bytes, piece * type->bytes);
+    }
+    return status;
+}
+
+static size_t fixed_count(const struct layout *layout, int ranks)
+{
+    return (size_t)layout->side.count * (layout->form == BUFFER_EACH ? (size_t)ranks : 1);
+}
+
+static int convert_side(const struct packer *packer, char *packed, const struct block *blocks)
+{
+    const struct layout *layout = packer->layout;
+    if (layout->form != BUFFER_VARYING)
+        return convert(packer, layout->side.address, fixed_count(layout, packer->team->ranks), packed);
+    int status = MPI_SUCCESS;
+    for (int rank = 0; rank < packer->team->ranks && status == MPI_SUCCESS; rank++)
+        status = convert(packer, layout_address(layout, packer->large, rank),
+                         (size_t)layout_count(layout, packer->large, rank), packed + blocks[rank].offset);
+    return status;
+}
+
+static bool needs_packing(const struct layout *layout)
+{
+    return layout->form != BUFFER_NONE && !layout->type.dense;
+}
+
+/* The length of a side once packed; a varying side's blocks then follow one another. */
+static size_t plan_side(const struct layout *layout, bool large, int ranks, struct block *blocks)
+{
+    if (!needs_packing(layout))
+        return 0;
+    if (layout->form != BUFFER_VARYING)
+        return fixed_count(layout, ranks) * layout->type.bytes;
+    size_t offset = 0;
+    for (int rank = 0; rank < ranks; offset += blocks[rank++].bytes)
+        blocks[rank] = (struct block){offset, (size_t)layout_count(layout, large, rank) * layout->type.bytes};
+    return offset;
+}
+
+int layout_run_packed(struct communicator *state, const struct method *method, struct call *call,
+                      const struct layout *input, const struct layout *output, bool large, bool unpack)
+{
+    struct team *team = state->team;
+    struct block *input_blocks = state->blocks, *output_blocks = state->blocks + team->ranks;
+    const size_t input_bytes = plan_side(input, large, team->ranks, input_blocks);
+    const size_t output_bytes = plan_side(output, large, team->ranks, output_blocks);
+    const size_t output_offset = method->algorithm->collective == COLLECTIVE_BCAST ? 0 : input_bytes + 1;
+    char *packed = scratch_reserve(&state->packed, output_offset + output_bytes);
+    if (!packed)
+        return MPI_ERR_NO_MEM;
+    int status = MPI_SUCCESS;
+    if (needs_packing(input)) {
+        call->input = packed;
+        status = convert_side(&(struct packer){team, input, large, true}, packed, input_blocks);
+    }
+    if (needs_packing(output))
+        call->output = packed + output_offset;
+    if (method->algorithm->collective == COLLECTIVE_BCAST)
+        call->input = call->output;
+    if (status == MPI_SUCCESS)
+        status = team_run(team, method, call);
+    if (status == MPI_SUCCESS && unpack && needs_packing(output))
+        status = convert_side(&(struct packer){team, output, large, false}, call->output, output_blocks);
+    scratch_settle(&state->packed, team->memory_cap_bytes);
+    return status;
+}

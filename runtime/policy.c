@@ -1,0 +1,208 @@
+#include "runtime/policy.h"
+#include "model/fabric.h"
+#include "model/file.h"
+#include "model/identity.h"
+#include "runtime/environment.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FABRIC_LIMIT_BYTES = 1 << 30 };
+
+static const struct policy no_table = {.without_rule = FALLBACK_NO_TABLE, .digest = 1};
+static const struct policy no_memory = {.without_rule = FALLBACK_NO_RESOURCES};
+static const struct policy disagreement = {.without_rule = FALLBACK_SETTINGS_DIFFER, .disagreed = true};
+
+/* The table that this process loaded or was sent last. */
+static const struct policy *_Atomic known;
+
+static void discard(struct policy *policy)
+{
+    if (!policy)
+        return;
+    table_free(&policy->table);
+    fabric_free(policy->fabric);
+    free(policy->text);
+    free(policy);
+}
+
+static struct policy *allocate(size_t table_bytes, size_t fabric_bytes)
+{
+    struct policy *policy = malloc(sizeof *policy);
+    char *text = calloc(table_bytes + fabric_bytes + 2, 1);
+    if (policy && text) {
+        *policy = (struct policy){.without_rule = FALLBACK_NO_RULE,
+                                  .text = text,
+                                  .table_bytes = table_bytes,
+                                  .fabric_bytes = fabric_bytes};
+        return policy;
+    }
+    free(policy);
+    free(text);
+    return NULL;
+}
+
+static char *fabric_text(const struct policy *policy)
+{
+    return policy->text + policy->table_bytes + 1;
+}
+
+static size_t text_bytes(const struct policy *policy)
+{
+    return policy->table_bytes + policy->fabric_bytes + 1;
+}
+
+static void warn_of_invalid_rule(const struct table *table, const char *path)
+{
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
+        for (const struct table_entry *entry = entries->items;
+             entries->count && entry < entries->items + entries->count; entry++)
+            for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count;
+                 rule++) {
+                struct method method;
+                struct error error;
+                if (!method_resolve(collective, &rule->choice, &method, &error)) {
+                    error_print("%s:%d: %s. Such rules go native.", path, rule->line, error.message);
+                    return;
+                }
+            }
+    }
+}
+
+/* A topology only adds speed, so the table is used without one that cannot be read. */
+static struct fabric *read_fabric(const char *table_path, const char *name, char **text, size_t *bytes)
+{
+    struct fabric *fabric = NULL;
+    struct error error = {"out of memory"};
+    char *path = file_beside(table_path, name);
+    if (!path || !file_read(path, FABRIC_LIMIT_BYTES, text, bytes, &error) ||
+        !fabric_parse(*text, *bytes, path, &fabric, &error)) {
+        error_print("%s. The table is used without its topology.", error.message);
+        *bytes = 0;
+    }
+    free(path);
+    return fabric;
+}
+
+static struct policy *read_policy(const char *path, const struct table_cluster *here, struct error *error)
+{
+    struct table table = {0};
+    struct fabric *fabric = NULL;
+    struct policy *policy = NULL;
+    char *texts[2] = {NULL, NULL};
+    size_t bytes[2] = {0, 0};
+    if (table_read_text(path, &texts[0], &bytes[0], error) &&
+        table_parse(texts[0], bytes[0], path, &table, error)) {
+        if (!identity_matches(&table.cluster, here, error))
+            error_print("%s: %s. It is used, but may be slow here: run 'tutti verify'.", path,
+                        error->message);
+        warn_of_invalid_rule(&table, path);
+        fabric = table.topology ? read_fabric(path, table.topology, &texts[1], &bytes[1]) : NULL;
+        policy = allocate(bytes[0], bytes[1]);
+        error_format(error, "%s: out of memory", path);
+    }
+    if (policy) {
+        policy->table = table;
+        policy->fabric = fabric;
+        memcpy(policy->text, texts[0], bytes[0]);
+        memcpy(fabric_text(policy), fabric ? texts[1] : "", bytes[1]);
+        policy->digest = digest_add(DIGEST_START, policy->text, text_bytes(policy));
+    } else {
+        table_free(&table);
+        fabric_free(fabric);
+    }
+    free(texts[0]);
+    free(texts[1]);
+    return policy;
+}
+
+static const struct policy *load(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    mpi.Get_library_version(version, &length);
+    pthread_mutex_lock(&lock);
+    if (!known) {
+        struct table_cluster here;
+        struct error error;
+        identity_describe(version, &here);
+        char *path = identity_find_table(environment.table_path, &here, &error);
+        const struct policy *policy = path ? read_policy(path, &here, &error) : NULL;
+        if (!policy)
+            error_print("%s. The job runs on the MPI's own collectives.", error.message);
+        known = policy ? policy : &no_table;
+        free(path);
+    }
+    pthread_mutex_unlock(&lock);
+    return known;
+}
+
+static bool all_succeeded(MPI_Comm communicator, bool succeeded)
+{
+    int own = succeeded, all = 0;
+    mpi.Allreduce(&own, &all, 1, mpi.INT, mpi.MIN, communicator);
+    return all;
+}
+
+static bool parse_received(struct policy *policy)
+{
+    struct error error;
+    return table_parse(policy->text, policy->table_bytes, "", &policy->table, &error) &&
+           (!policy->fabric_bytes ||
+            fabric_parse(fabric_text(policy), policy->fabric_bytes, "", &policy->fabric, &error));
+}
+
+/* Gives every rank the table that rank 0 has. */
+static const struct policy *distribute(MPI_Comm communicator, int rank)
+{
+    const struct policy *own = rank == 0 ? load() : known;
+    uint64_t head[3] = {own ? own->digest : 0, own ? own->table_bytes : 0, own ? own->fabric_bytes : 0};
+    mpi.Bcast(head, sizeof head, mpi.BYTE, 0, communicator);
+    if (head[0] == no_table.digest)
+        return known = &no_table;
+    struct policy *received = allocate(head[1], head[2]);
+    bool succeeded = all_succeeded(communicator, received != NULL) && received;
+    const bool is_new = !own || own->digest != head[0];
+    if (succeeded) {
+        mpi.Bcast(rank == 0 && own ? own->text : received->text, (int)text_bytes(received), mpi.BYTE, 0,
+                  communicator);
+        received->digest = head[0];
+        succeeded = all_succeeded(communicator, !is_new || parse_received(received));
+    }
+    if (succeeded && is_new)
+        return known = received;
+    discard(received);
+    return succeeded ? own : &no_memory;
+}
+
+/* Every rank notes that the warning was given, so that it does not come again from a later communicator. */
+static void warn_once(atomic_flag *given, int rank, const char *message)
+{
+    if (!atomic_flag_test_and_set(given) && rank == 0 && *message)
+        error_print("%s", message);
+}
+
+const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere)
+{
+    static atomic_flag complained = ATOMIC_FLAG_INIT, disagreed = ATOMIC_FLAG_INIT;
+    const struct policy *own = environment.table_path ? known : &no_table;
+    const int64_t settings = (int64_t)environment.digest, table = own ? (int64_t)own->digest : 0;
+    /* The greatest value and the greatest complement are complements only if all values are equal. */
+    const int64_t vote[] = {settings, ~settings, table, ~table, !*everywhere};
+    int64_t all[sizeof vote / sizeof *vote] = {0};
+    mpi.Allreduce(vote, all, sizeof vote / sizeof *vote, mpi.INT64_T, mpi.MAX, communicator);
+    *everywhere = !all[4];
+    warn_once(&complained, rank, environment.complaint.message);
+    if (all[0] != ~all[1]) {
+        warn_once(
+            &disagreed, rank,
+            "the ranks differ in TUTTI_TABLE, TUTTI_FORCE, TUTTI_EXACT, TUTTI_PROFILE or Tutti's version, so "
+            "the job runs on the MPI's own collectives. Give every rank the same.");
+        return &disagreement;
+    }
+    return own && all[2] == ~all[3] ? own : distribute(communicator, rank);
+}

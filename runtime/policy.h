@@ -1,0 +1,23 @@
+/* What the ranks of a communicator have agreed to follow. */
+#pragma once
+
+#include "algos/mpi_api.h"
+#include "model/table.h"
+#include "runtime/fallback.h"
+
+struct fabric;
+
+/* Never changes and is never freed, so communicators share it freely. */
+struct policy {
+    struct table table;
+    struct fabric *fabric;
+    enum fallback without_rule; /* the reason for a collective that the table does not cover */
+    bool disagreed;             /* the environment must be ignored as well */
+    char *text;                 /* the table's, then the fabric's */
+    size_t table_bytes, fabric_bytes;
+    uint64_t digest;
+};
+
+/* Collective. Compares the ranks' settings; only rank 0 reads files, and it gives any warning. Every rank
+ * gets the same policy, and the same answer in `everywhere`, which says whether all of them passed true. */
+const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere);

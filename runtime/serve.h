@@ -1,0 +1,212 @@
+/* Serves one call on host buffers: finds the rule, and runs the algorithm or the MPI's own collective.
+ *
+ * A call goes native only for a reason that every rank shares, or because its arguments are invalid. All of
+ * this is inlined into each collective's entry point, where the tests of the collective fold away. */
+#pragma once
+
+#include "algos/shm/shm.h"
+#include "runtime/layout.h"
+#include "runtime/statistics.h"
+
+/* For a communicator at any stage. */
+int serve_host(struct communicator *state, const struct arguments *arguments);
+
+/* Prints what is wrong, and raises it on the communicator. */
+int serve_mismatch(const struct communicator *state, enum collective collective, size_t input_bytes,
+                   size_t output_bytes);
+
+ALWAYS_INLINE int serve_native(const struct communicator *state, const struct arguments *a,
+                               enum fallback fallback, bool observed)
+{
+    if (observed && state->counting)
+        statistics_count(registry_at(a->collective), fallback);
+    return arguments_call_native(a);
+}
+
+/* The size that rules are written in (see collective.h), from a side that is significant on every rank. Needs
+ * a team. Returns that side's type, or NULL if the arguments are invalid. */
+ALWAYS_INLINE const struct datatype *serve_measure(struct communicator *state, const struct arguments *a,
+                                                   size_t *bytes)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    const bool by_send = traits->reduces ||
+                         (a->collective == COLLECTIVE_GATHER && a->send.address != MPI_IN_PLACE) ||
+                         (a->collective == COLLECTIVE_SCATTER && a->receive.address == MPI_IN_PLACE);
+    const struct side side = by_send ? a->send : a->receive;
+    const struct datatype *type = datatype_find(&state->datatypes, side.type, &state->team->communicator);
+    if (!type)
+        return NULL;
+    if (traits->input != BUFFER_VARYING && traits->output != BUFFER_VARYING) {
+        *bytes = (size_t)side.count * type->bytes;
+        return type;
+    }
+    if (!side.counts)
+        return NULL;
+    size_t count = 0;
+    for (int rank = 0; rank < state->ranks; rank++)
+        count += (size_t)side_count(&side, a->large, rank);
+    *bytes = (count * type->bytes + (size_t)state->ranks - 1) / (size_t)state->ranks;
+    return type;
+}
+
+ALWAYS_INLINE bool serve_describe(struct communicator *state, enum buffer_form form, struct side side,
+                                  struct layout *layout)
+{
+    const struct datatype *type = datatype_find(&state->datatypes, side.type, &state->team->communicator);
+    if (type)
+        *layout = (struct layout){form, side, *type};
+    return type != NULL;
+}
+
+ALWAYS_INLINE struct layout serve_own_block(const struct layout *whole, bool large, int rank)
+{
+    const struct side side = {.address = layout_address(whole, large, rank),
+                              .count = layout_count(whole, large, rank)};
+    return (struct layout){BUFFER_ONE, side, whole->type};
+}
+
+/* Resolves MPI_IN_PLACE. False if a type is invalid. */
+ALWAYS_INLINE bool serve_lay_out(struct communicator *state, const struct arguments *a, struct layout *input,
+                                 struct layout *output)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    const int rank = state->rank;
+    const bool send_in_place = arguments_send_in_place(a, rank),
+               receive_in_place = arguments_receive_in_place(a, rank);
+    struct side send = a->send, receive = a->receive;
+    if (a->collective == COLLECTIVE_REDUCE_SCATTER)
+        receive.count = side_count(&send, a->large, rank);
+    if (send_in_place && traits->reduces)
+        send.address = receive.address;
+    *input = *output = (struct layout){BUFFER_NONE, .type.dense = true};
+    if (arguments_have_output(a, rank) && !receive_in_place &&
+        !serve_describe(state, traits->output, receive, output))
+        return false;
+    if (send_in_place && !traits->reduces)
+        *input = traits->input == BUFFER_ONE ? serve_own_block(output, a->large, rank) : *output;
+    else if (arguments_have_input(a, rank) && !serve_describe(state, traits->input, send, input))
+        return false;
+    if (receive_in_place)
+        *output = serve_own_block(input, a->large, rank);
+    return true;
+}
+
+ALWAYS_INLINE size_t serve_own_bytes(const struct layout *layout, bool large, int rank)
+{
+    return (size_t)layout_count(layout, large, rank) * layout->type.bytes;
+}
+
+ALWAYS_INLINE bool serve_lacks_address(const struct layout *layout, bool large, int ranks)
+{
+    if (layout->side.address || layout->form == BUFFER_NONE || !layout->type.dense)
+        return false;
+    for (int rank = 0; layout->form == BUFFER_VARYING && rank < ranks; rank++)
+        if (layout_count(layout, large, rank) &&
+            !(layout->side.displacements && layout_address(layout, large, rank)))
+            return true;
+    return layout->form != BUFFER_VARYING && layout->side.count;
+}
+
+/* Passing one buffer twice, instead of MPI_IN_PLACE, is erroneous. Where the MPI lets it through, only some
+ * ranks may be doing it, so there it is served as the in-place call that was meant. */
+ALWAYS_INLINE bool serve_is_refused_alias(const struct arguments *a, const struct layout *input,
+                                          const struct layout *output, int rank)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    if (a->collective == COLLECTIVE_BCAST || a->collective == COLLECTIVE_ALLTOALLV ||
+        input->form == BUFFER_NONE || output->form == BUFFER_NONE || a->send.address == MPI_IN_PLACE ||
+        a->receive.address == MPI_IN_PLACE)
+        return false;
+#ifdef OPEN_MPI
+    (void)traits, (void)rank;
+    return a->send.address == a->receive.address &&
+           (a->collective == COLLECTIVE_REDUCE ||
+            (a->collective == COLLECTIVE_ALLREDUCE && a->send.count > 1));
+#else
+    const bool whole = traits->reduces || traits->input == traits->output;
+    return (whole || traits->input == BUFFER_ONE ? input->side.address
+                                                 : layout_address(input, a->large, rank)) ==
+               (whole || traits->output == BUFFER_ONE ? output->side.address
+                                                      : layout_address(output, a->large, rank)) &&
+           input->type.handle == output->type.handle && serve_own_bytes(output, a->large, rank);
+#endif
+}
+
+ALWAYS_INLINE char *serve_dense_side(const struct layout *layout, bool large, int ranks, struct block *blocks,
+                                     const struct block **call_blocks)
+{
+    if (layout->form != BUFFER_VARYING)
+        return layout->side.address;
+    *call_blocks = blocks;
+    return layout->type.dense ? layout_dense_blocks(layout, large, ranks, blocks) : NULL;
+}
+
+ALWAYS_INLINE int serve_by_algorithm(struct communicator *state, const struct arguments *a,
+                                     const struct rule *rule, const struct reduction *reduction, bool empty,
+                                     bool observed)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    const int rank = state->rank, ranks = state->ranks;
+    struct layout input, output;
+    if (!arguments_are_plausible(a, rank, ranks) || !serve_lay_out(state, a, &input, &output) ||
+        serve_lacks_address(&input, a->large, ranks) || serve_lacks_address(&output, a->large, ranks) ||
+        serve_is_refused_alias(a, &input, &output, rank))
+        return serve_native(state, a, FALLBACK_INVALID, observed);
+    const size_t input_bytes = serve_own_bytes(&input, a->large, rank);
+    const size_t output_bytes = serve_own_bytes(&output, a->large, rank);
+    if (input.form != BUFFER_NONE && output.form != BUFFER_NONE &&
+        (traits->sized ? input_bytes != output_bytes : input_bytes > output_bytes))
+        return collective_is_rooted(a->collective) || !traits->sized
+                   ? serve_mismatch(state, a->collective, input_bytes, output_bytes)
+                   : serve_native(state, a, FALLBACK_INVALID, observed);
+
+    struct call call = {.root = collective_is_rooted(a->collective) ? a->root : 0, .reduction = reduction};
+    call.bytes = input.form == BUFFER_ONE || output.form == BUFFER_NONE ? input_bytes : output_bytes;
+    call.input = serve_dense_side(&input, a->large, ranks, state->blocks, &call.input_blocks);
+    call.output = serve_dense_side(&output, a->large, ranks, state->blocks + ranks, &call.output_blocks);
+    if (a->collective == COLLECTIVE_BCAST)
+        call.input = call.output;
+    int status;
+    if (empty) {
+        status = MPI_SUCCESS;
+    } else if (__builtin_expect(input.type.dense && output.type.dense, 1)) {
+        status = team_run(state->team, &rule->method, &call);
+    } else {
+        /* Copies, so that the dense path need not keep the originals in memory. */
+        const struct layout layouts[] = {input, output};
+        const bool holds_source =
+            a->collective == COLLECTIVE_BCAST ? rank == a->root : arguments_receive_in_place(a, rank);
+        status =
+            layout_run_packed(state, &rule->method, &call, &layouts[0], &layouts[1], a->large, !holds_source);
+    }
+    if (observed && state->counting) {
+        const bool denied =
+            rule->method.algorithm->needs & NEED_SINGLE_COPY && state->team->shm->single_copy_lost;
+        statistics_count(rule->method.algorithm, denied ? FALLBACK_NO_SINGLE_COPY : rule->fallback);
+    }
+    if (status != MPI_SUCCESS)
+        mpi.Comm_call_errhandler(a->communicator, status);
+    return status;
+}
+
+/* `observed` is false where statistics are known to be off. */
+ALWAYS_INLINE int serve(struct communicator *state, const struct arguments *a, bool observed)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    const struct rule *rule = state->rules.of[a->collective];
+    const struct reduction *reduction = NULL;
+    if (rule->native && rule->up_to_bytes == SIZE_MAX)
+        return serve_native(state, a, rule->fallback, observed);
+    size_t bytes = 0;
+    if (traits->sized) {
+        const struct datatype *type = serve_measure(state, a, &bytes);
+        if (!type)
+            return serve_native(state, a, FALLBACK_INVALID, observed);
+        rule = rules_find(rule, bytes);
+        if (rule->native)
+            return serve_native(state, a, rule->fallback, observed);
+        if (traits->reduces && !(reduction = datatype_reduction(type, a->op)))
+            return serve_native(state, a, FALLBACK_OPERATION, observed);
+    }
+    return serve_by_algorithm(state, a, rule, reduction, traits->sized && !bytes, observed);
+}

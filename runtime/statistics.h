@@ -1,0 +1,11 @@
+/* What TUTTI_STATS prints and TUTTI_PROFILE records, at exit. A communicator's calls are counted by its rank
+ * 0 alone, so that a job's lines add up to its calls. Any thread; no lock. */
+#pragma once
+
+#include "algos/algorithm.h"
+#include "runtime/fallback.h"
+
+void statistics_count(const struct algorithm *algorithm, enum fallback fallback);
+
+/* Sizes are rounded up to a power of two. */
+void statistics_profile(enum collective collective, struct shape shape, size_t bytes, uint64_t nanoseconds);
