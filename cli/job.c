@@ -61,9 +61,18 @@ static int list_processors(FILE *list)
     return count;
 }
 
-/* Returns the number of ranks to start, or 0. */
-static int export_processors(void)
+const char *job_launcher(void)
 {
+    const char *chosen = getenv("MPIEXEC");
+    return chosen && *chosen ? chosen : TUTTI_MPIEXEC;
+}
+
+int job_prepare_local(void)
+{
+    /* Open MPI's launcher refuses root, to protect it from other people's programs. */
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+
     char *text = NULL;
     size_t length;
     FILE *list = open_memstream(&text, &length);
@@ -82,8 +91,12 @@ static void bind_to_own_processor(void)
     if (!cursor)
         return;
     long processor = 0;
-    for (long rank = launcher_rank(); rank >= 0; rank--)
-        processor = strtol(cursor, &cursor, 10);
+    for (long rank = launcher_rank(); rank >= 0; rank--) {
+        const char *start = cursor;
+        processor = strtol(start, &cursor, 10);
+        if (cursor == start)
+            return;
+    }
     cpu_set_t set;
     CPU_ZERO(&set);
     CPU_SET(processor, &set);
@@ -110,18 +123,14 @@ static void execute(const wordexp_t *launcher, int ranks, int argc, char **argv)
 
 static bool relaunch(int argc, char **argv, struct error *error)
 {
-    const char *chosen = getenv("MPIEXEC");
-    const char *name = chosen && *chosen ? chosen : TUTTI_MPIEXEC;
-    const int ranks = export_processors();
+    const char *name = job_launcher();
+    const int ranks = job_prepare_local();
     if (ranks == 0)
         return error_set(error, "cannot find this machine's cores; start '%s' under a launcher", argv[0]);
     wordexp_t launcher;
     if (wordexp(name, &launcher, WRDE_NOCMD) != 0 || launcher.we_wordc == 0)
         return error_set(error, "MPIEXEC is '%s', which is not a program and its options", name);
 
-    /* Open MPI's launcher refuses root, to protect it from other people's programs. */
-    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
-    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
     fflush(NULL);
     execute(&launcher, ranks, argc, argv);
     error_format(error, "cannot start '%s': %s; set MPIEXEC to this MPI's launcher, or start '%s' under it",
