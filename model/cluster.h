@@ -7,6 +7,8 @@
 
 enum { CLUSTER_NAME_CAPACITY = 256, CLUSTER_MESSAGE_CAPACITY = 768, CLUSTER_NONE = -1 };
 
+#define CLUSTER_INFERRED "timing" /* a fabric_source */
+
 struct cluster_host {
     char name[CLUSTER_NAME_CAPACITY];
     int rank_count;
@@ -60,7 +62,13 @@ int cluster_group_size(const struct cluster *cluster, int group);
 /* The fabric's switch that a host is plugged into, or FABRIC_NONE. */
 int cluster_leaf(const struct cluster *cluster, int host);
 
-/* Adds a finding, unless the same one is there already. */
+/* The fabric's switches that have any host, in the job or not. */
+int cluster_leaf_count(const struct cluster *cluster);
+
+/* The name of one of the fabric's nodes; NULL for FABRIC_NONE. */
+const char *cluster_fabric_name(const struct cluster *cluster, int fabric_node);
+
+/* Adds a finding. A note that is there already is not repeated. */
 __attribute__((format(printf, 4, 5))) void
 cluster_report(struct cluster *cluster, enum cluster_finding_kind kind, int host, const char *format, ...);
 
@@ -70,12 +78,14 @@ const char *cluster_finding_name(enum cluster_finding_kind kind);
 /* Sets each host's group, and reports the odd ones. */
 void cluster_group_hosts(struct cluster *cluster);
 
-/* Finds each host in the fabric, by GUID or else by name, and reports those that are not there. Returns the
- * number found. */
-int cluster_match_hosts(struct cluster *cluster);
+/* Finds each host in the fabric, by GUID or else by name, and reports those that are not there. */
+void cluster_match_hosts(struct cluster *cluster);
 
 /* Reports the fabric's links that are slower than those beside them, and hosts that lack a rail. */
 void cluster_check_links(struct cluster *cluster);
+
+/* Whether most hosts lose so much time to other work that fine timings mean little. */
+bool cluster_is_busy(const struct cluster *cluster);
 
 /* Reports the hosts whose measurements stand out. */
 void cluster_check_health(struct cluster *cluster);

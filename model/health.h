@@ -1,7 +1,7 @@
 /* What was measured on a cluster. Zero means not measured. docs/probe.md gives the methods. */
 #pragma once
 
-#include <stddef.h>
+#include "model/units.h"
 
 enum health_level {
     HEALTH_SAME_CACHE,
@@ -13,6 +13,9 @@ enum health_level {
 };
 
 enum { HEALTH_SCALING_CAPACITY = 32, HEALTH_BCAST_BYTES = 16384 };
+
+/* A link that carries less than this share of the usual rate is slow. */
+#define HEALTH_SLOW_SHARE 0.7
 
 struct health_path {
     double latency_seconds;  /* half a round trip */
@@ -48,3 +51,6 @@ const char *health_level_name(enum health_level level);
 
 /* Of the values above zero, which it reorders; 0 if there are none. */
 double health_median(double *values, size_t count);
+
+/* Rounded for people, in powers of 1000: "12.1 GB/s". Returns `text`. */
+const char *health_format_rate(double bytes_per_second, char text[UNITS_TEXT_CAPACITY]);

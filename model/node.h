@@ -14,6 +14,7 @@ enum {
     NODE_PORT_CAPACITY = 4,
     NODE_COPY_CAPACITY = 8,
     NODE_PCI_CAPACITY = 16,
+    NODE_GUID_CAPACITY = 20,
     NODE_DIFFERENCE_CAPACITY = 400,
 };
 
@@ -76,7 +77,15 @@ struct node_place {
     int nearest_hca;
 };
 
+/* Sets a port's state from its number in the InfiniBand standard. */
+void node_port_set_state(struct node_port *port, int state);
 bool node_port_is_active(const struct node_port *port);
+
+/* NULL for NODE_NONE. */
+const char *node_hca_name(const struct node *node, int hca);
+
+/* Returns `text`, as "0x0002c90300a1b2c3", or NULL for 0. */
+const char *node_format_guid(uint64_t guid, char text[NODE_GUID_CAPACITY]);
 
 /* Whether two nodes are not of one kind. `how` then compares `node` with `usual`: "46 cores, not 48". */
 bool node_differs(const struct node *node, const struct node *usual, char how[NODE_DIFFERENCE_CAPACITY]);

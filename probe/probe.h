@@ -10,6 +10,7 @@ struct probe_request {
     const char *topology_path, *routes_path; /* read by rank 0 alone */
     const char *const *hwloc_paths;          /* saved nodes, in place of the live ones */
     int hwloc_count;
+    bool whole_subnet; /* read the live subnet even for a job on one node */
     bool measure_gpus; /* about a second a GPU; they are listed in any case */
 };
 
