@@ -10,8 +10,9 @@
 enum {
     FABRIC_NONE = -1, /* in place of a node's or a port's index */
     FABRIC_NAME_CAPACITY = 256,
-    FABRIC_NODE_LIMIT = 1 << 20,
-    FABRIC_LINK_LIMIT = 1 << 21,
+    FABRIC_ADAPTER_CAPACITY = 24,
+    FABRIC_NODE_LIMIT = 1 << 18,
+    FABRIC_LINK_LIMIT = 1 << 20,
     FABRIC_ROUTE_LIMIT = 1 << 28, /* switches times host ports */
     FABRIC_PATH_CAPACITY = 16,
 };
@@ -21,7 +22,7 @@ enum fabric_kind { FABRIC_SWITCH, FABRIC_HOST, FABRIC_AGGREGATOR, FABRIC_ROUTER,
 struct fabric_node {
     enum fabric_kind kind;
     const char *name; /* an adapter that does not name its host is a host called by its GUID: "0x0002c9..." */
-    uint64_t guid;    /* a switch's; otherwise, or if unknown, 0 */
+    uint64_t guid;    /* 0 if unknown, and for hosts, whose ports have one each */
     int first_port, port_count;
     int level;    /* a switch's distance in links from the nearest host; otherwise, or if cut off, 0 */
     int position; /* a host's place in a walk that keeps each leaf, and each subtree, together */
@@ -31,12 +32,12 @@ struct fabric_node {
  * its rails; paths use the first. */
 struct fabric_port {
     int node, number;
-    int peer;            /* the port at the other end */
-    const char *adapter; /* "mlx5_0"; empty if unknown */
-    uint64_t guid;       /* 0 if unknown, and on switches */
-    int lid;             /* likewise */
-    int lanes;           /* 0 if unknown */
-    int megabits;        /* the whole link's data rate a second, each way; 0 if unknown */
+    int peer;                              /* the port at the other end */
+    int lid;                               /* 0 if unknown, and on switches */
+    uint64_t guid;                         /* likewise */
+    int lanes;                             /* 0 if unknown */
+    int megabits;                          /* the whole link's data rate a second, each way; 0 if unknown */
+    char adapter[FABRIC_ADAPTER_CAPACITY]; /* "mlx5_0"; empty if unknown */
 };
 
 /* Nodes are numbered switches first, then hosts, then the rest; ports node by node. */
@@ -51,6 +52,16 @@ struct fabric {
 };
 
 void fabric_free(struct fabric *fabric); /* accepts NULL */
+
+/* The node at the far end of a port. */
+static inline int fabric_neighbor(const struct fabric *fabric, int port)
+{
+    return fabric->ports[fabric->ports[port].peer].node;
+}
+
+/* The switch, or the host's port, with this GUID, or FABRIC_NONE. */
+int fabric_find_switch(const struct fabric *fabric, uint64_t guid);
+int fabric_find_port(const struct fabric *fabric, uint64_t guid);
 
 /* The host with this port GUID, or FABRIC_NONE. */
 int fabric_find_guid(const struct fabric *fabric, uint64_t guid);

@@ -32,8 +32,12 @@ void fabric_add_link(struct fabric_builder *builder, const struct fabric_link *l
 /* A link of which only the two nodes are known. */
 void fabric_connect(struct fabric_builder *builder, int node, int other_node);
 
+/* False, with the cause, once a call has failed. */
+bool fabric_builder_check(const struct fabric_builder *builder, struct error *error);
+
 /* Frees the builder, whether it succeeds or not. */
 bool fabric_build(struct fabric_builder *builder, struct fabric **fabric, struct error *error);
 
-/* Enters in a switch's forwarding table that its port `number`, 1 to 254, leads to a host's port. */
+/* Enters in a switch's forwarding table that its port `number` leads to a host's port. A number that
+ * has no cable, or is above 254, leaves no route. */
 bool fabric_set_route(struct fabric *fabric, int switch_node, int host_port, int number, struct error *error);

@@ -10,7 +10,7 @@ enum plan_kind {
     PLAN_SHIFT,  /* step k sends to the member k + 1 places on */
     PLAN_SORTED, /* the same, with the members in switch order */
     PLAN_PADDED, /* the same, with idle places that make all leaves equally large */
-    PLAN_ROUTED, /* steps filled so that messages share no link */
+    PLAN_ROUTED, /* steps filled so that messages share no link; never costlier than a shift */
     PLAN_KIND_COUNT
 };
 
@@ -44,6 +44,9 @@ void plan_free(struct plan *plan); /* accepts NULL */
 
 /* At most a small multiple of the member count. */
 int plan_step_count(const struct plan *plan);
+
+/* The member that `member` sends to in a step, or PLAN_IDLE. */
+int plan_destination(const struct plan *plan, int step, int member);
 
 /* One member's part: for each step, the member that it sends to and the one that it receives from, or
  * PLAN_IDLE. A rank can keep these and free the plan. */

@@ -17,6 +17,6 @@ bool fabric_load(const char *topology_path, const char *routes_path, struct fabr
                  struct fabric_source *source, struct error *error);
 
 /* Reads the InfiniBand subnet of this host's first active port, with its forwarding tables. It only queries,
- * with time-outs, and prints nothing. Call it from one process. Without a subnet or the rights to read it,
- * the error is one line that says so and what an administrator can do. */
+ * with time-outs, which rdma-core reports on stderr. Call it from one process. Without a subnet or the
+ * rights to read it, the error is one line that says so and what an administrator can do. */
 bool fabric_discover(struct fabric **fabric, struct fabric_source *source, struct error *error);
