@@ -1,9 +1,9 @@
 /* Allreduce in shared memory. Operands are combined straight out of the peer's board.
  *
- * inline, chunked: every rank posts its vector and combines all P, in rank order. One hand-over, so it wins
- * for short vectors and few ranks.
- * tree: a reduce and a bcast in stamped lines. Wins for short vectors on many ranks.
- * sliced, direct: every rank combines 1/P of the vector and hands it to all. Wins for long vectors. */
+ * inline, chunked, streamed: every rank posts its vector and combines all P, in rank order. One hand-over, so
+ * it wins for short vectors and few ranks. tree: a reduce and a bcast in stamped lines. Wins for short
+ * vectors on many ranks. sliced, direct: every rank combines 1/P of the vector and hands it to all. Wins for
+ * long vectors. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 #include "algos/shm/sliced.h"
@@ -25,7 +25,7 @@ SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, cons
         /* In place the input is gone by now, so later ranks read their own from their board. */
         for (int rank = 2; rank < shm->ranks; rank++)
             call->reduction->combine(output, output, medium->view(&round, rank, 0, bytes), bytes);
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -35,12 +35,6 @@ SHM_RUN int run_tree(struct team *team, const struct call *call, const struct pa
 {
     shm_reduce(&inline_medium, team->shm, call, parameters);
     shm_bcast(&inline_medium, team->shm, call, parameters);
-    return MPI_SUCCESS;
-}
-
-static int run_sliced(struct team *team, const struct call *call, const struct parameters *parameters)
-{
-    sliced_reduce(team->shm, call, parameters);
     return MPI_SUCCESS;
 }
 
@@ -55,7 +49,10 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 
 const struct algorithm allreduce_shm_inline = {ALLREDUCE, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm allreduce_shm_chunked = {ALLREDUCE, SHM_CHUNKED_ENTRY, .run = run_chunked};
-const struct algorithm allreduce_shm_sliced = {ALLREDUCE, SHM_SLICED_ENTRY, .run = run_sliced};
+const struct algorithm allreduce_shm_streamed = {ALLREDUCE, SHM_STREAMED_ENTRY, .run = run_streamed};
+const struct algorithm allreduce_shm_sliced = {ALLREDUCE, SHM_SLICED_ENTRY, .run = sliced_run};
+const struct algorithm allreduce_shm_sliced_streamed = {ALLREDUCE, SHM_SLICED_STREAMED_ENTRY,
+                                                        .run = sliced_run_streamed};
 const struct algorithm allreduce_shm_direct = {ALLREDUCE, SHM_DIRECT_ENTRY, .run = run_direct};
 const struct algorithm allreduce_shm_tree = {
     ALLREDUCE,          .name = "shm_tree",        .parameters[PARAMETER_RADIX] = SHM_RADIX_RANGE,

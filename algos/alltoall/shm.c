@@ -1,8 +1,8 @@
 /* Alltoall in shared memory.
  *
- * inline, chunked: each rank posts a chunk for every peer, then collects its own: 2P - 1 block copies a rank,
- * half of them within the cache.
- * direct: each rank reads its blocks from the peers' buffers: P copies, and a system call for each. */
+ * inline, chunked, streamed: each rank posts a chunk for every peer, then collects its own: 2P - 1 block
+ * copies a rank, half of them within the cache. direct: each rank reads its blocks from the peers' buffers: P
+ * copies, and a system call for each. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
@@ -18,7 +18,7 @@ static int run_direct(struct team *team, const struct call *call, const struct p
         if (direct_any_in_place(&direct)) {
             round_close(&direct.round);
         } else {
-            memcpy(call->output + own_offset, call->input + own_offset, call->bytes);
+            copy_bytes(call->output + own_offset, call->input + own_offset, call->bytes);
             for (int distance = 1; distance < shm->ranks; distance++) {
                 const int peer = shm_behind(shm, distance);
                 direct_read(&direct, peer, own_offset, call->output + peer * call->bytes, call->bytes);
@@ -34,5 +34,7 @@ const struct algorithm alltoall_shm_inline = {COLLECTIVE_ALLTOALL, SHM_INLINE_EN
                                               .run = run_inline};
 const struct algorithm alltoall_shm_chunked = {COLLECTIVE_ALLTOALL, SHM_CHUNKED_ENTRY,
                                                .traits = TRAIT_IN_PLACE, .run = run_chunked};
+const struct algorithm alltoall_shm_streamed = {COLLECTIVE_ALLTOALL, SHM_STREAMED_ENTRY,
+                                                .traits = TRAIT_IN_PLACE, .run = run_streamed};
 const struct algorithm alltoall_shm_direct = {COLLECTIVE_ALLTOALL, SHM_DIRECT_ENTRY, .traits = TRAIT_IN_PLACE,
                                               .run = run_direct};

@@ -6,7 +6,7 @@
  * ranks go through the same number. Short blocks cost one hand-over. */
 #include "algos/shm/entry.h"
 
-enum { LETTER_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES };
+enum { LETTER_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES, SHORTEST_STREAMED_BYTES = 8 << 10 };
 
 struct envelope {
     uint64_t bytes;
@@ -21,7 +21,7 @@ struct letter {
 struct exchange {
     struct shm *shm;
     const struct call *call;
-    size_t short_bytes, eager_bytes, chunk_bytes;
+    size_t short_bytes, eager_bytes, chunk_bytes, stream_from_bytes;
     struct envelope all; /* what the letters so far say together */
     bool failed, mismatched;
 };
@@ -53,6 +53,14 @@ static inline size_t letter_bytes(const struct exchange *exchange, size_t bytes)
     return sizeof(struct envelope) + (bytes <= exchange->short_bytes ? bytes : sizeof(char *));
 }
 
+static inline void write_chunk(const struct exchange *exchange, const struct shm_round *round, int part,
+                               struct block block, size_t offset)
+{
+    (block.bytes >= exchange->stream_from_bytes ? copy_streaming : copy_bytes)(
+        round_own_part(round, SHM_BULK, part), exchange->call->input + block.offset + offset,
+        shorter(block.bytes - offset, exchange->chunk_bytes));
+}
+
 static inline void send_letters(struct exchange *exchange, const struct shm_round *round)
 {
     const struct shm *shm = exchange->shm;
@@ -74,8 +82,7 @@ static inline void send_letters(struct exchange *exchange, const struct shm_roun
         else
             memcpy(letter.content, &source, sizeof source);
         if (is_chunked(exchange, block.bytes))
-            memcpy(round_own_part(round, SHM_BULK, distance - 1), source,
-                   shorter(block.bytes, exchange->chunk_bytes));
+            write_chunk(exchange, round, distance - 1, block, 0);
         inline_put(round, distance - 1, (const char *)&letter, letter_bytes(exchange, block.bytes));
     }
 }
@@ -99,8 +106,8 @@ static inline void receive_letter(struct exchange *exchange, const struct shm_ro
     if (envelope.bytes <= exchange->short_bytes) {
         copy_unless_in_place(target, content, envelope.bytes);
     } else if (envelope.bytes <= exchange->eager_bytes) {
-        memcpy(target, round_part(round, SHM_BULK, peer, distance - 1),
-               shorter(envelope.bytes, exchange->chunk_bytes));
+        copy_bytes(target, round_part(round, SHM_BULK, peer, distance - 1),
+                   shorter(envelope.bytes, exchange->chunk_bytes));
         exchange->shm->expected_bytes[peer] = envelope.bytes;
     } else {
         const char *source;
@@ -118,9 +125,10 @@ static void exchange_later_chunks(const struct exchange *exchange)
         bulk_open(&round, shm, shm->ranks - 1, chunk_bytes);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const struct block block = outgoing(exchange, shm_ahead(shm, distance));
-            if (is_chunked(exchange, block.bytes) && offset < block.bytes)
-                bulk_put(&round, distance - 1, exchange->call->input + block.offset + offset,
-                         shorter(block.bytes - offset, chunk_bytes));
+            if (is_chunked(exchange, block.bytes) && offset < block.bytes) {
+                write_chunk(exchange, &round, distance - 1, block, offset);
+                round_stamp(&round, round_own_part(&round, SHM_LINES, distance - 1));
+            }
         }
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
@@ -153,9 +161,9 @@ static inline void exchange_blocks(struct exchange *exchange)
     exchange_later_chunks(exchange);
 }
 
-SHM_RUN int run(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const struct parameters *parameters,
+                                size_t stream_from_bytes)
 {
-    struct shm *shm = team->shm;
     for (;;) {
         struct exchange exchange = {
             .shm = shm,
@@ -163,6 +171,7 @@ SHM_RUN int run(struct team *team, const struct call *call, const struct paramet
             .short_bytes = shorter(LETTER_BYTES, shm->inline_part_bytes) - sizeof(struct envelope),
             .eager_bytes = shm->single_copy ? parameters->value[PARAMETER_EAGER] : SIZE_MAX,
             .chunk_bytes = medium_chunk_bytes(&bulk_medium, shm, true, parameters),
+            .stream_from_bytes = stream_from_bytes,
         };
         exchange_blocks(&exchange);
         if (!exchange.all.any_direct || direct_conclude(shm, exchange.failed))
@@ -170,12 +179,27 @@ SHM_RUN int run(struct team *team, const struct call *call, const struct paramet
     }
 }
 
-#define LETTERS                                                                                              \
-    .name = "shm_letters", .needs = SHM_NEEDS, .run = run,                                                   \
-    .parameters = {                                                                                          \
-        [PARAMETER_CHUNK] = {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {8 << 10, 32 << 10, 128 << 10}},      \
-        [PARAMETER_EAGER] = {1 << 10, 1 << 30, 64 << 10, {16 << 10, 64 << 10, 256 << 10, 1 << 30}}}
+static int run(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    return exchange_until_done(team->shm, call, parameters, SIZE_MAX);
+}
+
+static int run_streamed(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    return exchange_until_done(team->shm, call, parameters, SHORTEST_STREAMED_BYTES);
+}
+
+// clang-format off
+#define LIMITS .needs = SHM_NEEDS, .parameters = { \
+    [PARAMETER_CHUNK] = {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {8 << 10, 32 << 10, 128 << 10}}, \
+    [PARAMETER_EAGER] = {1 << 10, 1 << 30, 256 << 10, {32 << 10, 256 << 10, 1 << 30}}}
+// clang-format on
+#define LETTERS "shm_letters", LIMITS, .run = run
+#define STREAMED "shm_letters_streamed", LIMITS, .run = run_streamed
 
 const struct algorithm alltoallv_shm_letters = {COLLECTIVE_ALLTOALLV, LETTERS};
+const struct algorithm alltoallv_shm_letters_streamed = {COLLECTIVE_ALLTOALLV, STREAMED};
 const struct algorithm gatherv_shm_letters = {COLLECTIVE_GATHERV, LETTERS};
+const struct algorithm gatherv_shm_letters_streamed = {COLLECTIVE_GATHERV, STREAMED};
 const struct algorithm scatterv_shm_letters = {COLLECTIVE_SCATTERV, LETTERS};
+const struct algorithm scatterv_shm_letters_streamed = {COLLECTIVE_SCATTERV, STREAMED};

@@ -1,9 +1,9 @@
 /* Bcast in shared memory.
  *
- * inline, chunked: the root posts each chunk once and all others read it, so the two copies overlap and the
- * root may run ahead. Wins up to the size at which one core's copy rate is the limit.
- * direct: one copy, shared between both ends. The root writes 1/P of the message to each rank, which reads
- * the rest itself. Wins for long messages. */
+ * inline, chunked, streamed: the root posts each chunk once and all others read it, so the two copies overlap
+ * and the root may run ahead. Wins up to the size at which one core's copy rate is the limit. direct: one
+ * copy, shared between both ends. The root writes 1/P of the message to each rank, which reads the rest
+ * itself. Wins for long messages. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
@@ -30,4 +30,5 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 
 const struct algorithm bcast_shm_inline = {COLLECTIVE_BCAST, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm bcast_shm_chunked = {COLLECTIVE_BCAST, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm bcast_shm_streamed = {COLLECTIVE_BCAST, SHM_STREAMED_ENTRY, .run = run_streamed};
 const struct algorithm bcast_shm_direct = {COLLECTIVE_BCAST, SHM_DIRECT_ENTRY, .run = run_direct};

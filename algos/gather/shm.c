@@ -1,7 +1,8 @@
 /* Gather in shared memory.
  *
- * inline, chunked: each rank posts its block and leaves; the root copies P blocks. Wins for short blocks.
- * direct: each rank writes its block into the root's buffer, all at once, so every rank copies one block. */
+ * inline, chunked, streamed: each rank posts its block and leaves; the root copies P blocks. Wins for short
+ * blocks. direct: each rank writes its block into the root's buffer, all at once, so every rank copies one
+ * block. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
@@ -25,4 +26,5 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 
 const struct algorithm gather_shm_inline = {COLLECTIVE_GATHER, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm gather_shm_chunked = {COLLECTIVE_GATHER, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm gather_shm_streamed = {COLLECTIVE_GATHER, SHM_STREAMED_ENTRY, .run = run_streamed};
 const struct algorithm gather_shm_direct = {COLLECTIVE_GATHER, SHM_DIRECT_ENTRY, .run = run_direct};

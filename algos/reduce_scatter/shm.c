@@ -1,7 +1,8 @@
 /* Reduce-scatter in shared memory, with equal or varying blocks.
  *
- * inline, chunked: each rank posts a chunk for every peer and combines its own straight out of their boards.
- * direct: each rank reads its block from the peers' buffers, in pieces that stay in its cache. */
+ * inline, chunked, streamed: each rank posts a chunk for every peer and combines its own straight out of
+ * their boards. direct: each rank reads its block from the peers' buffers, in pieces that stay in its cache.
+ */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 #include "algos/shm/sliced.h"
@@ -33,7 +34,9 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 
 const struct algorithm reduce_scatter_block_shm_inline = {EQUAL, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm reduce_scatter_block_shm_chunked = {EQUAL, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm reduce_scatter_block_shm_streamed = {EQUAL, SHM_STREAMED_ENTRY, .run = run_streamed};
 const struct algorithm reduce_scatter_block_shm_direct = {EQUAL, SHM_DIRECT_ENTRY, .run = run_direct};
 const struct algorithm reduce_scatter_shm_inline = {VARYING, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm reduce_scatter_shm_chunked = {VARYING, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm reduce_scatter_shm_streamed = {VARYING, SHM_STREAMED_ENTRY, .run = run_streamed};
 const struct algorithm reduce_scatter_shm_direct = {VARYING, SHM_DIRECT_ENTRY, .run = run_direct};

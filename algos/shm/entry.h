@@ -6,44 +6,35 @@
 
 #define SHM_NEEDS (NEED_ONE_NODE | NEED_SHARED_MEMORY)
 
-#define SHM_CHUNK_RANGE                                                                                      \
-    {                                                                                                        \
-        SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10,                                                            \
-        {                                                                                                    \
-            2 << 10, 8 << 10, 32 << 10, 128 << 10                                                            \
-        }                                                                                                    \
-    }
+// clang-format off
+#define SHM_CHUNK_RANGE {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {2 << 10, 8 << 10, 32 << 10, 128 << 10}}
+#define SHM_RADIX_RANGE {2, 1024, 4, {2, 4, 16}}
+// clang-format on
 
-#define SHM_RADIX_RANGE                                                                                      \
-    {                                                                                                        \
-        2, 1024, 4,                                                                                          \
-        {                                                                                                    \
-            2, 4, 16                                                                                         \
-        }                                                                                                    \
-    }
+#define SHM_BULK_ENTRY(text, from_bytes)                                                                     \
+    .name = text, .needs = SHM_NEEDS, .parameters[PARAMETER_CHUNK] = SHM_CHUNK_RANGE,                        \
+    .race_from_bytes = from_bytes
 
-#define SHM_INLINE_ENTRY .name = "shm_inline", .needs = SHM_NEEDS, .race_to_bytes = 16 << 10
-#define SHM_CHUNKED_ENTRY                                                                                    \
-    .name = "shm_chunked", .needs = SHM_NEEDS, .parameters[PARAMETER_CHUNK] = SHM_CHUNK_RANGE,               \
-    .race_from_bytes = 128
-#define SHM_SLICED_ENTRY                                                                                     \
-    .name = "shm_sliced", .needs = SHM_NEEDS, .parameters[PARAMETER_CHUNK] = SHM_CHUNK_RANGE,                \
-    .race_from_bytes = 2 << 10
+#define SHM_INLINE_ENTRY .name = "shm_inline", .needs = SHM_NEEDS, .race_to_bytes = 8 << 10
+#define SHM_CHUNKED_ENTRY SHM_BULK_ENTRY("shm_chunked", 64)
+#define SHM_STREAMED_ENTRY SHM_BULK_ENTRY("shm_streamed", 1 << 10)
+#define SHM_SLICED_ENTRY SHM_BULK_ENTRY("shm_sliced", 2 << 10)
+#define SHM_SLICED_STREAMED_ENTRY SHM_BULK_ENTRY("shm_sliced_streamed", 16 << 10)
 #define SHM_DIRECT_ENTRY                                                                                     \
-    .name = "shm_direct", .needs = SHM_NEEDS | NEED_SINGLE_COPY, .race_from_bytes = 8 << 10
+    .name = "shm_direct", .needs = SHM_NEEDS | NEED_SINGLE_COPY, .race_from_bytes = 16 << 10
 
-/* Defines the `run` functions run_inline and run_chunked from a body over a medium. */
-#define SHM_DEFINE_RUNS(body)                                                                                \
-    SHM_RUN int run_inline(struct team *team, const struct call *call, const struct parameters *parameters)  \
+#define SHM_DEFINE_RUN(name, medium, body)                                                                   \
+    SHM_RUN int name(struct team *team, const struct call *call, const struct parameters *parameters)        \
     {                                                                                                        \
-        body(&inline_medium, team->shm, call, parameters);                                                   \
-        return MPI_SUCCESS;                                                                                  \
-    }                                                                                                        \
-    SHM_RUN int run_chunked(struct team *team, const struct call *call, const struct parameters *parameters) \
-    {                                                                                                        \
-        body(&bulk_medium, team->shm, call, parameters);                                                     \
+        body(&medium, team->shm, call, parameters);                                                          \
         return MPI_SUCCESS;                                                                                  \
     }
+
+/* Defines a `run` function for each medium. */
+#define SHM_DEFINE_RUNS(body)                                                                                \
+    SHM_DEFINE_RUN(run_inline, inline_medium, body)                                                          \
+    SHM_DEFINE_RUN(run_chunked, bulk_medium, body)                                                           \
+    SHM_DEFINE_RUN(run_streamed, stream_medium, body)
 
 /* What a single-copy algorithm hands to its chunked sibling when it has to give up. */
 static const struct parameters shm_fallback_parameters = {

@@ -1,13 +1,13 @@
 /* How a round's parts are filled and read. Each shared-memory algorithm is written once over a medium; the
- * two here are constants, so that the compiler makes a straight-line version for each.
+ * three here are constants, so that the compiler makes a straight-line version for each.
  *
  *   inline_medium   every cache line carries its own stamp, so a short message costs one line transfer
- *   bulk_medium     plain bytes, then one stamp: two transfers before the first byte, then full speed */
+ *   bulk_medium     plain bytes, then one stamp: two transfers before the first byte, then full speed
+ *   stream_medium   the same, written past the cache */
 #pragma once
 
+#include "algos/shm/copy.h"
 #include "algos/shm/round.h"
-
-#include <string.h>
 
 struct shm_medium {
     /* The longest part of a round with one part, or with one for each rank. A multiple of 8. */
@@ -17,9 +17,6 @@ struct shm_medium {
     void (*get)(const struct shm_round *round, int owner, int part, char *target, size_t bytes);
     /* The part's bytes, valid until the round closes or the second view after this one. */
     const char *(*view)(const struct shm_round *round, int owner, int part, size_t bytes);
-    /* From the call's input to its output. */
-    void (*copy)(char *target, const char *source, size_t bytes);
-    void (*close)(const struct shm_round *round);
 };
 
 /* For an algorithm's body, and for the `run` function that gives it a constant medium. */
@@ -44,34 +41,6 @@ SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct
     const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
     const size_t limit = medium->part_limit(shm, part_for_each);
     return wanted ? shorter(wanted, limit) : limit;
-}
-
-/* Up to a line's worth, without a call. */
-static inline void copy_short(char *target, const char *source, size_t bytes)
-{
-    if (bytes > 32) {
-        memcpy(target, source, 32);
-        memcpy(target + bytes - 32, source + bytes - 32, 32);
-    } else if (bytes > 16) {
-        memcpy(target, source, 16);
-        memcpy(target + bytes - 16, source + bytes - 16, 16);
-    } else if (bytes >= 8) {
-        memcpy(target, source, 8);
-        memcpy(target + bytes - 8, source + bytes - 8, 8);
-    } else {
-        for (size_t i = 0; i < bytes; i++)
-            target[i] = source[i];
-    }
-}
-
-static inline void copy_unless_in_place(char *target, const char *source, size_t bytes)
-{
-    if (target == source)
-        return;
-    if (bytes <= SHM_LINE_BYTES)
-        copy_short(target, source, bytes);
-    else
-        memcpy(target, source, bytes);
 }
 
 static inline size_t inline_part_limit(const struct shm *shm, bool part_for_each)
@@ -119,7 +88,7 @@ static inline const char *inline_view(const struct shm_round *round, int owner, 
 }
 
 static const struct shm_medium inline_medium = {
-    inline_part_limit, inline_open, inline_put, inline_get, inline_view, copy_unless_in_place, round_close,
+    inline_part_limit, inline_open, inline_put, inline_get, inline_view,
 };
 
 static inline size_t bulk_part_limit(const struct shm *shm, bool part_for_each)
@@ -134,7 +103,7 @@ static inline void bulk_open(struct shm_round *round, struct shm *shm, int parts
 
 static inline void bulk_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
-    memcpy(round_own_part(round, SHM_BULK, part), source, bytes);
+    copy_bytes(round_own_part(round, SHM_BULK, part), source, bytes);
     round_stamp(round, round_own_part(round, SHM_LINES, part));
 }
 
@@ -147,9 +116,17 @@ static inline const char *bulk_view(const struct shm_round *round, int owner, in
 
 static inline void bulk_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
 {
-    memcpy(target, bulk_view(round, owner, part, bytes), bytes);
+    copy_bytes(target, bulk_view(round, owner, part, bytes), bytes);
 }
 
 static const struct shm_medium bulk_medium = {
-    bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view, copy_unless_in_place, round_close,
+    bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view,
 };
+
+static inline void stream_put(const struct shm_round *round, int part, const char *source, size_t bytes)
+{
+    copy_streaming(round_own_part(round, SHM_BULK, part), source, bytes);
+    round_stamp(round, round_own_part(round, SHM_LINES, part));
+}
+
+static const struct shm_medium stream_medium = {bulk_part_limit, bulk_open, stream_put, bulk_get, bulk_view};

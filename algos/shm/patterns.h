@@ -37,7 +37,7 @@ SHM_BODY void shm_bcast(const struct shm_medium *medium, struct shm *shm, const 
             medium->put(&round, 0, call->output + offset, bytes);
         else
             medium->get(&round, call->root, 0, call->output + offset, bytes);
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -52,13 +52,14 @@ SHM_BODY void shm_gather(const struct shm_medium *medium, struct shm *shm, const
         if (shm->rank != call->root) {
             medium->put(&round, 0, call->input + offset, bytes);
         } else {
-            medium->copy(call->output + shm->rank * call->bytes + offset, call->input + offset, bytes);
+            copy_unless_in_place(call->output + shm->rank * call->bytes + offset, call->input + offset,
+                                 bytes);
             for (int distance = 1; distance < shm->ranks; distance++) {
                 const int peer = shm_ahead(shm, distance);
                 medium->get(&round, peer, 0, call->output + peer * call->bytes + offset, bytes);
             }
         }
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -74,11 +75,12 @@ SHM_BODY void shm_scatter(const struct shm_medium *medium, struct shm *shm, cons
             for (int distance = 1; distance < shm->ranks; distance++)
                 medium->put(&round, distance - 1,
                             call->input + shm_ahead(shm, distance) * call->bytes + offset, bytes);
-            medium->copy(call->output + offset, call->input + shm->rank * call->bytes + offset, bytes);
+            copy_unless_in_place(call->output + offset, call->input + shm->rank * call->bytes + offset,
+                                 bytes);
         } else {
             medium->get(&round, call->root, shm_behind(shm, call->root) - 1, call->output + offset, bytes);
         }
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -95,7 +97,7 @@ SHM_BODY void shm_allgather(const struct shm_medium *medium, struct shm *shm, co
         size_t bytes = piece_bytes(own.bytes, offset, chunk_bytes);
         if (bytes) {
             medium->put(&round, 0, call->input + offset, bytes);
-            medium->copy(call->output + own.offset + offset, call->input + offset, bytes);
+            copy_unless_in_place(call->output + own.offset + offset, call->input + offset, bytes);
         }
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
@@ -103,7 +105,7 @@ SHM_BODY void shm_allgather(const struct shm_medium *medium, struct shm *shm, co
             if ((bytes = piece_bytes(block.bytes, offset, chunk_bytes)))
                 medium->get(&round, peer, 0, call->output + block.offset + offset, bytes);
         }
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -120,12 +122,12 @@ SHM_BODY void shm_alltoall(const struct shm_medium *medium, struct shm *shm, con
         medium->open(&round, shm, shm->ranks - 1, bytes);
         for (int distance = 1; distance < shm->ranks; distance++)
             medium->put(&round, distance - 1, input + shm_ahead(shm, distance) * call->bytes, bytes);
-        medium->copy(output + shm->rank * call->bytes, input + shm->rank * call->bytes, bytes);
+        copy_unless_in_place(output + shm->rank * call->bytes, input + shm->rank * call->bytes, bytes);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
             medium->get(&round, peer, distance - 1, output + peer * call->bytes, bytes);
         }
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -150,7 +152,7 @@ SHM_BODY void shm_reduce(const struct shm_medium *medium, struct shm *shm, const
             }
         if (place != 0)
             medium->put(&round, 0, partial, bytes);
-        medium->close(&round);
+        round_close(&round);
     }
 }
 
@@ -182,6 +184,6 @@ SHM_BODY void shm_reduce_scatter(const struct shm_medium *medium, struct shm *sh
         if ((bytes = piece_bytes(own.bytes, offset, chunk_bytes)))
             shm_combine_parts(medium, &round, call->reduction, call->output + offset,
                               call->input + own.offset + offset, bytes);
-        medium->close(&round);
+        round_close(&round);
     }
 }

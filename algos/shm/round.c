@@ -3,10 +3,13 @@
 #include <sched.h>
 
 enum {
-    EAGER_POLLS = 512,  /* a pause takes about as long as the hand-over that these wait for */
-    UNUSED_TAG = 32767, /* a probe that finds a message may return without making progress */
+    POLLS_BEFORE_PROGRESS = 1024, /* tens of microseconds */
+    POLLS_BEFORE_YIELDING = 8192, /* about a millisecond: a yield to some other program costs several */
+    UNUSED_TAG = 32767,           /* a probe that finds a message may return without making progress */
 };
 
+/* Polling without a pause keeps pulling the line away from its writer, and makes a hand-over half as slow
+ * again. */
 static inline void relax(void)
 {
 #if defined(__x86_64__)
@@ -16,30 +19,29 @@ static inline void relax(void)
 #endif
 }
 
-static void give_way(const struct shm *shm)
+static void drive_progress(const struct shm *shm)
 {
     int found;
     mpi.Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, shm->progress, &found, MPI_STATUS_IGNORE);
-    sched_yield();
 }
 
 static inline void idle(const struct shm *shm, unsigned long polls)
 {
-    if (polls >= shm->patience)
-        give_way(shm);
-    else if (polls >= EAGER_POLLS)
+    if (!shm->crowded && polls < POLLS_BEFORE_PROGRESS) {
         relax();
-}
-
-void shm_idle(const struct shm *shm, unsigned long polls)
-{
-    idle(shm, polls);
+        return;
+    }
+    drive_progress(shm);
+    if (shm->crowded || polls >= POLLS_BEFORE_YIELDING)
+        sched_yield();
 }
 
 void shm_wait_for_stamp(const struct shm *shm, const struct shm_line *line, uint64_t stamp)
 {
-    for (unsigned long polls = 0; atomic_load_explicit(&line->stamp, memory_order_acquire) != stamp; polls++)
-        idle(shm, polls);
+    unsigned long polls = 0;
+    do
+        idle(shm, polls++);
+    while (atomic_load_explicit(&line->stamp, memory_order_acquire) != stamp);
 }
 
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)

@@ -11,12 +11,10 @@ struct shm_round {
     size_t start[SHM_RING_COUNT], part_bytes[SHM_RING_COUNT];
 };
 
-/* Both drive MPI's progress while they wait, and give the processor up once their patience is spent. */
+/* Both drive MPI's progress while they wait, and give the processor up if it is crowded or the wait is long.
+ */
 void shm_wait_for_stamp(const struct shm *shm, const struct shm_line *line, uint64_t stamp);
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end);
-
-/* One turn of a wait for anything else; `polls` counts the turns so far. */
-void shm_idle(const struct shm *shm, unsigned long polls);
 
 static inline void round_claim(struct shm_round *round, enum shm_ring_kind kind, int parts, size_t part_bytes)
 {

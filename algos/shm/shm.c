@@ -19,7 +19,7 @@ enum {
     PAGE_BYTES = 4096,  /* where pages are larger, neighbouring boards merely share one */
     ROUNDS_IN_RING = 4, /* the largest round leaves room for a writer to run ahead */
     FEW_RANKS = 16,
-    PATIENT_POLLS = 2048,
+
 };
 
 struct geometry {
@@ -142,14 +142,18 @@ static bool share_boards(struct team *team, struct shm *shm)
     return mapped;
 }
 
-/* Whether the node's ranks outnumber the processors that they may run on. */
+/* Whether the node's ranks outnumber the processors that they may run on. A small communicator cannot tell,
+ * so what a larger one has seen is remembered. */
 static bool is_crowded(const struct team *team, int ranks)
 {
+    static atomic_bool seen_crowded;
     cpu_set_t own, all;
     if (sched_getaffinity(0, sizeof own, &own) != 0)
         memset(&own, 0xff, sizeof own);
     mpi.Allreduce(&own, &all, sizeof all, mpi.BYTE, mpi.BOR, team->node);
-    return CPU_COUNT(&all) < ranks;
+    if (CPU_COUNT(&all) < ranks)
+        seen_crowded = true;
+    return seen_crowded;
 }
 
 struct shm *shm_create(struct team *team, size_t memory_cap_bytes, bool willing)
@@ -159,7 +163,7 @@ struct shm *shm_create(struct team *team, size_t memory_cap_bytes, bool willing)
         shm_destroy(shm);
         return NULL;
     }
-    shm->patience = is_crowded(team, shm->ranks) ? 0 : PATIENT_POLLS;
+    shm->crowded = is_crowded(team, shm->ranks);
     shm->single_copy = team_agree(team, direct_is_permitted(shm));
     return shm;
 }

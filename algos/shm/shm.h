@@ -46,7 +46,7 @@ struct shm {
     size_t inline_part_bytes, bulk_part_bytes; /* the longest parts of a round that has one for each rank */
     bool single_copy;                          /* the same on all ranks of the node */
     bool single_copy_lost;                     /* it worked at set-up and has failed since */
-    unsigned patience;                         /* polls before a waiting rank drives MPI and yields */
+    bool crowded; /* more ranks than processors, so a waiting rank yields at once */
     MPI_Comm progress;
     uint64_t secret;
     unsigned next_unpacked;

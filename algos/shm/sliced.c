@@ -2,7 +2,8 @@
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
-static void reduce_stripe(struct shm *shm, const struct call *call, size_t offset, size_t bytes)
+static void reduce_stripe(const struct shm_medium *medium, struct shm *shm, const struct call *call,
+                          size_t offset, size_t bytes)
 {
     const size_t slice_bytes = shm_slice(shm, bytes, 0).bytes;
     const struct block own = shm_slice(shm, bytes, shm->rank);
@@ -13,13 +14,13 @@ static void reduce_stripe(struct shm *shm, const struct call *call, size_t offse
     bulk_open(&round, shm, shm->ranks - 1, slice_bytes);
     for (int distance = 1; distance < shm->ranks; distance++) {
         const struct block slice = shm_slice(shm, bytes, shm_ahead(shm, distance));
-        bulk_put(&round, distance - 1, input + slice.offset, slice.bytes);
+        medium->put(&round, distance - 1, input + slice.offset, slice.bytes);
     }
     shm_combine_parts(&bulk_medium, &round, call->reduction, result, input + own.offset, own.bytes);
     round_close(&round);
 
     bulk_open(&round, shm, 1, slice_bytes);
-    bulk_put(&round, 0, result, own.bytes);
+    medium->put(&round, 0, result, own.bytes);
     for (int distance = 1; call->output && distance < shm->ranks; distance++) {
         const int peer = shm_behind(shm, distance);
         const struct block slice = shm_slice(shm, bytes, peer);
@@ -28,13 +29,26 @@ static void reduce_stripe(struct shm *shm, const struct call *call, size_t offse
     round_close(&round);
 }
 
-void sliced_reduce(struct shm *shm, const struct call *call, const struct parameters *parameters)
+void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struct call *call,
+                   const struct parameters *parameters)
 {
     const size_t chunk_bytes =
         medium_chunk_bytes(&bulk_medium, shm, true, parameters) & -(size_t)SHM_LINE_BYTES;
     const size_t stripe_bytes = chunk_bytes * (size_t)shm->ranks;
     for (size_t offset = 0; offset < call->bytes; offset += stripe_bytes)
-        reduce_stripe(shm, call, offset, shorter(call->bytes - offset, stripe_bytes));
+        reduce_stripe(medium, shm, call, offset, shorter(call->bytes - offset, stripe_bytes));
+}
+
+int sliced_run(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    sliced_reduce(&bulk_medium, team->shm, call, parameters);
+    return MPI_SUCCESS;
+}
+
+int sliced_run_streamed(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    sliced_reduce(&stream_medium, team->shm, call, parameters);
+    return MPI_SUCCESS;
 }
 
 void sliced_combine_directly(struct direct *direct, const struct call *call, size_t offset, char *result,
@@ -75,5 +89,5 @@ void sliced_reduce_directly(struct shm *shm, const struct call *call, bool to_al
                 return;
         }
     }
-    sliced_reduce(shm, call, &shm_fallback_parameters);
+    sliced_reduce(&bulk_medium, shm, call, &shm_fallback_parameters);
 }

@@ -3,9 +3,13 @@
 #pragma once
 
 #include "algos/shm/direct.h"
+#include "algos/shm/medium.h"
 
-/* Through the bulk ring. Input may be output. */
-void sliced_reduce(struct shm *shm, const struct call *call, const struct parameters *parameters);
+/* Over the bulk or the stream medium. Input may be output. */
+void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struct call *call,
+                   const struct parameters *parameters);
+int sliced_run(struct team *team, const struct call *call, const struct parameters *parameters);
+int sliced_run_streamed(struct team *team, const struct call *call, const struct parameters *parameters);
 
 /* By single copy; in-place calls, and those for which it fails, go through sliced_reduce. */
 void sliced_reduce_directly(struct shm *shm, const struct call *call, bool to_all);
