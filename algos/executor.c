@@ -174,11 +174,30 @@ static int take_wait(struct run *run, size_t ticket)
     return status;
 }
 
+static int take_node_phase(struct run *run, const struct step *step)
+{
+    const struct collective_traits *traits = &collective_traits[step->collective];
+    const bool is_root = placement_local_index(run->problem->placement, run->problem->rank) == step->peer;
+    const bool reads = is_root || !traits->input_at_root_only || step->collective == COLLECTIVE_BCAST;
+    const struct call call = {
+        .input = reads ? address_of(run, step->source) : NULL,
+        .output = is_root || !traits->output_at_root_only ? address_of(run, step->target) : NULL,
+        .bytes = step_block_bytes(step),
+        .root = step->peer,
+        .reduction = traits->reduces ? run->reduction : NULL,
+    };
+    return locality_run_on_node(run->team, step->collective, &call);
+}
+
+/* For a rank that is alone on its node, every node phase is a copy. */
 static int take_local_step(struct run *run, const struct step *step)
 {
     const int status = start_held(run);
     if (status != MPI_SUCCESS)
         return status;
+    const struct placement *placement = run->problem->placement;
+    if (step->kind == STEP_NODE && placement_node_size(placement, placement->node_of[run->problem->rank]) > 1)
+        return take_node_phase(run, step);
     char *target = address_of(run, step->target);
     const char *source = address_of(run, step->source);
     if (step->kind == STEP_REDUCE)
@@ -212,8 +231,10 @@ static void need_scratch(struct schedule *schedule)
 
 int executor_run(struct team *team, const struct method *method, const struct call *call)
 {
-    const struct problem problem =
-        problem_of_call(method, call, locality_placement(team->locality), team->rank);
+    struct problem problem =
+        problem_of_call(method, call, locality_layout(team->locality)->placement, team->rank);
+    if (method->algorithm->needs & NEED_TOPOLOGY)
+        problem.itinerary = locality_itinerary(team, method->algorithm, call->bytes);
     struct run run = {
         .schedule = {.take = take, .need_scratch = need_scratch},
         .team = team,
@@ -226,19 +247,29 @@ int executor_run(struct team *team, const struct method *method, const struct ca
     return run.status;
 }
 
+static size_t most_scratch_bytes(const struct method *method, const struct call *call,
+                                 const struct placement *placement)
+{
+    size_t most = 0;
+    /* These include the root, its first child, two leaders, and both kinds of rank in a fold. */
+    const int sampled = placement->most_ppn + 2;
+    for (int rank = 0; rank < placement->ranks && rank < sampled; rank++) {
+        const struct problem problem = problem_of_call(method, call, placement, rank);
+        most = most_of(most, schedule_measure_scratch(method->algorithm->generate, &problem));
+    }
+    return most;
+}
+
 size_t executor_scratch_bytes(const struct method *method, struct shape shape, size_t bytes)
 {
     struct placement *placement = placement_create_regular(shape, shape.nodes);
     struct block *blocks = calloc((size_t)shape.nodes * (size_t)shape.ppn, sizeof *blocks);
-    size_t most = placement && blocks ? 0 : SIZE_MAX;
-    if (most == 0) {
+    size_t most = SIZE_MAX;
+    if (placement && blocks) {
         for (int rank = 0; rank < placement->ranks; rank++)
             blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
         const struct call call = {.bytes = bytes, .input_blocks = blocks, .output_blocks = blocks};
-        for (int rank = 0; rank < placement->ranks; rank++) {
-            const struct problem problem = problem_of_call(method, &call, placement, rank);
-            most = most_of(most, schedule_measure_scratch(method->algorithm->generate, &problem));
-        }
+        most = most_scratch_bytes(method, &call, placement);
     }
     free(blocks);
     placement_destroy(placement);

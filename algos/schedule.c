@@ -14,6 +14,7 @@ static struct buffer buffer_in_form(enum area area, enum buffer_form form, size_
 struct problem problem_of_call(const struct method *method, const struct call *call,
                                const struct placement *placement, int rank)
 {
+    static const struct itinerary no_steps;
     const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
     return (struct problem){
         .rank = rank,
@@ -25,7 +26,41 @@ struct problem problem_of_call(const struct method *method, const struct call *c
         .element_bytes = call->reduction ? call->reduction->element_bytes : 1,
         .parameters = method->parameters,
         .placement = placement,
+        .itinerary = &no_steps,
     };
+}
+
+struct problem problem_of_leaders(const struct problem *problem)
+{
+    struct problem nodes = *problem;
+    nodes.rank = problem->placement->node_of[problem->rank];
+    nodes.root = problem->placement->node_of[problem->root];
+    nodes.ranks = problem->placement->nodes;
+    nodes.placement = problem->placement->leaders;
+    return nodes;
+}
+
+static size_t block_start_bytes(const struct buffer *buffer, int index)
+{
+    if (!buffer->blocks)
+        return (size_t)(buffer->starts ? buffer->starts[index] : index) * buffer->block_bytes;
+    size_t bytes = 0;
+    for (int earlier = 0; earlier < index; earlier++)
+        bytes += buffer->blocks[earlier].bytes;
+    return bytes;
+}
+
+struct span buffer_range(const struct buffer *buffer, int first, int count)
+{
+    const size_t start = block_start_bytes(buffer, first);
+    return span_slice(buffer->whole, start, block_start_bytes(buffer, first + count) - start);
+}
+
+struct span buffer_block(const struct buffer *buffer, int rank)
+{
+    if (buffer->blocks)
+        return span_slice(buffer->whole, buffer->blocks[rank].offset, buffer->blocks[rank].bytes);
+    return buffer_range(buffer, rank, 1);
 }
 
 size_t schedule_measure_scratch(generator *generate, const struct problem *problem)
@@ -115,8 +150,7 @@ void schedule_node_phase(struct schedule *schedule, enum collective collective, 
                               .peer = root,
                               .target = target,
                               .source = collective == COLLECTIVE_BCAST ? target : source};
-    const struct span block = collective_traits[collective].output_at_root_only ? source : target;
-    if (block.bytes || collective == COLLECTIVE_BARRIER)
+    if (step_block_bytes(&step) || collective == COLLECTIVE_BARRIER)
         emit(schedule, &step);
 }
 
@@ -140,11 +174,7 @@ void schedule_phase(struct schedule *schedule, generator *generate, const struct
 void schedule_leader_phase(struct schedule *schedule, generator *generate, const struct problem *problem,
                            int local_index)
 {
-    struct problem phase = *problem;
-    phase.rank = problem->placement->node_of[problem->rank];
-    phase.root = problem->placement->node_of[problem->root];
-    phase.ranks = problem->placement->nodes;
-    phase.placement = problem->placement->leaders;
+    const struct problem phase = problem_of_leaders(problem);
     schedule->among_leaders_of = problem->placement;
     schedule->leader_index = local_index;
     schedule_phase(schedule, generate, &phase);

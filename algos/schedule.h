@@ -23,13 +23,19 @@ struct buffer {
     const int *starts;          /* or runs: block i is equal blocks starts[i] to starts[i + 1] - 1 */
 };
 
+/* One node's part of an exchange among nodes: for each step, where it sends and whence it receives, or -1. */
+struct itinerary {
+    int step_count;
+    int *destinations, *sources;
+};
+
 struct problem {
     int rank, ranks, root;
     struct buffer input, output; /* they may overlap as call.h says */
     size_t element_bytes;        /* spans are cut only at multiples of this */
     struct parameters parameters;
     const struct placement *placement;
-    const struct itinerary *itinerary; /* this node's part of a route-aware exchange, or NULL */
+    const struct itinerary *itinerary; /* only for algorithms with NEED_TOPOLOGY */
 };
 
 enum step_kind { STEP_SEND, STEP_RECEIVE, STEP_WAIT, STEP_COPY, STEP_REDUCE, STEP_NODE };
@@ -42,6 +48,12 @@ struct step {
     struct span target;         /* what is written */
     struct span source, second; /* what is read; a reduction is `source op second` */
 };
+
+/* The size of a node phase, as model/collective.h defines it. */
+static inline size_t step_block_bytes(const struct step *step)
+{
+    return collective_traits[step->collective].output_at_root_only ? step->source.bytes : step->target.bytes;
+}
 
 /* Whoever takes steps embeds this, zeroed but for the two functions. Either may be NULL. */
 struct schedule {
@@ -57,6 +69,9 @@ typedef void generator(struct schedule *schedule, const struct problem *problem)
 /* The problem that `call` poses to one rank. Only the call's sizes are read, never its pointers to data. */
 struct problem problem_of_call(const struct method *method, const struct call *call,
                                const struct placement *placement, int rank);
+
+/* The same problem with the nodes as its ranks. */
+struct problem problem_of_leaders(const struct problem *problem);
 
 /* The scratch that the problem's rank takes. */
 size_t schedule_measure_scratch(generator *generate, const struct problem *problem);
@@ -91,8 +106,8 @@ struct span schedule_scratch(struct schedule *schedule, size_t bytes);
 /* Runs another generator as one phase, and takes its scratch back afterwards. */
 void schedule_phase(struct schedule *schedule, generator *generate, const struct problem *problem);
 
-/* Likewise, among the ranks with one local index (see placement_member), which alone call it. The ranks of
- * the phase, its root included, are the nodes of problem->placement. */
+/* Likewise with problem_of_leaders, where each node's rank of that local index (see placement_member) stands
+ * for the node. */
 void schedule_leader_phase(struct schedule *schedule, generator *generate, const struct problem *problem,
                            int local_index);
 
@@ -131,19 +146,15 @@ static inline struct buffer buffer_of(struct span whole, size_t block_bytes)
     return (struct buffer){.whole = whole, .block_bytes = block_bytes};
 }
 
-/* `count` blocks from `first` on, of a buffer without a table. */
-static inline struct span buffer_range(const struct buffer *buffer, int first, int count)
-{
-    const size_t start = (size_t)(buffer->starts ? buffer->starts[first] : first);
-    const size_t end = (size_t)(buffer->starts ? buffer->starts[first + count] : first + count);
-    return span_slice(buffer->whole, start * buffer->block_bytes, (end - start) * buffer->block_bytes);
-}
+/* `count` blocks from `first` on. Those of a table are taken to be packed in order, as reduce_scatter's are.
+ */
+struct span buffer_range(const struct buffer *buffer, int first, int count);
+struct span buffer_block(const struct buffer *buffer, int rank);
 
-static inline struct span buffer_block(const struct buffer *buffer, int rank)
+/* `whole` cut between elements into `count` blocks that are equal but for the last ones. */
+static inline struct buffer buffer_split(struct span whole, size_t element_bytes, int count)
 {
-    if (buffer->blocks)
-        return span_slice(buffer->whole, buffer->blocks[rank].offset, buffer->blocks[rank].bytes);
-    return buffer_range(buffer, rank, 1);
+    return buffer_of(whole, piece_count(whole.bytes, element_bytes * (size_t)count) * element_bytes);
 }
 
 /* The chunk parameter in whole elements; unbounded for an algorithm without one. */
@@ -163,22 +174,23 @@ static inline int problem_radix(const struct problem *problem)
     return (int)problem->parameters.value[PARAMETER_RADIX];
 }
 
+static inline int problem_leaders(const struct problem *problem)
+{
+    return (int)problem->parameters.value[PARAMETER_LEADERS];
+}
+
 /* `index` modulo `count`, for an index from -count to 2 * count - 1. */
 static inline int wrap(int index, int count)
 {
     return index < 0 ? index + count : index >= count ? index - count : index;
 }
 
-/* The rank `distance` positions on from `rank`, round the ring that follows the topology. */
-static inline int problem_neighbour(const struct problem *problem, int rank, int distance)
-{
-    const struct placement *placement = problem->placement;
-    return placement->rank_at[wrap(placement->position_of[rank] + distance, problem->ranks)];
-}
-
-/* How many positions this rank comes after the root, round that ring. */
-static inline int problem_distance_from_root(const struct problem *problem)
-{
-    const int *position_of = problem->placement->position_of;
-    return wrap(position_of[problem->rank] - position_of[problem->root], problem->ranks);
-}
+/* For registry entries: a parameter's preset, and then the values that the tuner tries. */
+enum { KIB = 1 << 10, MIB = 1 << 20, RADIX_LIMIT = 32, LEADER_LIMIT = 64 };
+#define CHUNK(preset, ...) [PARAMETER_CHUNK] = {1, 1024 * MIB, preset, {__VA_ARGS__}}
+#define WINDOW(preset, ...) [PARAMETER_WINDOW] = {1, 65536, preset, {__VA_ARGS__}}
+#define RADIX(preset, ...) [PARAMETER_RADIX] = {2, RADIX_LIMIT, preset, {__VA_ARGS__}}
+#define FAN_OUT(preset, ...) [PARAMETER_RADIX] = {1, RADIX_LIMIT, preset, {__VA_ARGS__}}
+#define LEADERS(preset, ...) [PARAMETER_LEADERS] = {1, LEADER_LIMIT, preset, {__VA_ARGS__}}
+#define PIPELINE CHUNK(32 * KIB, 4 * KIB, 32 * KIB, 256 * KIB), WINDOW(4, 4, 16)
+#define NEEDS_HIERARCHY (NEED_SEVERAL_NODES | NEED_SHARED_NODES | NEED_SHARED_MEMORY)

@@ -1,0 +1,31 @@
+/* Hierarchical allgather. A leader gathers its node's blocks in shared memory, trades them with the other
+ * leaders by Bruck's algorithm, and broadcasts the result to its node.
+ * Wins for short blocks with several ranks a node.
+ * Costs a node gather, a node broadcast and log_k(N) network rounds, for N nodes. */
+#include "algos/patterns/node.h"
+#include "algos/patterns/phases.h"
+
+static void generate(struct schedule *schedule, const struct problem *problem)
+{
+    const struct node_view view = node_view_of(problem);
+    struct problem phase = *problem;
+    if (view.local_index == 0) {
+        phase.output = node_line_buffer(schedule, problem, &problem->output);
+        phase.input.whole = buffer_block(&phase.output, view.node);
+    }
+    schedule_node_phase(schedule, COLLECTIVE_GATHER, 0, phase.input.whole, problem->input.whole);
+    if (view.local_index == 0) {
+        schedule_leader_phase(schedule, allgather_bruck_generate, &phase, 0);
+        node_restore_order(schedule, problem, &problem->output, &phase.output);
+    }
+    schedule_node_phase(schedule, COLLECTIVE_BCAST, 0, problem->output.whole, problem->output.whole);
+}
+
+const struct algorithm allgather_hierarchical = {
+    .collective = COLLECTIVE_ALLGATHER,
+    .name = "hierarchical",
+    .parameters = {RADIX(2, 2, 4)},
+    .needs = NEEDS_HIERARCHY,
+    .race_to_bytes = 16 * KIB,
+    .generate = generate,
+};

@@ -1,0 +1,31 @@
+/* Hierarchical allreduce. Each leader reduces one part of the node's vectors in shared memory, completes
+ * it with the other nodes by recursive doubling, and hands it back.
+ * Wins for short vectors with several ranks a node.
+ * Costs a node reduce, a node broadcast and log2(N) network rounds, for N nodes. */
+#include "algos/patterns/node.h"
+#include "algos/patterns/phases.h"
+
+static void among_leaders(struct schedule *schedule, const struct problem *problem)
+{
+    struct problem part = *problem;
+    part.output.whole = node_part(schedule, problem, problem->output.whole);
+    part.input.whole = node_collect(schedule, problem, part.output.whole, problem->input.whole);
+    schedule_phase(schedule, allreduce_recursive_doubling_generate, &part);
+    node_spread(schedule, problem, problem->output.whole);
+}
+
+static void generate(struct schedule *schedule, const struct problem *problem)
+{
+    const struct problem limited = node_limit_leaders(problem);
+    schedule_leader_phase(schedule, among_leaders, &limited, node_view_of(problem).local_index);
+}
+
+const struct algorithm allreduce_hierarchical = {
+    .collective = COLLECTIVE_ALLREDUCE,
+    .name = "hierarchical",
+    .parameters = {LEADERS(1, 1, 4)},
+    .needs = NEEDS_HIERARCHY,
+    .traits = TRAIT_IN_PLACE,
+    .race_to_bytes = 256 * KIB,
+    .generate = generate,
+};

@@ -1,0 +1,23 @@
+/* Hierarchical barrier. A node's ranks meet in shared memory before and after their leader takes part in a
+ * dissemination barrier.
+ * Wins with several ranks a node.
+ * Costs two node barriers and log_k(N) network rounds, for N nodes. */
+#include "algos/patterns/node.h"
+#include "algos/patterns/phases.h"
+
+static void generate(struct schedule *schedule, const struct problem *problem)
+{
+    const struct span nothing = {0};
+    schedule_node_phase(schedule, COLLECTIVE_BARRIER, 0, nothing, nothing);
+    if (node_view_of(problem).local_index == 0)
+        schedule_leader_phase(schedule, barrier_dissemination_generate, problem, 0);
+    schedule_node_phase(schedule, COLLECTIVE_BARRIER, 0, nothing, nothing);
+}
+
+const struct algorithm barrier_hierarchical = {
+    .collective = COLLECTIVE_BARRIER,
+    .name = "hierarchical",
+    .parameters = {RADIX(2, 2, 4, 8)},
+    .needs = NEEDS_HIERARCHY,
+    .generate = generate,
+};

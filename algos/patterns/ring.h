@@ -1,0 +1,17 @@
+/* Pipelined rings that follow the topology, so that they leave each node and each leaf switch once.
+ * In a leader phase with a leaders parameter (see node.h), node phases run while chunks are in flight. */
+#pragma once
+
+#include "algos/schedule.h"
+
+enum { RING_NOBODY = -1 };
+
+/* Completes problem->output, in which each rank has its own block. `informed` is a rank that has every block
+ * already and receives nothing, or RING_NOBODY. */
+void ring_circulate(struct schedule *schedule, const struct problem *problem, int informed);
+
+/* The generator of a reduce-scatter. The output may be the rank's own block of the input. */
+void ring_reduce_scatter(struct schedule *schedule, const struct problem *problem);
+
+/* The generator of an allreduce: one and then the other. */
+void ring_allreduce(struct schedule *schedule, const struct problem *problem);

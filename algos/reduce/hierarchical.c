@@ -1,0 +1,21 @@
+/* Hierarchical reduce. Chunks flow up a tree of one leader a node, with radix children each: radix 1 is a
+ * chain. A node reduces each chunk in shared memory while earlier ones are in flight.
+ * Wins with several ranks a node.
+ * Costs a pipeline over the nodes alone, and one node reduce for each chunk. */
+#include "algos/patterns/tree.h"
+
+static void generate(struct schedule *schedule, const struct problem *problem)
+{
+    struct tree tree;
+    tree_of_nodes(&tree, problem, problem_radix(problem));
+    tree_reduce(schedule, problem, &tree);
+}
+
+const struct algorithm reduce_hierarchical = {
+    .collective = COLLECTIVE_REDUCE,
+    .name = "hierarchical",
+    .parameters = {FAN_OUT(2, 1, 2, 8), PIPELINE},
+    .needs = NEEDS_HIERARCHY,
+    .traits = TRAIT_IN_PLACE,
+    .generate = generate,
+};

@@ -1,0 +1,196 @@
+/* The verifier over every generator in the registry. With a rank count as its argument, it checks just that.
+ */
+#include "algos/executor.h"
+#include "tests/support/layouts.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { ELEMENT_BYTES = 4, CASES_PER_JOB = 4 };
+
+static unsigned seed = 1;
+
+static size_t random_below(size_t limit)
+{
+    return (size_t)rand_r(&seed) % limit;
+}
+
+#define FOR_EACH_GENERATOR(algorithm)                                                                        \
+    for (size_t index = 0; index < registry_count(); index++)                                                \
+        for (const struct algorithm *algorithm = registry_at(index); algorithm && algorithm->generate;       \
+             algorithm = NULL)
+
+/* Small values, so that a few elements fill a pipeline; now and then the preset or the limit. */
+static struct method random_method(const struct algorithm *algorithm)
+{
+    struct method method = {.algorithm = algorithm};
+    for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
+        const struct parameter_range *range = &algorithm->parameters[parameter];
+        const size_t choices[] = {range->preset, range->maximum}, pick = random_below(10);
+        const size_t small = range->minimum + random_below(parameter == PARAMETER_CHUNK ? 13 : 4);
+        method.parameters.value[parameter] = !range->preset ? 0 : pick < 2 ? choices[pick] : small;
+    }
+    return method;
+}
+
+static void assert_verified(const struct verifier_case *test)
+{
+    struct error error;
+    if (!verify_and_describe(test, &error))
+        fail_msg("%s", error.message);
+}
+
+static bool is_vector(const struct algorithm *algorithm)
+{
+    const struct collective_traits *traits = &collective_traits[algorithm->collective];
+    return traits->input == BUFFER_ONE && traits->output == BUFFER_ONE;
+}
+
+static int random_root(const struct algorithm *algorithm, int ranks)
+{
+    return collective_is_rooted(algorithm->collective) ? (int)random_below((size_t)ranks) : 0;
+}
+
+static void check_random_cases(struct job_shape shape)
+{
+    struct made_up_job job = job_make_up(shape);
+    FOR_EACH_GENERATOR(algorithm)
+    for (int round = 0; round < CASES_PER_JOB; round++) {
+        const struct method method = random_method(algorithm);
+        const size_t most = is_vector(algorithm) && round >= 2 ? 5 * (size_t)shape.ranks : 7;
+        assert_verified(&(struct verifier_case){&method, job.layout, random_root(algorithm, shape.ranks),
+                                                1 + random_below(most), ELEMENT_BYTES, round % 2});
+    }
+    job_discard(&job);
+}
+
+static void every_generator_is_right_at_1_to_33_ranks_in_order(void **state)
+{
+    (void)state;
+    for (int ranks = 1; ranks <= 33; ranks++) {
+        check_random_cases((struct job_shape){ranks, 1, ranks, 0});
+        check_random_cases((struct job_shape){ranks, 2 + (int)random_below(4), 3, 0});
+    }
+}
+
+static void every_generator_is_right_on_uneven_interleaved_and_unknown_hosts(void **state)
+{
+    (void)state;
+    for (int ranks = 1; ranks <= 33; ranks++) {
+        check_random_cases((struct job_shape){ranks, 1, 4, (unsigned)ranks});
+        check_random_cases((struct job_shape){ranks, 2 + (int)random_below(6), 2, (unsigned)ranks});
+    }
+}
+
+static void check_presets(struct job_shape shape)
+{
+    struct made_up_job job = job_make_up(shape);
+    FOR_EACH_GENERATOR(algorithm)
+    {
+        struct method method = method_named(algorithm->collective, algorithm->name);
+        if (problem_leaders(&(struct problem){.parameters = method.parameters}))
+            method.parameters.value[PARAMETER_LEADERS] = 2;
+        assert_verified(&(struct verifier_case){&method, job.layout, random_root(algorithm, shape.ranks),
+                                                is_vector(algorithm) ? (size_t)shape.ranks + 1 : 1,
+                                                ELEMENT_BYTES, false});
+    }
+    job_discard(&job);
+}
+
+static void every_generator_is_right_at_large_counts(void **state)
+{
+    (void)state;
+    check_presets((struct job_shape){100, 1, 12, 1});
+    check_presets((struct job_shape){257, 8, 5, 2});
+    check_presets((struct job_shape){1024, 16, 8, 0});
+}
+
+static void every_generator_is_right_at_the_given_count(void **state)
+{
+    const int ranks = *(int *)*state;
+    check_presets((struct job_shape){ranks, 1, 32, 1});
+    check_presets((struct job_shape){ranks, 16, 16, 1});
+}
+
+static void scratch_grows_at_most_linearly_with_the_rank_count(void **state)
+{
+    (void)state;
+    FOR_EACH_GENERATOR(algorithm)
+    {
+        const struct method method = method_named(algorithm->collective, algorithm->name);
+        const size_t at_512 = executor_scratch_bytes(&method, (struct shape){64, 8}, 1024);
+        assert_in_range(executor_scratch_bytes(&method, (struct shape){512, 8}, 1024), 0, 8 * at_512);
+    }
+}
+
+static void the_reported_scratch_is_the_most_that_any_rank_takes(void **state)
+{
+    (void)state;
+    enum { NODES = 11, PPN = 3, BYTES = 100000 };
+    struct placement *placement = placement_create_regular((struct shape){NODES, PPN}, NODES);
+    struct block blocks[NODES * PPN];
+    for (size_t rank = 0; rank < NODES * PPN; rank++)
+        blocks[rank] = (struct block){rank * BYTES, BYTES};
+    const struct call call = {.bytes = BYTES, .input_blocks = blocks, .output_blocks = blocks};
+    FOR_EACH_GENERATOR(algorithm)
+    {
+        const struct method method = method_named(algorithm->collective, algorithm->name);
+        size_t most = 0;
+        for (int rank = 0; rank < NODES * PPN; rank++) {
+            const struct problem problem = problem_of_call(&method, &call, placement, rank);
+            most = most_of(most, schedule_measure_scratch(algorithm->generate, &problem));
+        }
+        assert_int_equal(executor_scratch_bytes(&method, (struct shape){NODES, PPN}, BYTES), most);
+    }
+    placement_destroy(placement);
+}
+
+struct flight_counter {
+    struct schedule schedule;
+    size_t finished, most_in_flight;
+};
+
+static void count_flights(struct schedule *schedule, const struct step *step)
+{
+    struct flight_counter *counter = (struct flight_counter *)schedule;
+    if (step->kind == STEP_WAIT)
+        counter->finished = most_of(counter->finished, step->ticket);
+    counter->most_in_flight = most_of(counter->most_in_flight, schedule->tickets - counter->finished);
+}
+
+static void a_tiny_chunk_keeps_few_messages_in_flight(void **state)
+{
+    (void)state;
+    struct placement *placement = placement_create_regular((struct shape){2, 2}, 2);
+    const struct block blocks[] = {{0, 10000}, {10000, 10000}, {20000, 10000}, {30000, 10000}};
+    const struct call call = {.bytes = 10000, .input_blocks = blocks, .output_blocks = blocks};
+    FOR_EACH_GENERATOR(algorithm)
+    {
+        struct method method = method_named(algorithm->collective, algorithm->name);
+        method.parameters.value[PARAMETER_CHUNK] = algorithm->parameters[PARAMETER_CHUNK].minimum;
+        const struct problem problem = problem_of_call(&method, &call, placement, 0);
+        struct flight_counter counter = {.schedule.take = count_flights};
+        algorithm->generate(&counter.schedule, &problem);
+        assert_in_range(counter.most_in_flight, 0, 32);
+    }
+    placement_destroy(placement);
+}
+
+int main(int argc, char **argv)
+{
+    int ranks = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
+    const struct CMUnitTest given[] = {
+        cmocka_unit_test_prestate(every_generator_is_right_at_the_given_count, &ranks)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_generator_is_right_at_1_to_33_ranks_in_order),
+        cmocka_unit_test(every_generator_is_right_on_uneven_interleaved_and_unknown_hosts),
+        cmocka_unit_test(every_generator_is_right_at_large_counts),
+        cmocka_unit_test(scratch_grows_at_most_linearly_with_the_rank_count),
+        cmocka_unit_test(the_reported_scratch_is_the_most_that_any_rank_takes),
+        cmocka_unit_test(a_tiny_chunk_keeps_few_messages_in_flight),
+    };
+    return ranks > 0 ? cmocka_run_group_tests(given, NULL, NULL) : cmocka_run_group_tests(tests, NULL, NULL);
+}
