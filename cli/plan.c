@@ -107,7 +107,7 @@ static bool read_hosts(const char *path, struct hostlist *names, struct error *e
     size_t length;
     if (!file_read(path, HOSTS_LIMIT_BYTES, &text, &length, error))
         return false;
-    const bool parsed = hostlist_parse_file((struct scan){text, text + length}, path, names, error);
+    const bool parsed = hostlist_parse_file(scan_tidy(text, length), path, names, error);
     free(text);
     if (parsed && names->count > PLAN_MEMBER_LIMIT)
         return error_set(

@@ -4,20 +4,34 @@
 
 #include <string.h>
 
-/* Text pasted from a web page or a mail has no-break spaces for its tabs. */
-static size_t blank_bytes(const char *at, const char *end)
+static bool is_blank(char character)
 {
-    if (at < end && (*at == ' ' || *at == '\t' || *at == '\f'))
-        return 1;
-    return end - at >= 2 && at[0] == '\xc2' && at[1] == '\xa0' ? 2 : 0;
+    return character == ' ' || character == '\t' || character == '\f';
 }
 
 static const char *after_blanks(const struct scan *scan)
 {
     const char *at = scan->at;
-    for (size_t bytes; (bytes = blank_bytes(at, scan->end));)
-        at += bytes;
+    while (at < scan->end && is_blank(*at))
+        at++;
     return at;
+}
+
+struct scan scan_tidy(char *text, size_t length)
+{
+    char *kept = text;
+    for (const char *at = text, *end = text + length; at < end; at++) {
+        if (at[0] == '\x1b' && end - at > 2 && at[1] == '[') {
+            for (at += 2; at + 1 < end && *at >= ' ' && *at < '@';)
+                at++;
+        } else if (at[0] == '\xc2' && end - at > 1 && at[1] == '\xa0') {
+            *kept++ = ' ';
+            at++;
+        } else {
+            *kept++ = *at;
+        }
+    }
+    return (struct scan){text, kept};
 }
 
 struct scan scan_of(const char *text)
@@ -44,7 +58,7 @@ bool scan_line(struct scan_lines *lines, struct scan *line)
     lines->number++;
 
     scan_literal(line, "\xef\xbb\xbf");
-    while (!scan_done(line) && blank_bytes(line->end - 1, line->end))
+    while (!scan_done(line) && is_blank(line->end[-1]))
         line->end--;
     return true;
 }
@@ -117,7 +131,7 @@ bool scan_word(struct scan *scan, struct scan *word)
     if (scan_done(scan))
         return false;
     word->at = scan->at;
-    while (scan->at < scan->end && !blank_bytes(scan->at, scan->end))
+    while (scan->at < scan->end && !is_blank(*scan->at))
         scan->at++;
     word->end = scan->at;
     return true;

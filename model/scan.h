@@ -35,6 +35,9 @@ static inline unsigned scan_digit(char character)
 
 struct scan scan_of(const char *text);
 
+/* Rids text, in place, of a terminal's colour codes and a web page's no-break spaces. */
+struct scan scan_tidy(char *text, size_t length);
+
 /* Lines end in LF, CRLF or CR, and come without a byte-order mark or blanks at either end. */
 bool scan_line(struct scan_lines *lines, struct scan *line);
 

@@ -108,10 +108,8 @@ static void merge_sightings(struct cabling *cabling, struct fabric_source *sourc
     }
     cabling->count = kept;
     if (one_sided)
-        fabric_note(source,
-                    "%d links, such as that on line %d, are listed from one end only; the file may be "
-                    "incomplete",
-                    one_sided, example_line);
+        fabric_note(source, "links listed from one end only, as on line %d: %d; the file may be incomplete",
+                    example_line, one_sided);
 }
 
 /* An end, and what is found out about it by comparing it with all the others. */
@@ -247,8 +245,8 @@ bool cabling_build(struct cabling *cabling, struct fabric **fabric, struct fabri
     free(plugs);
     if (built && (*fabric)->unnamed_host_count)
         fabric_note(source,
-                    "%d adapters have a default description, not their host's name; each counts as a "
-                    "host, and is matched by GUID only",
+                    "adapters with a default description, not their host's name: %d; each counts as a host, "
+                    "and is matched by GUID only",
                     (*fabric)->unnamed_host_count);
     return built;
 }

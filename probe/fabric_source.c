@@ -71,7 +71,8 @@ static bool load_topology(const char *path, struct fabric **fabric, struct fabri
     size_t length;
     if (!file_read(path, TOPOLOGY_LIMIT_BYTES, &text, &length, error))
         return false;
-    const bool loaded = fabric_read((struct fabric_text){{text, text + length}, path}, fabric, source, error);
+    const bool loaded =
+        fabric_read((struct fabric_text){scan_tidy(text, length), path}, fabric, source, error);
     free(text);
     return loaded;
 }
@@ -83,7 +84,7 @@ static bool load_routes(const char *path, struct fabric *fabric, struct fabric_s
     size_t length;
     if (!file_read(path, ROUTES_LIMIT_BYTES, &text, &length, error))
         return false;
-    const struct fabric_text routes = {{text, text + length}, path};
+    const struct fabric_text routes = {scan_tidy(text, length), path};
     const bool loaded = check_is_text(routes, error) && ibroute_read(routes, fabric, source, error);
     free(text);
     return loaded;

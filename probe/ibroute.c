@@ -35,18 +35,17 @@ static bool read_heading(struct reader *reader, struct scan line)
     return true;
 }
 
-/* A GUID outlasts a restart of the subnet manager, which may hand out other LIDs. */
+/* Switches forward by LID, so that decides. The GUID tells apart the subnets of a file that holds several. */
 static int destination_of(struct reader *reader, int lid, struct scan remark)
 {
     uint64_t guid;
-    if (scan_literal(&remark, ":") && scan_literal(&remark, "(path #"))
-        return FABRIC_NONE; /* a port's further LIDs, which MPI libraries leave unused by default */
-    if (!scan_past(&remark, "portguid") || !scan_hexadecimal(&remark, &guid) || !scan_literal(&remark, ":"))
-        return reader->port_of_lid[lid] - 1;
-    const int port = fabric_find_port(reader->fabric, guid);
-    reader->renumbered +=
-        port != FABRIC_NONE && reader->fabric->ports[port].lid && reader->fabric->ports[port].lid != lid;
-    return port;
+    const bool has_guid =
+        scan_past(&remark, "portguid") && scan_hexadecimal(&remark, &guid) && scan_literal(&remark, ":");
+    const int port = has_guid ? fabric_find_port(reader->fabric, guid) : FABRIC_NONE;
+    if (port != FABRIC_NONE && (reader->fabric->ports[port].lid == lid || !reader->fabric->ports[port].lid))
+        return port;
+    reader->renumbered += port != FABRIC_NONE;
+    return reader->port_of_lid[lid] - 1;
 }
 
 static bool read_entry(struct reader *reader, struct scan line)
@@ -108,12 +107,12 @@ bool ibroute_read(struct fabric_text text, struct fabric *fabric, struct fabric_
     const bool succeeded = read_tables(&reader, text);
     free(reader.port_of_lid);
     if (reader.foreign_tables)
-        fabric_note(source, "%d forwarding tables belong to switches that the topology lacks",
+        fabric_note(source, "forwarding tables of switches that the topology lacks: %d",
                     reader.foreign_tables);
     if (reader.renumbered)
-        fabric_note(source,
-                    "%d routes give a port another LID than the topology does; the two files were saved "
-                    "at different times",
-                    reader.renumbered);
+        fabric_note(
+            source,
+            "routes that give a port another LID than the topology does: %d; save both files again, together",
+            reader.renumbered);
     return succeeded;
 }
