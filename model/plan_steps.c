@@ -1,7 +1,7 @@
 /* The route-aware alltoall. A message needs its sender, its receiver and the links between their leaves, and
  * each of these resources takes only so many messages in a step. No schedule ends before the resource with
  * the most work left is done, so each step serves the resources in that order, and gives each the message
- * that also relieves the most loaded others.
+ * that also relieves the most loaded others. A sender that then finds no place may trade with another.
  *
  * The messages from one block of senders to one receiver share a route, and are kept as one bit mask. A step
  * thus costs about members x leaves, not members squared. */
@@ -35,8 +35,9 @@ struct planner {
     int *queue;        /* the resources, most urgent first */
     int *bucket_sizes; /* for each urgency */
     int urgency_limit;
-    uint64_t *pending;    /* for each route, the seats that have yet to send on it */
-    uint64_t *free_seats; /* for each block, in this step */
+    uint64_t *pending;       /* for each route, the seats that have yet to send on it */
+    uint64_t *free_seats;    /* for each block, in this step */
+    struct plan_turn *turns; /* of this step */
     int unsent;
 };
 
@@ -101,7 +102,7 @@ static bool make_route_lists(struct planner *planner)
         return false;
     for (int i = 0; i < planner->resource_count; i++) {
         const int count = planner->resources[i].route_count;
-        planner->resources[i] = (struct resource){.routes = next, .cursor = i};
+        planner->resources[i] = (struct resource){.routes = next, .cursor = count ? i % count : 0};
         next += count;
     }
     list_routes(planner);
@@ -164,12 +165,10 @@ static void queue_by_urgency(struct planner *planner)
         planner->queue[starts[limit - planner->urgency[i]]++] = i;
 }
 
-/* How much a message on this route is worth sending now, or -1 if it does not fit in this step. */
+/* How much a message on this route is worth sending now, or -1 if one of its links is full. */
 static int64_t worth_of(const struct planner *planner, int route, int receiver)
 {
     const int end = receiver_resource(planner, receiver);
-    if (!planner->room[end])
-        return -1;
     int64_t worth = (int64_t)planner->urgency[end] * planner->urgency[end];
     ROUTE_FOR_EACH_TRUNK(trunk, planner->map, route)
     {
@@ -186,7 +185,15 @@ static uint64_t seats_served_by(const struct planner *planner, int index)
     return index < planner->map->member_count ? (uint64_t)1 << planner->map->members[index].seat : UINT64_MAX;
 }
 
-/* Searches on from where the last search stopped, and drops the finished routes that it meets. */
+/* Goes on from where the last search stopped, so that all routes get their turn. */
+static int next_route(struct resource *resource)
+{
+    resource->cursor = resource->cursor > 0 ? resource->cursor - 1 : resource->route_count - 1;
+    return resource->routes[resource->cursor];
+}
+
+/* The route of the best message that a resource could take now, or -1. Drops the finished routes that it
+ * meets, but for those whose last message may still be taken back. */
 static int best_route(struct planner *planner, int index)
 {
     struct resource *resource = &planner->resources[index];
@@ -195,18 +202,14 @@ static int best_route(struct planner *planner, int index)
     int best = -1, candidates = 0;
     int64_t best_worth = -1;
     for (int left = resource->route_count; left > 0 && candidates < CANDIDATE_LIMIT; left--) {
-        if (--resource->cursor < 0)
-            resource->cursor = resource->route_count - 1;
-        else if (resource->cursor >= resource->route_count)
-            resource->cursor %= resource->route_count;
-        const int route = resource->routes[resource->cursor];
-        const uint64_t waiting = planner->pending[route] & seats;
-        if (!waiting) {
-            resource->routes[resource->cursor] = resource->routes[--resource->route_count];
+        const int route = next_route(resource), receiver = route / blocks;
+        if (!planner->room[receiver_resource(planner, receiver)])
             continue;
-        }
+        const uint64_t waiting = planner->pending[route] & seats;
+        if (!waiting)
+            resource->routes[resource->cursor] = resource->routes[--resource->route_count];
         const int64_t worth =
-            waiting & planner->free_seats[route % blocks] ? worth_of(planner, route, route / blocks) : -1;
+            waiting & planner->free_seats[route % blocks] ? worth_of(planner, route, receiver) : -1;
         candidates += worth >= 0;
         if (worth > best_worth) {
             best_worth = worth;
@@ -227,49 +230,86 @@ static int busiest_sender(const struct planner *planner, int block, uint64_t sea
     return best;
 }
 
-static void occupy(struct planner *planner, int index)
+static void occupy(struct planner *planner, int index, int messages)
 {
-    planner->room[index]--;
-    planner->resources[index].load--;
+    planner->room[index] -= messages;
+    planner->resources[index].load -= messages;
 }
 
-static void take_message(struct planner *planner, int route, uint64_t seats, struct plan_turn *turns)
+enum move { TAKE_BACK = -1, SEND = 1 };
+
+static void move_message(struct planner *planner, enum move move, int sender, int receiver)
 {
     const struct route_map *map = planner->map;
-    const int block = route % map->block_count, receiver = route / map->block_count;
-    const int sender =
-        busiest_sender(planner, block, seats & planner->pending[route] & planner->free_seats[block]);
-    planner->pending[route] &= ~seats_served_by(planner, sender);
-    planner->free_seats[block] &= ~seats_served_by(planner, sender);
-    occupy(planner, sender);
-    occupy(planner, receiver_resource(planner, receiver));
+    const int block = map->members[sender].block, route = route_between(map, block, receiver);
+    planner->pending[route] ^= seats_served_by(planner, sender);
+    planner->free_seats[block] ^= seats_served_by(planner, sender);
+    occupy(planner, sender, move);
+    occupy(planner, receiver_resource(planner, receiver), move);
     ROUTE_FOR_EACH_TRUNK(trunk, map, route)
     {
-        occupy(planner, trunk_resource(planner, *trunk));
+        occupy(planner, trunk_resource(planner, *trunk), move);
     }
-    turns[sender].destination = (int16_t)receiver;
-    turns[receiver].source = (int16_t)sender;
-    planner->unsent--;
+    planner->turns[sender].destination = (int16_t)(move == SEND ? receiver : PLAN_IDLE);
+    planner->turns[receiver].source = (int16_t)(move == SEND ? sender : PLAN_IDLE);
+    planner->unsent -= move;
 }
 
-static void fill_step(struct planner *planner, struct plan_turn *turns)
+/* Gives a resource one more message, if any fits. */
+static bool serve(struct planner *planner, int index)
+{
+    const int route = planner->room[index] ? best_route(planner, index) : -1;
+    if (route < 0)
+        return false;
+    const int block = route % planner->map->block_count;
+    const uint64_t seats =
+        seats_served_by(planner, index) & planner->pending[route] & planner->free_seats[block];
+    move_message(planner, SEND, busiest_sender(planner, block, seats), route / planner->map->block_count);
+    return true;
+}
+
+/* Finds an idle sender a receiver whose present sender can go elsewhere. */
+static void trade(struct planner *planner, int sender)
+{
+    struct resource *resource = &planner->resources[sender];
+    for (int left = resource->route_count, tries = 0; left > 0 && tries < CANDIDATE_LIMIT; left--) {
+        const int route = next_route(resource), receiver = route / planner->map->block_count;
+        const int rival = planner->turns[receiver].source;
+        if (rival == PLAN_IDLE || !(planner->pending[route] & seats_served_by(planner, sender)))
+            continue;
+        move_message(planner, TAKE_BACK, rival, receiver);
+        if (worth_of(planner, route, receiver) >= 0) {
+            move_message(planner, SEND, sender, receiver);
+            if (serve(planner, rival))
+                return;
+            move_message(planner, TAKE_BACK, sender, receiver);
+            tries++;
+        }
+        move_message(planner, SEND, rival, receiver);
+    }
+}
+
+static void fill_step(struct planner *planner)
 {
     const struct route_map *map = planner->map;
     for (int member = 0; member < map->member_count; member++)
-        turns[member] = (struct plan_turn){PLAN_IDLE, PLAN_IDLE};
+        planner->turns[member] = (struct plan_turn){PLAN_IDLE, PLAN_IDLE};
     memset(planner->free_seats, UINT8_MAX, map->block_count * sizeof *planner->free_seats);
     for (int i = 0; i < planner->resource_count; i++)
         planner->room[i] = planner->resources[i].capacity;
     queue_by_urgency(planner);
 
-    const int urgent = planner->urgency[planner->queue[0]] * URGENT_PERCENT / 100;
+    const int highest = planner->urgency[planner->queue[0]];
     for (int i = 0; i < planner->resource_count; i++) {
         const int index = planner->queue[i];
+        const bool is_sender = index < map->member_count;
         /* A sender's list is long, and the receivers' searches find all its messages anyway. */
-        if (index < map->member_count && planner->urgency[index] < urgent)
+        if (is_sender && planner->urgency[index] < highest * URGENT_PERCENT / 100)
             continue;
-        for (int route; planner->room[index] && (route = best_route(planner, index)) >= 0;)
-            take_message(planner, route, seats_served_by(planner, index), turns);
+        while (serve(planner, index))
+            continue;
+        if (is_sender && planner->room[index] && planner->urgency[index] >= highest - 1)
+            trade(planner, index);
     }
 }
 
@@ -294,10 +334,10 @@ static bool fill_steps(struct planner *planner)
     set_capacities(planner);
     const int members = planner->plan->member_count = planner->map->member_count;
     for (planner->unsent = members * (members - 1); planner->unsent > 0;) {
-        struct plan_turn *turns = add_step(planner);
-        if (!turns)
+        planner->turns = add_step(planner);
+        if (!planner->turns)
             return false;
-        fill_step(planner, turns);
+        fill_step(planner);
     }
     return true;
 }
