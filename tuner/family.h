@@ -19,6 +19,7 @@ struct candidate {
         choice[CHOICE_TEXT_CAPACITY]; /* unique in its collective: "ALGORITHM" or "ALGORITHM:key=value:..." */
     struct method method;             /* these two are the family's, to use as it likes */
     int number;
+    bool comparison_only; /* searched and stored, but never chosen */
 };
 
 enum fit {
@@ -47,10 +48,12 @@ struct family {
     void (*close)(void *state);
 
     /* May communicate. Fills at most FAMILY_CANDIDATE_CAPACITY candidates and returns their number. The first
-     * is the one to beat, and its algorithm is "native". With fewer than two the collective is left out. */
+     * is the one to beat, and its algorithm is "native". With fewer than two the collective is left out. The
+     * array stays in place until `close`. */
     size_t (*list)(void *state, enum collective collective, struct candidate *candidates);
 
-    /* May communicate. `memory` arrives zeroed. The tuner applies --memory itself. NULL means FIT_LIKELY. */
+    /* May communicate. Is asked about all candidates in order, for one size. `memory` arrives zeroed. The
+     * tuner applies --memory itself. NULL means FIT_LIKELY. */
     enum fit (*fit)(void *state, enum collective collective, const struct candidate *candidate, size_t bytes,
                     struct memory_use *memory);
 

@@ -1,0 +1,270 @@
+/* tutti tune: measures the candidates and writes the decision table. */
+#include "tuner/tune.h"
+
+#include "cli/command.h"
+#include "cli/job.h"
+#include "model/file.h"
+#include "model/units.h"
+#include "probe/ranks.h"
+#include "tuner/guard.h"
+
+#include <argp.h>
+#include <argz.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    KEY_DATABASE = 256,
+    KEY_COLLECTIVES,
+    KEY_SIZES,
+    KEY_NODES,
+    KEY_PPN,
+    KEY_BUDGET,
+    KEY_MEMORY,
+    KEY_TOPOLOGY,
+    KEY_ROUTES,
+    KEY_PROFILE,
+    KEY_NATIVE,
+    KEY_CLUSTER,
+    KEY_RESUME,
+    KEY_DRY_RUN,
+    KEY_TIMEOUT,
+};
+
+enum { MOST_NODES = 1 << 18, MOST_PPN = 1 << 12, MOST_SIZE_BYTES = 1 << 30 };
+
+struct arguments {
+    struct tune_request request;
+    bool dry_run;
+};
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "Files:", 1},
+    {"output", 'o', "TABLE", 0, "The table to write (default: tutti.yaml)", 0},
+    {"db", KEY_DATABASE, "FILE", 0, "The database to add the results to (default: " DATABASE_DEFAULT_PATH ")",
+     0},
+    {"cluster", KEY_CLUSTER, "NAME", 0,
+     "The cluster's name there (default: Slurm's, or the host's without its number)", 0},
+    {"topology", KEY_TOPOLOGY, "FILE", 0, "The fabric, in any format that 'tutti probe' reads", 0},
+    {"routes", KEY_ROUTES, "FILE", 0, "Its forwarding tables", 0},
+    {NULL, 0, NULL, 0, "What to measure:", 2},
+    {"collectives", KEY_COLLECTIVES, "A,B", 0, "These collectives (default: all)", 0},
+    {"sizes", KEY_SIZES, "MIN:MAX", 0, "These message sizes (default: 8:4MiB)", 0},
+    {"nodes", KEY_NODES, "1,2,4", 0,
+     "These node counts (default: the job's, a quarter of that, and so on to 1)", 0},
+    {"ppn", KEY_PPN, "1,8", 0, "These counts of ranks a node (default: likewise)", 0},
+    {"profile", KEY_PROFILE, "FILE", 0,
+     "What an application spends its time on, as TUTTI_PROFILE recorded it", 0},
+    {"native", KEY_NATIVE, NULL, 0, "The MPI's own algorithms too, for 'tutti export'", 0},
+    {NULL, 0, NULL, 0, "Limits and control:", 3},
+    {"budget", KEY_BUDGET, "TIME", 0,
+     "The time to take, such as 90s or 10m (default: 45s on one node; see --dry-run)", 0},
+    {"memory", KEY_MEMORY, "SIZE", 0,
+     "The most that the table may use a rank, scratch included (default: 16MiB plus scratch)", 0},
+    {"timeout", KEY_TIMEOUT, "TIME", 0, "How much too long a call must take to count as hung (default: 60s)",
+     0},
+    {"resume", KEY_RESUME, NULL, 0, "Continue the latest run, or the latest with these options", 0},
+    {"dry-run", KEY_DRY_RUN, NULL, 0,
+     "Show the plan and its expected time; with --nodes and --ppn this needs no job", 0},
+    {0},
+};
+
+static const char description[] =
+    "Races every algorithm against the MPI's own collectives in the job that it is started in, stores the "
+    "measurements, and writes the table that all of this cluster's runs in the database add up to. Started "
+    "bare, it "
+    "runs on the local cores.\v"
+    "Examples:\n"
+    "  tutti tune -o node.yaml\n"
+    "  srun -N 16 tutti tune -o site.yaml --db site.db --budget 20m\n"
+    "  tutti tune --collectives alltoall,allreduce --sizes 1K:1M\n"
+    "  tutti tune --nodes 4,64 --ppn 1,32 --dry-run";
+
+static bool parse_collectives(char *list, unsigned *collectives, struct error *error)
+{
+    for (const char *name; (name = strtok_r(list, ", ", &list));) {
+        enum collective collective;
+        if (!collective_parse(name, &collective))
+            return error_set(error, "no collective '%s'; 'tutti algorithms' lists them", name);
+        *collectives |= 1U << collective;
+    }
+    return *collectives || error_set(error, "name at least one collective");
+}
+
+static bool parse_counts(char *list, long most, struct count_list *counts, struct error *error)
+{
+    for (const char *text; (text = strtok_r(list, ", ", &list));) {
+        long value;
+        if (!units_parse_count(text, 1, most, &value, error))
+            return false;
+        if (counts->count == AGENDA_COUNT_CAPACITY)
+            return error_set(error, "give at most %d counts in one run", AGENDA_COUNT_CAPACITY);
+        counts->values[counts->count++] = (int)value;
+    }
+    return counts->count || error_set(error, "give at least one count");
+}
+
+static bool parse_sizes(char *text, struct size_range *sizes, struct error *error)
+{
+    const char *least = strsep(&text, ":"), *most = text ? text : least;
+    if (!units_parse_bytes(least, &sizes->least_bytes, error) ||
+        !units_parse_bytes(most, &sizes->most_bytes, error))
+        return false;
+    if (sizes->least_bytes > sizes->most_bytes || sizes->most_bytes == 0 ||
+        sizes->most_bytes > MOST_SIZE_BYTES)
+        return error_set(error, "give MIN:MAX with MIN no larger than MAX, and MAX from 1B to 1GiB");
+    return true;
+}
+
+static bool parse_time(const char *text, double *seconds, struct error *error)
+{
+    return units_parse_seconds(text, seconds, error) &&
+           (*seconds > 0 || error_set(error, "give a time above zero"));
+}
+
+/* `value` is a copy, which may be cut up. */
+static bool parse_quantity(int key, char *value, struct tune_request *request, struct error *error)
+{
+    struct wishes *wishes = &request->wishes;
+    switch (key) {
+    case KEY_COLLECTIVES:
+        return parse_collectives(value, &wishes->collectives, error) || error_prefix(error, "--collectives");
+    case KEY_SIZES:
+        return parse_sizes(value, &wishes->sizes, error) || error_prefix(error, "--sizes");
+    case KEY_NODES:
+        return parse_counts(value, MOST_NODES, &wishes->nodes, error) || error_prefix(error, "--nodes");
+    case KEY_PPN:
+        return parse_counts(value, MOST_PPN, &wishes->ppn, error) || error_prefix(error, "--ppn");
+    case KEY_BUDGET:
+        return parse_time(value, &wishes->budget_seconds, error) || error_prefix(error, "--budget");
+    case KEY_TIMEOUT:
+        return parse_time(value, &request->patience_seconds, error) || error_prefix(error, "--timeout");
+    default:
+        return (units_parse_bytes(value, &wishes->memory_bytes, error) &&
+                (wishes->memory_bytes || error_set(error, "give a size above zero"))) ||
+               error_prefix(error, "--memory");
+    }
+}
+
+static void check_arguments(const struct tune_request *request, struct argp_state *state)
+{
+    if (request->probe.routes_path && !request->probe.topology_path)
+        argp_error(state, "--routes needs the --topology that they belong to");
+    const char *const others[] = {request->database_path, request->profile_path, request->probe.topology_path,
+                                  request->probe.routes_path};
+    for (size_t index = 0; index < sizeof others / sizeof *others; index++)
+        if (others[index] && (strcmp(others[index], request->table_path) == 0 ||
+                              file_same(others[index], request->table_path)))
+            argp_error(state, "the table would overwrite %s", others[index]);
+    if (request->cluster_name &&
+        (!*request->cluster_name || strlen(request->cluster_name) >= TABLE_NAME_CAPACITY))
+        argp_error(state, "--cluster: give a name of 1 to %d bytes", TABLE_NAME_CAPACITY - 1);
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    struct tune_request *request = &arguments->request;
+    struct error error;
+    switch (key) {
+    case 'o':
+        request->table_path = value;
+        return 0;
+    case KEY_DATABASE:
+        request->database_path = value;
+        return 0;
+    case KEY_CLUSTER:
+        request->cluster_name = value;
+        return 0;
+    case KEY_TOPOLOGY:
+        request->probe.topology_path = value;
+        return 0;
+    case KEY_ROUTES:
+        request->probe.routes_path = value;
+        return 0;
+    case KEY_PROFILE:
+        request->profile_path = value;
+        return 0;
+    case KEY_NATIVE:
+        request->wishes.native = true;
+        return 0;
+    case KEY_RESUME:
+        request->resume = true;
+        return 0;
+    case KEY_DRY_RUN:
+        arguments->dry_run = true;
+        return 0;
+    case KEY_COLLECTIVES:
+    case KEY_SIZES:
+    case KEY_NODES:
+    case KEY_PPN:
+    case KEY_BUDGET:
+    case KEY_TIMEOUT:
+    case KEY_MEMORY:
+        if (!parse_quantity(key, strdupa(value), request, &error))
+            argp_error(state, "%s", error.message);
+        return 0;
+    case ARGP_KEY_END:
+        check_arguments(request, state);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static int tune_in_job(MPI_Comm world, void *context)
+{
+    const struct arguments *arguments = context;
+    const bool is_root = ranks_own(world) == 0;
+    struct error error;
+    bool ok;
+    if (arguments->dry_run) {
+        struct seating seating = seating_create(world);
+        ok = !is_root || tune_print_plan(&seating, &arguments->request, &error);
+        seating_destroy(&seating);
+    } else {
+        ok = tune_run(world, &arguments->request, &error);
+    }
+    return ok || !is_root ? EXIT_SUCCESS : command_fail(&error);
+}
+
+static int largest(const struct count_list *counts, int otherwise)
+{
+    int most = counts->count ? 0 : otherwise;
+    for (int index = 0; index < counts->count; index++)
+        most = counts->values[index] > most ? counts->values[index] : most;
+    return most;
+}
+
+/* Plans for the job that the options ask for, on nodes like this one. */
+static int plan_without_job(const struct tune_request *request)
+{
+    struct seating seating = seating_imagine((struct shape){
+        largest(&request->wishes.nodes, 1), largest(&request->wishes.ppn, job_prepare_local())});
+    struct error error;
+    const bool ok = tune_print_plan(&seating, request, &error);
+    seating_destroy(&seating);
+    return ok ? EXIT_SUCCESS : command_fail(&error);
+}
+
+static int run(int argc, char **argv)
+{
+    struct arguments arguments = {.request = {.table_path = "tutti.yaml",
+                                              .database_path = DATABASE_DEFAULT_PATH,
+                                              .patience_seconds = GUARD_DEFAULT_PATIENCE_SECONDS}};
+    argp_parse(&(struct argp){.options = options, .parser = parse_option, .doc = description}, argc, argv, 0,
+               NULL, &arguments);
+    if (arguments.dry_run && !job_is_launched())
+        return plan_without_job(&arguments.request);
+
+    char *typed = NULL;
+    size_t length;
+    if (argz_create(argv + 1, &typed, &length) == 0)
+        argz_stringify(typed, length, ' ');
+    arguments.request.arguments = typed;
+    const int status = job_run(argc, argv, MPI_THREAD_SINGLE, tune_in_job, &arguments);
+    free(typed);
+    return status;
+}
+
+COMMAND(tune, 20, "find the fastest algorithms and write the decision table", run);

@@ -1,0 +1,27 @@
+/* Medians and quartiles of timings, and whether a speed-up stands out from their spread. */
+#pragma once
+
+#include "db/results.h"
+
+/* Sorts the samples, of which there is at least one, and sets the count, the median and the quartiles. Of two
+ * middle values the median is the lower, because noise only ever adds time. */
+void statistics_summarise(double *seconds, int count, struct measurement *measurement);
+
+/* What several races, at different times, say about one challenger against native. Starts zeroed. */
+struct verdict {
+    int races;
+    double gain_sum, variance_sum; /* of the logarithm of the speed-up */
+    double worst_bound;            /* the lowest, over the races, of the most that the gain may have been */
+};
+
+void verdict_add(struct verdict *verdict, const struct measurement *challenger,
+                 const struct measurement *native);
+
+/* The geometric mean; 1 without any race. */
+double verdict_speedup(const struct verdict *verdict);
+
+/* Faster on the whole by more than the noise, and not clearly slower in any race. */
+bool verdict_wins(const struct verdict *verdict);
+
+/* Slower on the whole by more than the noise, and by enough to matter. */
+bool verdict_loses(const struct verdict *verdict);

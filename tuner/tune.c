@@ -1,0 +1,239 @@
+#include "tuner/tune.h"
+
+#include "db/cluster.h"
+#include "db/runs.h"
+#include "model/file.h"
+#include "model/units.h"
+#include "probe/fabric_source.h"
+#include "probe/ranks.h"
+#include "tuner/guard.h"
+#include "tuner/rules.h"
+#include "tuner/site.h"
+#include "tuner/summary.h"
+#include "tuner/sweep.h"
+#include "tuner/venue.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FAMILY_CAPACITY = 3 };
+
+static const double measuring_part =
+    0.95; /* of the budget: the rest is for starting up and for races that overrun */
+
+struct tuning {
+    const struct tune_request *request;
+    struct seating seating;
+    struct agenda agenda;
+    int64_t run;
+    char *fabric_text;
+    struct fabric *fabric;
+
+    /* Only on rank 0. */
+    struct database *database;
+    struct table_cluster cluster;
+    struct profile profile;
+    struct sweep_request sweep;
+};
+
+static bool load_profile(const struct tune_request *request, struct profile *storage,
+                         const struct profile **profile, struct error *error)
+{
+    *profile = request->profile_path ? storage : NULL;
+    return !*profile || profile_load(request->profile_path, storage, error);
+}
+
+/* A bare --resume takes the plan of the latest run; with options, it looks for a run that had the same. */
+static bool find_run_to_resume(struct tuning *tuning, struct error *error)
+{
+    const struct tune_request *request = tuning->request;
+    char *plan =
+        agenda_is_wished(&request->wishes) || request->profile_path ? agenda_format(&tuning->agenda) : NULL;
+    struct run_record record;
+    bool ok = runs_find_latest(tuning->database, &tuning->cluster, plan, &record, error);
+    if (ok && record.id &&
+        !agenda_parse(record.plan, request->wishes.budget_seconds, &tuning->seating, &tuning->agenda, error))
+        ok = error_prefix(error, "run %" PRId64, record.id);
+    if (ok && record.id)
+        error_print(record.finished ? "run %" PRId64 " is complete already" : "resuming run %" PRId64,
+                    record.id);
+    else if (ok)
+        error_print("%s has no such run to resume, so this is a new one", request->database_path);
+    tuning->run = record.id;
+    tuning->fabric_text = record.fabric;
+    free(record.plan);
+    free(plan);
+    return ok;
+}
+
+/* Everything that can go wrong with the arguments, before any time is spent. */
+static bool prepare(struct tuning *tuning, struct error *error)
+{
+    const struct tune_request *request = tuning->request;
+    site_describe(request->cluster_name, &tuning->cluster);
+    if (!load_profile(request, &tuning->profile, &tuning->sweep.profile, error) ||
+        !agenda_make(&request->wishes, tuning->sweep.profile, &tuning->seating, &tuning->agenda, error) ||
+        !file_can_replace(request->table_path, error) ||
+        !(tuning->database = database_open(request->database_path, DATABASE_WRITE, error)))
+        return false;
+    if (file_same(request->table_path, request->database_path))
+        return error_set(error, "%s: the table would overwrite the database; give them different names",
+                         request->table_path);
+    guard_file_notes(tuning->database);
+    return !request->resume || find_run_to_resume(tuning, error);
+}
+
+static bool start_run(struct tuning *tuning, const struct cluster *cluster, struct error *error)
+{
+    for (int index = 0; index < cluster->finding_count; index++)
+        if (cluster->findings[index].kind != CLUSTER_NOTE)
+            error_print("warning: %s", cluster->findings[index].message);
+    if (cluster->fabric && !(tuning->fabric_text = fabric_format(cluster->fabric, &(size_t){0})))
+        return error_set(error, "out of memory for the fabric");
+    char *plan = agenda_format(&tuning->agenda);
+    const struct run_description description = {
+        &tuning->cluster,
+        "tune",
+        tuning->request->arguments,
+        tuning->seating.shape.nodes,
+        tuning->seating.ranks,
+        tuning->agenda.memory_bytes,
+        plan,
+        tuning->fabric_text,
+    };
+    const bool ok = runs_start(tuning->database, &description, &tuning->run, error) &&
+                    cluster_store(tuning->database, tuning->run, cluster, error);
+    free(plan);
+    return ok;
+}
+
+static bool probe_and_start_run(struct tuning *tuning, struct error *error)
+{
+    struct cluster cluster = {0};
+    const bool ok = probe_job(tuning->seating.world, &tuning->request->probe, &cluster, error) &&
+                    ranks_agree(tuning->seating.world,
+                                tuning->seating.rank != 0 || start_run(tuning, &cluster, error), error);
+    cluster_free(&cluster);
+    PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, tuning->seating.world);
+    return ok;
+}
+
+static bool open_run(struct tuning *tuning, struct error *error)
+{
+    MPI_Comm world = tuning->seating.world;
+    if (!ranks_agree(world, tuning->seating.rank != 0 || prepare(tuning, error), error))
+        return false;
+    PMPI_Bcast(&tuning->agenda, sizeof tuning->agenda, MPI_BYTE, 0, world);
+    PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, world);
+    return (tuning->run || probe_and_start_run(tuning, error)) &&
+           seating_share_fabric(&tuning->seating, tuning->fabric_text, tuning->request->database_path,
+                                &tuning->fabric, error);
+}
+
+static bool conduct_sweep(struct track *track, void *context, struct error *error)
+{
+    return sweep_run(track, context, error);
+}
+
+static int list_families(const struct tuning *tuning, const struct family *families[FAMILY_CAPACITY])
+{
+    int count = 0;
+    (void)tuning;
+    families[count++] = &host_family;
+    return count;
+}
+
+static bool measure(struct tuning *tuning, struct pace *pace, struct error *error)
+{
+    const struct agenda *agenda = &tuning->agenda;
+    const struct family *families[FAMILY_CAPACITY];
+    const int family_count = list_families(tuning, families);
+    for (int shape = 0; shape < agenda->shape_count; shape++)
+        for (int family = 0; family < family_count; family++) {
+            tuning->sweep =
+                (struct sweep_request){agenda,
+                                       tuning->sweep.profile,
+                                       tuning->database,
+                                       tuning->run,
+                                       pace,
+                                       agenda_share(agenda, tuning->sweep.profile, shape) / family_count};
+            const struct venue_request request = {families[family],     agenda->shapes[shape],
+                                                  agenda->memory_bytes, tuning->fabric,
+                                                  conduct_sweep,        &tuning->sweep};
+            const enum venue_result result = venue_hold(&tuning->seating, &request, error);
+            if (result == VENUE_FAILED)
+                return error_prefix(error, "run %" PRId64 " is unfinished, and --resume continues it",
+                                    tuning->run);
+            if (result == VENUE_UNAVAILABLE && tuning->seating.rank == 0) {
+                pace_clear(pace);
+                pace_take(pace, pace_clock(), tuning->sweep.share);
+                error_print("warning: on %d x %d ranks: %s", request.shape.nodes, request.shape.ppn,
+                            error->message);
+            }
+        }
+    return true;
+}
+
+static bool conclude(const struct tuning *tuning, struct error *error)
+{
+    const struct tune_request *request = tuning->request;
+    if (!rules_save_table(tuning->database, &tuning->cluster, request->table_path, error) ||
+        !runs_finish(tuning->database, tuning->run, error) ||
+        !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_TUTTI, &tuning->agenda, error) ||
+        (tuning->agenda.native &&
+         !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_MPI, &tuning->agenda, error)))
+        return false;
+    summary_print_usage(request->table_path);
+    return true;
+}
+
+static bool measure_and_conclude(struct tuning *tuning, double start, struct error *error)
+{
+    const bool conducts = tuning->seating.rank == 0;
+    const struct agenda *agenda = &tuning->agenda;
+    struct pace pace = pace_start(start, measuring_part * agenda->budget_seconds);
+    if (conducts)
+        error_print("run %" PRId64 ": tuning %s with %s on %d x %d ranks, for at most %s", tuning->run,
+                    tuning->cluster.name, tuning->cluster.mpi, tuning->seating.shape.nodes,
+                    tuning->seating.shape.ppn,
+                    units_format_seconds(agenda->budget_seconds, (char[UNITS_TEXT_CAPACITY]){0}));
+    guard_start(tuning->request->database_path, tuning->run, tuning->request->patience_seconds);
+    const bool measured = measure(tuning, &pace, error);
+    if (conducts)
+        pace_clear(&pace);
+    return measured && ranks_agree(tuning->seating.world, !conducts || conclude(tuning, error), error);
+}
+
+bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *error)
+{
+    const double start = pace_clock();
+    struct tuning tuning = {request, .seating = seating_create(world)};
+    const bool ok = open_run(&tuning, error) && measure_and_conclude(&tuning, start, error);
+    database_close(tuning.database);
+    fabric_free(tuning.fabric);
+    free(tuning.fabric_text);
+    free(tuning.profile.entries);
+    seating_destroy(&tuning.seating);
+    return ok;
+}
+
+bool tune_print_plan(const struct seating *seating, const struct tune_request *request, struct error *error)
+{
+    struct profile storage = {0};
+    const struct profile *profile;
+    struct agenda agenda;
+    struct fabric *fabric = NULL;
+    const struct probe_request *files = &request->probe;
+    const bool ok = load_profile(request, &storage, &profile, error) &&
+                    agenda_make(&request->wishes, profile, seating, &agenda, error) &&
+                    (!files->topology_path || fabric_load(files->topology_path, files->routes_path, &fabric,
+                                                          &(struct fabric_source){0}, error));
+    if (ok) {
+        printf("Table:         %s\nDatabase:      %s\n", request->table_path, request->database_path);
+        agenda_print(&agenda, profile, stdout);
+    }
+    fabric_free(fabric);
+    free(storage.entries);
+    return ok;
+}
