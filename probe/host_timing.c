@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 1 << 20, WORK_STEPS = 10000, WORK_SAMPLES = 200 };
+enum { CHUNK_BYTES = 64 << 10, WORK_STEPS = 10000, WORK_SAMPLES = 200 };
 
 static const double PING_SECONDS = 0.005, EXCHANGE_SECONDS = 0.02, NOISE_SECONDS = 0.1;
 static const double SHORTEST_PAUSE_SECONDS = 5e-6; /* well above what reading the clock takes */

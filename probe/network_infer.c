@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { FEWEST_HOSTS = 4, MOST_HOSTS = 4096 }; /* rank 0 keeps 16 bytes for each ordered pair */
-enum { FEW_HOSTS = 16, LOADED_PINGS = 3 };
+enum { FEW_HOSTS = 16, LOADED_PINGS = 5 };
 
 static const double CLEARLY_NEARER_FACTOR = 2.5;
 

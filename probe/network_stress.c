@@ -87,7 +87,7 @@ static void measure_hot_spot(struct rounds *rounds, const int *hosts, struct hea
     const int senders = count - 1;
     if (senders < 2)
         return;
-    const int bytes = (int)fmin(4 * (double)rounds->chunk_bytes, LARGEST_MESSAGE_BYTES);
+    const int bytes = (int)fmin(TRANSFER_LANES * (double)rounds->chunk_bytes, LARGEST_MESSAGE_BYTES);
     const double alone = median_inflow(rounds, healthy[0], healthy + 1, 1, bytes);
     const double together = median_inflow(rounds, healthy[0], healthy + 1, senders, bytes);
     health->hot_spot_senders = senders;

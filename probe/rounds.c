@@ -6,9 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SMALLEST_CHUNK_BYTES = 64 << 10, LARGEST_CHUNK_BYTES = 4 << 20, CHUNKS_A_ROUND = 8 };
+enum { SMALLEST_CHUNK_BYTES = 8 << 10, LARGEST_CHUNK_BYTES = 256 << 10, CHUNKS_A_ROUND = 6 * TRANSFER_LANES };
 
-static const double CHUNK_SECONDS = 0.005, SHORTEST_ROUND_SECONDS = 0.005, LONGEST_ROUND_SECONDS = 0.1;
+static const double CHUNK_SECONDS = 0.0005, SHORTEST_ROUND_SECONDS = 0.005, LONGEST_ROUND_SECONDS = 0.1;
 static const double PING_SHARE = 0.1; /* of a round's length */
 
 static void clear_partners(struct rounds *rounds)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { TAG_PING = 1, TAG_EXCHANGE, FEWEST_PINGS = 5, KEPT_PINGS = 1024 };
+enum { TAG_PING = 1, TAG_FIRST_LANE, FEWEST_PINGS = 5, KEPT_PINGS = 1024 };
 
 double transfer_clock(void)
 {
@@ -55,23 +55,47 @@ struct transfer_latency transfer_ping(MPI_Comm comm, int peer, double seconds)
     return result;
 }
 
+/* One of the streams that run side by side, so that the link stays full during a chunk's handshake. */
+struct lane {
+    char *sent, *received; /* a chunk's first byte says whether it is the lane's last */
+    MPI_Request requests[2];
+    bool ended;
+};
+
+static void start_chunk(MPI_Comm comm, int peer, int tag, int chunk_bytes, bool last, struct lane *lane)
+{
+    lane->sent[0] = (char)last;
+    PMPI_Irecv(lane->received, chunk_bytes, MPI_BYTE, peer, tag, comm, &lane->requests[0]);
+    PMPI_Isend(lane->sent, chunk_bytes, MPI_BYTE, peer, tag, comm, &lane->requests[1]);
+}
+
 double transfer_exchange(MPI_Comm comm, int peer, char *buffer, size_t chunk_bytes, double seconds)
 {
-    char *const sent = buffer, *const received = buffer + chunk_bytes;
+    struct lane lanes[TRANSFER_LANES];
     const double start = transfer_clock();
-    double elapsed = 0;
-    size_t chunks = 0;
-    do { /* a chunk's first byte says whether it is the last */
-        sent[0] = (char)(elapsed >= seconds);
-        PMPI_Sendrecv(sent, (int)chunk_bytes, MPI_BYTE, peer, TAG_EXCHANGE, received, (int)chunk_bytes,
-                      MPI_BYTE, peer, TAG_EXCHANGE, comm, MPI_STATUS_IGNORE);
+    for (int index = 0; index < TRANSFER_LANES; index++) {
+        char *const own = buffer + 2 * chunk_bytes * index;
+        lanes[index] = (struct lane){.sent = own, .received = own + chunk_bytes};
+        start_chunk(comm, peer, TAG_FIRST_LANE + index, (int)chunk_bytes, seconds == 0, &lanes[index]);
+    }
+    double elapsed = 0, chunks = 0;
+    for (int index = 0, open = TRANSFER_LANES; open > 0; index = (index + 1) % TRANSFER_LANES) {
+        struct lane *lane = &lanes[index];
+        if (lane->ended)
+            continue;
+        MPI_Status statuses[2];
+        PMPI_Waitall(2, lane->requests, statuses);
         elapsed = transfer_clock() - start;
         chunks++;
-    } while (!sent[0] && !received[0]);
-    return (double)(chunks * chunk_bytes) / elapsed;
+        lane->ended = lane->sent[0] || lane->received[0];
+        open -= lane->ended;
+        if (!lane->ended)
+            start_chunk(comm, peer, TAG_FIRST_LANE + index, (int)chunk_bytes, elapsed >= seconds, lane);
+    }
+    return chunks * (double)chunk_bytes / elapsed;
 }
 
 char *transfer_allocate(size_t chunk_bytes)
 {
-    return memset(ranks_allocate(2, chunk_bytes), 1, 2 * chunk_bytes);
+    return memset(ranks_allocate(2 * TRANSFER_LANES, chunk_bytes), 1, 2 * chunk_bytes * TRANSFER_LANES);
 }

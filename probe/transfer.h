@@ -5,6 +5,8 @@
 #include <mpi.h>
 #include <stddef.h>
 
+enum { TRANSFER_LANES = 32 }; /* chunks in flight each way */
+
 /* Half a round trip. */
 struct transfer_latency {
     double median_seconds, mean_seconds;
@@ -15,7 +17,7 @@ double transfer_clock(void);
 
 struct transfer_latency transfer_ping(MPI_Comm comm, int peer, double seconds);
 
-/* Sends chunks both ways at once, and returns the bytes a second each way. `buffer` holds two chunks. */
+/* Sends chunks both ways at once, and returns the bytes a second each way. */
 double transfer_exchange(MPI_Comm comm, int peer, char *buffer, size_t chunk_bytes, double seconds);
 
 /* A buffer for that, with its pages in place. The caller frees it. */
