@@ -23,7 +23,7 @@ static int ranks_of(struct shape shape)
     return shape.nodes * shape.ppn;
 }
 
-static void add_shape(struct agenda *agenda, struct shape shape)
+void agenda_add_shape(struct agenda *agenda, struct shape shape)
 {
     for (int index = 0; index < agenda->shape_count; index++)
         if (agenda->shapes[index].nodes == shape.nodes && agenda->shapes[index].ppn == shape.ppn)
@@ -69,7 +69,7 @@ static bool add_wished_shapes(const struct wishes *wishes, const struct seating 
             const struct shape shape = {nodes.values[node], ppn.values[local]};
             if (!check_held(seating, shape, error))
                 return false;
-            add_shape(agenda, seating_clamp(seating, shape));
+            agenda_add_shape(agenda, seating_clamp(seating, shape));
         }
     return true;
 }
@@ -98,7 +98,7 @@ static void follow_profile(const struct profile *profile, const struct seating *
     for (const struct profile_entry *entry = profile->entries; entry < profile->entries + profile->count;
          entry++) {
         agenda->collectives |= 1U << entry->collective;
-        add_shape(&seen, seating_clamp(seating, entry->shape));
+        agenda_add_shape(&seen, seating_clamp(seating, entry->shape));
         /* A collective without a shared size records none, and may have had any. */
         const bool varies =
             !collective_traits[entry->collective].sized && entry->collective != COLLECTIVE_BARRIER;
@@ -109,7 +109,7 @@ static void follow_profile(const struct profile *profile, const struct seating *
     agenda->sizes.most_bytes = most_bytes < SIZE_MAX / 2 ? 2 * most_bytes : most_bytes;
     for (int index = 0; index < seen.shape_count; index++)
         if (profile_share_at(profile, seating, seen.shapes[index]) >= least_profile_share)
-            add_shape(agenda, seen.shapes[index]);
+            agenda_add_shape(agenda, seen.shapes[index]);
 }
 
 static double default_budget_seconds(const struct agenda *agenda)
@@ -190,7 +190,7 @@ bool agenda_parse(const char *text, double budget_seconds, const struct seating 
         shape.ppn = (int)strtol(rest, &rest, 10);
         if (!check_held(seating, shape, error))
             return false;
-        add_shape(agenda, shape);
+        agenda_add_shape(agenda, shape);
     }
     agenda->budget_seconds = budget_seconds ? budget_seconds : default_budget_seconds(agenda);
     return (agenda->collectives && agenda->shape_count) ||

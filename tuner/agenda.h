@@ -36,6 +36,9 @@ struct agenda {
 bool agenda_make(const struct wishes *wishes, const struct profile *profile, const struct seating *seating,
                  struct agenda *agenda, struct error *error);
 
+/* Unless it is there already, or is a single rank. */
+void agenda_add_shape(struct agenda *agenda, struct shape shape);
+
 /* Whether the wishes say anything about what to measure. */
 bool agenda_is_wished(const struct wishes *wishes);
 

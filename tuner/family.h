@@ -35,6 +35,7 @@ struct arena {
     struct shape shape;
     size_t memory_cap_bytes;     /* --memory, or the default */
     const struct fabric *fabric; /* may be NULL */
+    const struct table *table;   /* the rules so far, at least for host buffers at this shape */
 };
 
 struct family {
@@ -71,6 +72,10 @@ struct family {
     void (*release)(void *state, void *buffer);
     void (*copy)(void *state, void *to, const void *from, size_t bytes);
 };
+
+/* For the `open` of a family that runs on Tutti's runtime: steer_open on a duplicate of the arena's
+ * communicator, which the caller frees even after a failure. */
+struct team *family_steer(const struct arena *arena, MPI_Comm *steered, struct error *error);
 
 /* The runtime's algorithms on host buffers. */
 extern const struct family host_family;

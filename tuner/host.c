@@ -17,6 +17,15 @@ struct host {
     struct fitting fittings[FAMILY_CANDIDATE_CAPACITY];
 };
 
+struct team *family_steer(const struct arena *arena, MPI_Comm *steered, struct error *error)
+{
+    PMPI_Comm_dup(arena->communicator, steered);
+    struct team *team = steer_open(*steered, arena->memory_cap_bytes, arena->fabric, error);
+    if (team)
+        locality_plan_routes(team); /* as in a job that makes many calls */
+    return team;
+}
+
 static void host_close(void *state)
 {
     struct host *host = state;
@@ -28,11 +37,8 @@ static void *host_open(const struct arena *arena, struct error *error)
 {
     struct host *host = ranks_allocate(1, sizeof *host);
     host->arena = *arena;
-    PMPI_Comm_dup(arena->communicator, &host->steered);
-    if ((host->team = steer_open(host->steered, arena->memory_cap_bytes, arena->fabric, error))) {
-        locality_plan_routes(host->team); /* what a job that makes many calls will run */
+    if ((host->team = family_steer(arena, &host->steered, error)))
         return host;
-    }
     host_close(host);
     return NULL;
 }

@@ -91,7 +91,8 @@ static int fastest_first(const void *left, const void *right)
     const struct runner *a = *(struct runner *const *)left, *b = *(struct runner *const *)right;
     if (a->wrong != b->wrong)
         return a->wrong - b->wrong;
-    return (a->so_far.seconds > b->so_far.seconds) - (a->so_far.seconds < b->so_far.seconds);
+    const double difference = statistics_typical_seconds(&a->so_far) - statistics_typical_seconds(&b->so_far);
+    return (difference > 0) - (difference < 0);
 }
 
 /* Compares a runner's good samples with the leader's usual ones, by a margin that shrinks with the evidence.
@@ -142,7 +143,9 @@ static struct measurement result_of(const struct runner *runner, const struct ru
     struct measurement result = runner->so_far;
     const int shared_rounds =
         result.samples < native->so_far.samples ? result.samples : native->so_far.samples;
-    result.speedup = summary_of(native, shared_rounds).seconds / summary_of(runner, shared_rounds).seconds;
+    const struct measurement theirs = summary_of(native, shared_rounds),
+                             ours = summary_of(runner, shared_rounds);
+    result.speedup = statistics_typical_seconds(&theirs) / statistics_typical_seconds(&ours);
     return result;
 }
 

@@ -131,13 +131,29 @@ static bool save_fabric(struct table *table, const char *table_path, const char 
     return ok;
 }
 
+static bool derive(struct database *database, const struct table_cluster *cluster, struct table *table,
+                   char **fabric, struct error *error)
+{
+    *table = (struct table){.cluster = *cluster};
+    return results_table_settings(database, cluster, &table->memory_bytes, fabric, error) &&
+           results_visit_winners(database, cluster, FAMILY_TUTTI, add_series, table, error);
+}
+
+bool rules_derive_table(struct database *database, const struct table_cluster *cluster, struct table *table,
+                        struct error *error)
+{
+    char *fabric = NULL;
+    const bool ok = derive(database, cluster, table, &fabric, error);
+    free(fabric);
+    return ok;
+}
+
 bool rules_save_table(struct database *database, const struct table_cluster *cluster, const char *path,
                       struct error *error)
 {
-    struct table table = {.cluster = *cluster};
+    struct table table;
     char *fabric = NULL;
-    bool ok = results_table_settings(database, cluster, &table.memory_bytes, &fabric, error) &&
-              results_visit_winners(database, cluster, FAMILY_TUTTI, add_series, &table, error);
+    bool ok = derive(database, cluster, &table, &fabric, error);
     if (ok && is_empty(&table))
         ok = error_set(error, "%s holds no finished results for cluster '%s' with %s; run 'tutti tune'",
                        database_path(database), cluster->name, cluster->mpi);

@@ -58,19 +58,20 @@ MPI_Comm seating_select(const struct seating *seating, struct shape shape)
     return selected;
 }
 
-bool seating_share_fabric(const struct seating *seating, const char *text, const char *name,
+void seating_share_text(const struct seating *seating, char **text)
+{
+    int bytes = seating->rank == 0 && *text ? (int)strlen(*text) + 1 : 0;
+    PMPI_Bcast(&bytes, 1, MPI_INT, 0, seating->world);
+    if (seating->rank != 0)
+        *text = bytes ? ranks_allocate((size_t)bytes, 1) : NULL;
+    if (bytes)
+        PMPI_Bcast(*text, bytes, MPI_CHAR, 0, seating->world);
+}
+
+bool seating_share_fabric(const struct seating *seating, char **text, const char *name,
                           struct fabric **fabric, struct error *error)
 {
-    int length = seating->rank == 0 && text ? (int)strlen(text) : 0;
-    PMPI_Bcast(&length, 1, MPI_INT, 0, seating->world);
-    *fabric = NULL;
-    if (!length)
-        return true;
-    char *copy = ranks_allocate((size_t)length, 1);
-    if (seating->rank == 0 && text)
-        memcpy(copy, text, (size_t)length);
-    PMPI_Bcast(copy, length, MPI_CHAR, 0, seating->world);
-    const bool parsed = fabric_parse(copy, (size_t)length, name, fabric, error);
-    free(copy);
-    return ranks_agree(seating->world, parsed, error);
+    seating_share_text(seating, text);
+    return !*text ||
+           ranks_agree(seating->world, fabric_parse(*text, strlen(*text), name, fabric, error), error);
 }

@@ -29,6 +29,9 @@ struct shape seating_clamp(const struct seating *seating, struct shape shape);
  */
 MPI_Comm seating_select(const struct seating *seating, struct shape shape);
 
-/* Collective. Gives every rank the fabric whose file's text rank 0 has, or NULL if that is NULL. */
-bool seating_share_fabric(const struct seating *seating, const char *text, const char *name,
+/* Collective. Gives the other ranks a copy of rank 0's text, which may be NULL. The caller frees it. */
+void seating_share_text(const struct seating *seating, char **text);
+
+/* The same for the text of a fabric file, which every rank then parses. `name` is for messages. */
+bool seating_share_fabric(const struct seating *seating, char **text, const char *name,
                           struct fabric **fabric, struct error *error);

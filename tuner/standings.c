@@ -97,7 +97,7 @@ static double best_seconds(const struct measurement *results, int count)
             most_samples = results[index].samples;
     for (int index = 0; index < count; index++)
         if (results[index].outcome == OUTCOME_OK && results[index].samples == most_samples)
-            best = fmin(best, results[index].seconds);
+            best = fmin(best, statistics_typical_seconds(&results[index]));
     return best;
 }
 
@@ -115,7 +115,7 @@ void standings_add_race(struct standings *standings, struct size_standings *size
             result->stage == STAGE_CONFIRM)
             continue;
         /* Being dropped for a clear loss is as sure a result as a close finish. */
-        const double loss = fmin(fabs(log(result->seconds / best)), greatest_loss);
+        const double loss = fmin(fabs(log(statistics_typical_seconds(result) / best)), greatest_loss);
         const double weight =
             fmin(1, (result->samples > 1 ? result->samples + 10 * loss : 1) / FULL_WEIGHT_SAMPLES);
         struct standing *standing = &size->standings[candidate];

@@ -6,6 +6,7 @@
 static const double least_gain = 0.01;      /* worth a rule */
 static const double tolerated_loss = 0.08;  /* about what two launches of one program differ by */
 static const double least_deviation = 0.03; /* of a sample: two or three may agree by chance */
+static const double widest_spread = 1.3;    /* of the median over the lower quartile, on a quiet machine */
 
 static int ascending(const void *left, const void *right)
 {
@@ -23,11 +24,16 @@ void statistics_summarise(double *seconds, int count, struct measurement *measur
     measurement->high_seconds = seconds[3 * (count - 1) / 4];
 }
 
+double statistics_typical_seconds(const struct measurement *measurement)
+{
+    return fmin(measurement->seconds, widest_spread * measurement->low_seconds);
+}
+
 /* The variance of a median's logarithm. The lower quartile gives the scale: other processes stretch the upper
  * one by whole time slices, which moves the median very little. */
 static double variance_of_median(const struct measurement *measurement)
 {
-    const double below = log(measurement->seconds / measurement->low_seconds);
+    const double below = log(statistics_typical_seconds(measurement) / measurement->low_seconds);
     const double above = log(measurement->high_seconds / measurement->seconds);
     const double quartile_range = below + fmin(above, 3 * below + 0.1);
     const double deviation = fmax(quartile_range / 1.35, least_deviation);

@@ -7,6 +7,10 @@
  * middle values the median is the lower, because noise only ever adds time. */
 void statistics_summarise(double *seconds, int count, struct measurement *measurement);
 
+/* What candidates are compared by: the median, unless it lies far above the lower quartile. Then other
+ * processes have spoilt half of the samples, and the rest say more about the candidate. */
+double statistics_typical_seconds(const struct measurement *measurement);
+
 /* What several races, at different times, say about one challenger against native. Starts zeroed. */
 struct verdict {
     int races;

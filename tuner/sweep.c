@@ -181,11 +181,10 @@ static double share_of_profile(const struct profile *profile, const struct cours
     return near / total;
 }
 
-/* Dear sizes get more time, but fewer samples, than cheap ones. */
 static double weight_of(const struct sweep *sweep, const struct size_standings *size)
 {
     const struct profile *profile = sweep->request->profile;
-    return pow(size->course.sample_seconds, 0.75) *
+    return course_weight(&size->course) *
            (profile ? 0.002 + share_of_profile(profile, &size->course, sweep->track->shape) : 1);
 }
 

@@ -4,6 +4,8 @@
 
 #include "tuner/family.h"
 
+#include <math.h>
+
 enum { TRACK_NATIVE = 0 }; /* the candidate to beat */
 
 struct fitting {
@@ -19,6 +21,12 @@ struct course {
     double native_seconds; /* roughly, for one call; 0 until known */
     double sample_seconds; /* likewise for a whole sample, with its writing and checking */
 };
+
+/* Its claim on a budget: dear sizes get more time, but fewer samples, than cheap ones. */
+static inline double course_weight(const struct course *course)
+{
+    return pow(course->sample_seconds, 0.75);
+}
 
 struct track {
     const struct family *family;

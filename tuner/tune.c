@@ -127,7 +127,7 @@ static bool open_run(struct tuning *tuning, struct error *error)
     PMPI_Bcast(&tuning->agenda, sizeof tuning->agenda, MPI_BYTE, 0, world);
     PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, world);
     return (tuning->run || probe_and_start_run(tuning, error)) &&
-           seating_share_fabric(&tuning->seating, tuning->fabric_text, tuning->request->database_path,
+           seating_share_fabric(&tuning->seating, &tuning->fabric_text, tuning->request->database_path,
                                 &tuning->fabric, error);
 }
 
@@ -144,6 +144,54 @@ static int list_families(const struct tuning *tuning, const struct family *famil
     return count;
 }
 
+static bool write_table_so_far(const struct tuning *tuning, char **text, struct error *error)
+{
+    struct table table = {0};
+    size_t length;
+    FILE *stream = open_memstream(text, &length);
+    if (!stream)
+        return error_set(error, "out of memory for the table");
+    const bool ok = rules_derive_table(tuning->database, &tuning->cluster, &table, error) &&
+                    table_write(&table, stream, error);
+    fclose(stream);
+    table_free(&table);
+    return ok;
+}
+
+/* Staging for device buffers wraps the algorithms that were chosen for host buffers. */
+static bool share_table_so_far(const struct tuning *tuning, struct table *table, struct error *error)
+{
+    const struct seating *seating = &tuning->seating;
+    char *text = NULL;
+    bool ok =
+        ranks_agree(seating->world, seating->rank != 0 || write_table_so_far(tuning, &text, error), error);
+    if (ok) {
+        seating_share_text(seating, &text);
+        ok = ranks_agree(seating->world, table_parse(text, strlen(text), "the table so far", table, error),
+                         error);
+    }
+    free(text);
+    return ok;
+}
+
+static bool sweep_family(struct tuning *tuning, const struct family *family, struct shape shape,
+                         struct error *error)
+{
+    struct table table = {0};
+    const struct venue_request request = {
+        family, shape, tuning->agenda.memory_bytes, tuning->fabric, &table, conduct_sweep, &tuning->sweep};
+    enum venue_result result = VENUE_FAILED;
+    if (family->buffers == MEMORY_HOST || share_table_so_far(tuning, &table, error))
+        result = venue_hold(&tuning->seating, &request, error);
+    table_free(&table);
+    if (result == VENUE_UNAVAILABLE && tuning->seating.rank == 0) {
+        pace_clear(tuning->sweep.pace);
+        pace_take(tuning->sweep.pace, pace_clock(), tuning->sweep.share);
+        error_print("warning: on %d x %d ranks: %s", shape.nodes, shape.ppn, error->message);
+    }
+    return result != VENUE_FAILED;
+}
+
 static bool measure(struct tuning *tuning, struct pace *pace, struct error *error)
 {
     const struct agenda *agenda = &tuning->agenda;
@@ -158,19 +206,9 @@ static bool measure(struct tuning *tuning, struct pace *pace, struct error *erro
                                        tuning->run,
                                        pace,
                                        agenda_share(agenda, tuning->sweep.profile, shape) / family_count};
-            const struct venue_request request = {families[family],     agenda->shapes[shape],
-                                                  agenda->memory_bytes, tuning->fabric,
-                                                  conduct_sweep,        &tuning->sweep};
-            const enum venue_result result = venue_hold(&tuning->seating, &request, error);
-            if (result == VENUE_FAILED)
+            if (!sweep_family(tuning, families[family], agenda->shapes[shape], error))
                 return error_prefix(error, "run %" PRId64 " is unfinished, and --resume continues it",
                                     tuning->run);
-            if (result == VENUE_UNAVAILABLE && tuning->seating.rank == 0) {
-                pace_clear(pace);
-                pace_take(pace, pace_clock(), tuning->sweep.share);
-                error_print("warning: on %d x %d ranks: %s", request.shape.nodes, request.shape.ppn,
-                            error->message);
-            }
         }
     return true;
 }

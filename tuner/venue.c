@@ -195,7 +195,7 @@ static enum venue_result take_part(MPI_Comm communicator, const struct venue_req
         .track = {family, request->shape, order_list, order_fit, order_sample, read_clock},
         .arena = {communicator, ranks_own(communicator), ranks_count(communicator), request->shape,
                   request->memory_cap_bytes ? request->memory_cap_bytes : TABLE_DEFAULT_MEMORY_BYTES,
-                  request->fabric},
+                  request->fabric, request->table},
     };
     guard_watch(communicator);
     if (!(venue.state = family->open(&venue.arena, error)))

@@ -12,7 +12,8 @@ struct venue_request {
     struct shape shape;          /* at least two ranks, which the job holds */
     size_t memory_cap_bytes;     /* 0 means the default */
     const struct fabric *fabric; /* may be NULL */
-    venue_conductor *conduct;    /* runs on rank 0 */
+    const struct table *table;
+    venue_conductor *conduct; /* runs on rank 0 */
     void *context;
 };
 

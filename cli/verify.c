@@ -1,0 +1,76 @@
+/* tutti verify: checks that a table is still right and fast. */
+#include "tuner/verify.h"
+
+#include "cli/command.h"
+#include "cli/job.h"
+#include "model/units.h"
+#include "probe/ranks.h"
+#include "tuner/guard.h"
+
+#include <argp.h>
+#include <stdlib.h>
+
+enum { KEY_BUDGET = 256, KEY_TIMEOUT };
+
+static const struct argp_option options[] = {
+    {"budget", KEY_BUDGET, "TIME", 0, "About how long to measure (default: 10s on one node, 90s on several)",
+     0},
+    {"timeout", KEY_TIMEOUT, "TIME", 0, "How much too long a call must take to count as hung (default: 60s)",
+     0},
+    {"quiet", 'q', NULL, 0, "Print nothing unless something is amiss, as suits cron", 0},
+    {0},
+};
+
+static const char description[] =
+    "Races a table's rules against the MPI's own collectives afresh, in the job that it is started in, and "
+    "checks "
+    "their results. Started bare, it runs on the local cores. TABLE may be a folder of tables.\v"
+    "The exit status is 1 if the table was tuned for another processor or MPI, has no rules for this job, or "
+    "has a "
+    "rule that cannot run, gives a wrong result or is clearly slower than the MPI's own.\n\n"
+    "Examples:\n"
+    "  tutti verify node.yaml\n"
+    "  srun -N 16 tutti verify --quiet site.yaml";
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct verify_request *request = state->input;
+    struct error error;
+    switch (key) {
+    case KEY_BUDGET:
+    case KEY_TIMEOUT:
+        if (!units_parse_seconds(
+                value, key == KEY_BUDGET ? &request->budget_seconds : &request->patience_seconds, &error))
+            argp_error(state, "%s: %s", key == KEY_BUDGET ? "--budget" : "--timeout", error.message);
+        return 0;
+    case 'q':
+        request->quiet = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (request->table_path)
+            argp_error(state, "give one table");
+        request->table_path = value;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "which table?");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static int verify_in_job(MPI_Comm world, void *request)
+{
+    struct error error;
+    return verify_run(world, request, &error) || ranks_own(world) != 0 ? EXIT_SUCCESS : command_fail(&error);
+}
+
+static int run(int argc, char **argv)
+{
+    struct verify_request request = {.patience_seconds = GUARD_DEFAULT_PATIENCE_SECONDS};
+    argp_parse(&(struct argp){options, parse_option, "TABLE", .doc = description}, argc, argv, 0, NULL,
+               &request);
+    return job_run(argc, argv, MPI_THREAD_SINGLE, verify_in_job, &request);
+}
+
+COMMAND(verify, 40, "check afresh that a table is still correct and fast", run);

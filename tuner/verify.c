@@ -1,0 +1,298 @@
+#include "tuner/verify.h"
+
+#include "model/identity.h"
+#include "model/units.h"
+#include "probe/ranks.h"
+#include "tuner/agenda.h"
+#include "tuner/guard.h"
+#include "tuner/pace.h"
+#include "tuner/race.h"
+#include "tuner/site.h"
+#include "tuner/statistics.h"
+#include "tuner/table_family.h"
+#include "tuner/venue.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    PASSES = 3, /* and as many again before a rule is called slow */
+    LEAST_ROUNDS = 3,
+    MOST_ROUNDS = 41,
+    USUAL_MOST_BYTES = 4 << 20,
+    CHECK_SIZE_CAPACITY = 16,
+};
+
+static const double one_node_seconds = 10, several_nodes_seconds = 90;
+static const double slow_at_one_size = 0.8; /* fails a rule that does well on the whole */
+
+/* One rule at one shape. */
+struct check {
+    enum collective collective;
+    const struct table_rule *rule;
+    int size_count;
+    struct course courses[CHECK_SIZE_CAPACITY];
+    struct verdict verdicts[CHECK_SIZE_CAPACITY], overall;
+    char fault[sizeof(struct error)]; /* empty unless it fails */
+};
+
+struct verification {
+    const struct verify_request *request;
+    struct table table;
+    double seconds; /* for one shape */
+    int rules, failures, unmeasured;
+    struct check *checks; /* of the current shape */
+    size_t check_count;
+};
+
+static void add_size(struct track *track, const struct survey *survey, struct check *check, size_t bytes)
+{
+    struct fitting fittings[2];
+    if (check->size_count == CHECK_SIZE_CAPACITY || bytes > survey->courses[survey->count - 1].bytes)
+        return;
+    track->fit(track, check->collective, bytes, fittings);
+    if (fittings[TABLE_CANDIDATE].fit != FIT_NEVER)
+        check->courses[check->size_count++] = survey_course(survey, bytes);
+}
+
+/* The sizes stay clear of the rule's ends, where its neighbours are meant to be as good. */
+static void choose_sizes(struct track *track, const struct survey *survey, const struct table_entry *entry,
+                         struct check *check)
+{
+    const bool is_last = check->rule == &entry->rules[entry->rule_count - 1];
+    const size_t above = check->rule == entry->rules ? 0 : check->rule[-1].up_to_bytes;
+    const size_t up_to = is_last ? SIZE_MAX : check->rule->up_to_bytes;
+    for (int index = 0; index < survey->count; index++) {
+        const size_t bytes = survey->courses[index].bytes;
+        if ((bytes > above || !above) && bytes <= up_to)
+            add_size(track, survey, check, bytes);
+    }
+    const size_t middle = (above / 2 + up_to / 2) / sizeof(double) * sizeof(double);
+    if (!check->size_count && middle > above)
+        add_size(track, survey, check, middle);
+}
+
+static bool covers(const struct table_entry *entry, struct shape shape)
+{
+    return entry->least.nodes <= shape.nodes && shape.nodes <= entry->most.nodes &&
+           entry->least.ppn <= shape.ppn && shape.ppn <= entry->most.ppn;
+}
+
+/* A rule made for another shape may well not apply to this one; the call then goes native, as intended. */
+static void check_applies(struct track *track, const struct table_entry *entry, struct check *check,
+                          const struct method *method)
+{
+    struct fitting fittings[2];
+    const size_t bytes = check->rule == entry->rules ? 0 : check->rule[-1].up_to_bytes + 1;
+    track->fit(track, check->collective, bytes, fittings);
+    if (!covers(entry, track->shape) || fittings[TRACK_NATIVE].fit == FIT_NEVER ||
+        fittings[TABLE_CANDIDATE].fit != FIT_NEVER)
+        return;
+    int length = snprintf(check->fault, sizeof check->fault, "STALE: cannot run here, as it needs");
+    for (unsigned needs = method->algorithm->needs; needs; needs &= needs - 1)
+        length += snprintf(check->fault + length, sizeof check->fault - (size_t)length, " %s%s",
+                           need_text(needs & -needs), needs & (needs - 1) ? "," : "");
+}
+
+static bool plan_checks(struct verification *verification, struct track *track, enum collective collective,
+                        const struct table_entry *entry, struct error *error)
+{
+    const size_t last_start = entry->rule_count > 1 ? entry->rules[entry->rule_count - 2].up_to_bytes : 0;
+    const struct size_range range = {
+        0, last_start < USUAL_MOST_BYTES || last_start > SIZE_MAX / 2 ? USUAL_MOST_BYTES : 2 * last_start};
+    struct survey survey = {0};
+    track->list(track, collective, &(const struct candidate *){NULL});
+    for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count; rule++) {
+        struct check *check = &verification->checks[verification->check_count++];
+        struct method method;
+        *check = (struct check){collective, .rule = rule};
+        if (!method_resolve(collective, &rule->choice, &method, error)) {
+            snprintf(check->fault, sizeof check->fault, "STALE: %.900s", error->message);
+        } else if (!algorithm_is_native(method.algorithm)) {
+            if (!survey.count &&
+                !survey_take(track, collective, range, survey_limit_seconds(verification->seconds, 1) / 2,
+                             &survey, error))
+                return false;
+            check_applies(track, entry, check, &method);
+            if (survey.count)
+                choose_sizes(track, &survey, entry, check);
+        }
+    }
+    return true;
+}
+
+static bool race_check(struct track *track, struct check *check, double seconds_for_a_weight,
+                       struct error *error)
+{
+    for (int index = 0; index < check->size_count && !check->fault[0]; index++) {
+        const struct course *course = &check->courses[index];
+        struct race race = {course,
+                            seconds_for_a_weight * course_weight(course),
+                            LEAST_ROUNDS,
+                            MOST_ROUNDS,
+                            true,
+                            2,
+                            {TRACK_NATIVE, TABLE_CANDIDATE}};
+        struct measurement results[2];
+        if (!race_run(track, &race, results, error))
+            return false;
+        if (results[TRACK_NATIVE].outcome != OUTCOME_OK || results[TABLE_CANDIDATE].outcome != OUTCOME_OK) {
+            snprintf(check->fault, sizeof check->fault, "WRONG result at %zu bytes%s", course->bytes,
+                     results[TRACK_NATIVE].outcome == OUTCOME_OK ? "" : ", from the MPI's own collective");
+            break;
+        }
+        verdict_add(&check->verdicts[index], &results[TABLE_CANDIDATE], &results[TRACK_NATIVE]);
+        verdict_add(&check->overall, &results[TABLE_CANDIDATE], &results[TRACK_NATIVE]);
+    }
+    return true;
+}
+
+static bool is_slow(const struct check *check)
+{
+    bool slow = verdict_loses(&check->overall);
+    for (int index = 0; index < check->size_count; index++)
+        slow |= verdict_loses(&check->verdicts[index]) &&
+                verdict_speedup(&check->verdicts[index]) < slow_at_one_size;
+    return slow;
+}
+
+static bool race_checks(struct verification *verification, struct track *track, double seconds,
+                        struct error *error)
+{
+    struct check *const end = verification->checks + verification->check_count;
+    double total_weight = 0;
+    for (const struct check *check = verification->checks; check < end; check++)
+        for (int index = 0; index < check->size_count; index++)
+            total_weight += course_weight(&check->courses[index]);
+    for (int pass = 0; pass < 2 * PASSES; pass++)
+        for (struct check *check = verification->checks; check < end; check++)
+            if ((pass < PASSES || is_slow(check)) &&
+                !race_check(track, check, seconds / (PASSES + 1) / total_weight, error))
+                return false;
+    return true;
+}
+
+static const char *format_speedup(double speedup, char text[UNITS_TEXT_CAPACITY])
+{
+    snprintf(text, UNITS_TEXT_CAPACITY, speedup > 0 ? "%.2fx" : "-", speedup);
+    return text;
+}
+
+static void report(struct verification *verification, struct shape shape, struct check *check)
+{
+    const struct table_rule *rule = check->rule;
+    const bool unmeasured = !check->fault[0] && !check->overall.races && !choice_is_native(&rule->choice);
+    if (!check->fault[0] && is_slow(check))
+        snprintf(check->fault, sizeof check->fault, "SLOW");
+    const bool failed = check->fault[0], quiet = verification->request->quiet;
+    if (quiet ? failed && !verification->failures : !verification->rules)
+        printf("%5s %4s %-20s %8s %5s %-40s %7s %7s  %s\n", "nodes", "ppn", "collective", "up to", "line",
+               "algorithm", "tuned", "now", "result");
+    verification->rules++;
+    verification->failures += failed;
+    verification->unmeasured += unmeasured;
+    char size[UNITS_TEXT_CAPACITY], choice[CHOICE_TEXT_CAPACITY], tuned[UNITS_TEXT_CAPACITY],
+        now[UNITS_TEXT_CAPACITY];
+    if (failed || !quiet)
+        printf("%5d %4d %-20s %8s %5d %-40s %7s %7s  %s\n", shape.nodes, shape.ppn,
+               collective_name(check->collective),
+               rule->up_to_bytes == SIZE_MAX ? "max" : units_format_bytes(rule->up_to_bytes, size),
+               rule->line, choice_format(&rule->choice, choice), format_speedup(rule->speedup, tuned),
+               format_speedup(check->overall.races ? verdict_speedup(&check->overall) : 0, now),
+               failed       ? check->fault
+               : unmeasured ? "not measured"
+                            : "ok");
+}
+
+static bool conduct(struct track *track, void *context, struct error *error)
+{
+    struct verification *verification = context;
+    const double end = track->now(track) + verification->seconds;
+    const struct table_entry *entries[COLLECTIVE_COUNT];
+    size_t rule_count = 1;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        if ((entries[collective] =
+                 table_lookup_shape(&verification->table, track->family->buffers, collective, track->shape)))
+            rule_count += entries[collective]->rule_count;
+    verification->checks = ranks_allocate(rule_count, sizeof *verification->checks);
+    verification->check_count = 0;
+
+    bool ok = true;
+    for (enum collective collective = 0; ok && collective < COLLECTIVE_COUNT; collective++)
+        ok = !entries[collective] || plan_checks(verification, track, collective, entries[collective], error);
+    ok = ok && race_checks(verification, track, end - track->now(track), error);
+    for (size_t index = 0; ok && index < verification->check_count; index++)
+        report(verification, track->shape, &verification->checks[index]);
+    free(verification->checks);
+    return ok;
+}
+
+/* For each entry, the shape that comes nearest to it in this job, if the entry would serve that. */
+static void find_shapes(const struct table *table, const struct seating *seating, struct agenda *agenda)
+{
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
+        for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count;
+             entry++) {
+            const struct shape shape = seating_clamp(seating, entry->most);
+            if (table_lookup_shape(table, MEMORY_HOST, collective, shape) == entry)
+                agenda_add_shape(agenda, shape);
+        }
+    }
+}
+
+static bool conclude(const struct verification *verification, const struct seating *seating,
+                     struct error *error)
+{
+    const char *path = verification->request->table_path;
+    struct table_cluster here;
+    site_describe(NULL, &here);
+    fflush(stdout);
+    if (!identity_matches(&verification->table.cluster, &here, error))
+        return error_prefix(error, "%s is stale", path);
+    if (!verification->rules)
+        return error_set(
+            error,
+            "%s has no rules for a job of %d x %d ranks; verify it in a job like those it was tuned for",
+            path, seating->shape.nodes, seating->shape.ppn);
+    if (verification->failures)
+        return error_set(error, "%s: %d of %d rules failed; run 'tutti tune' again", path,
+                         verification->failures, verification->rules);
+    if (!verification->request->quiet)
+        printf("\n%s passes: %d rules checked, %d not measured.\n", path,
+               verification->rules - verification->unmeasured, verification->unmeasured);
+    return true;
+}
+
+static bool check_shapes(struct verification *verification, const struct seating *seating,
+                         const struct fabric *fabric, struct error *error)
+{
+    struct agenda agenda = {.budget_seconds = verification->request->budget_seconds};
+    if (!agenda.budget_seconds)
+        agenda.budget_seconds = seating->shape.nodes == 1 ? one_node_seconds : several_nodes_seconds;
+    find_shapes(&verification->table, seating, &agenda);
+    guard_start(NULL, 0, verification->request->patience_seconds);
+    for (int shape = 0; shape < agenda.shape_count; shape++) {
+        verification->seconds = agenda.budget_seconds * agenda_share(&agenda, NULL, shape);
+        const struct venue_request request = {
+            &table_family, agenda.shapes[shape], verification->table.memory_bytes,
+            fabric,        &verification->table, conduct,
+            verification};
+        if (venue_hold(seating, &request, error) != VENUE_DONE)
+            return false;
+    }
+    return ranks_agree(seating->world, seating->rank != 0 || conclude(verification, seating, error), error);
+}
+
+bool verify_run(MPI_Comm world, const struct verify_request *request, struct error *error)
+{
+    struct seating seating = seating_create(world);
+    struct verification verification = {.request = request};
+    struct fabric *fabric = NULL;
+    const bool ok = table_family_load(&seating, request->table_path, &verification.table, &fabric, error) &&
+                    check_shapes(&verification, &seating, fabric, error);
+    fabric_free(fabric);
+    table_free(&verification.table);
+    seating_destroy(&seating);
+    return ok;
+}
