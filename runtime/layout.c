@@ -1,5 +1,7 @@
 #include "runtime/layout.h"
 
+#include <limits.h>
+
 enum { PIECE_BYTES = 1 << 30, PACKING_TAG = 32766 };
 
 struct packer {
@@ -22,22 +24,48 @@ static int make_long_type(size_t bytes, MPI_Datatype *type)
     return status == MPI_SUCCESS ? mpi.Type_commit(type) : status;
 }
 
-/* A message to oneself, unlike MPI_Pack, takes MPI_BOTTOM and elements of any length on every MPI. */
-static int convert_piece(const struct packer *packer, char *typed, int count, char *packed, size_t bytes)
+/* MPI_Pack cannot count one element this long, but a message to oneself can carry it. */
+static int convert_long_element(const struct packer *packer, char *typed, char *packed, size_t bytes)
 {
-    MPI_Datatype type = packer->layout->type.handle, packed_type = mpi.PACKED;
-    const int self = packer->team->rank, packed_count = bytes > PIECE_BYTES ? 1 : (int)bytes;
-    int status = bytes > PIECE_BYTES ? make_long_type(bytes, &packed_type) : MPI_SUCCESS;
+    MPI_Datatype type = packer->layout->type.handle, packed_type;
+    const int self = packer->team->rank;
+    int status = make_long_type(bytes, &packed_type);
     if (status != MPI_SUCCESS)
         return status;
     if (packer->packing)
-        status = mpi.Sendrecv(typed, count, type, self, PACKING_TAG, packed, packed_count, packed_type, self,
-                              PACKING_TAG, packer->team->communicator, MPI_STATUS_IGNORE);
+        status = mpi.Sendrecv(typed, 1, type, self, PACKING_TAG, packed, 1, packed_type, self, PACKING_TAG,
+                              packer->team->communicator, MPI_STATUS_IGNORE);
     else
-        status = mpi.Sendrecv(packed, packed_count, packed_type, self, PACKING_TAG, typed, count, type, self,
-                              PACKING_TAG, packer->team->communicator, MPI_STATUS_IGNORE);
-    if (bytes > PIECE_BYTES)
-        mpi.Type_free(&packed_type);
+        status = mpi.Sendrecv(packed, 1, packed_type, self, PACKING_TAG, typed, 1, type, self, PACKING_TAG,
+                              packer->team->communicator, MPI_STATUS_IGNORE);
+    mpi.Type_free(&packed_type);
+    return status;
+}
+
+/* Some MPIs refuse MPI_BOTTOM in MPI_Pack, so the same bytes are described from another address. */
+static int rebase(MPI_Datatype *type, int *count, const char *base)
+{
+    MPI_Datatype old = *type;
+    const int status = mpi.Type_create_struct(1, count, (MPI_Aint[]){-(MPI_Aint)base}, &old, type);
+    *count = 1;
+    return status == MPI_SUCCESS ? mpi.Type_commit(type) : status;
+}
+
+static int convert_piece(const struct packer *packer, char *typed, int count, char *packed, size_t bytes)
+{
+    if (bytes > INT_MAX)
+        return convert_long_element(packer, typed, packed, bytes);
+    MPI_Datatype type = packer->layout->type.handle;
+    char *base = typed ? typed : packed;
+    int position = 0, status = typed ? MPI_SUCCESS : rebase(&type, &count, base);
+    if (status != MPI_SUCCESS)
+        return status;
+    if (packer->packing)
+        status = mpi.Pack(base, count, type, packed, (int)bytes, &position, packer->team->communicator);
+    else
+        status = mpi.Unpack(packed, (int)bytes, &position, base, count, type, packer->team->communicator);
+    if (!typed)
+        mpi.Type_free(&type);
     return status;
 }
 
