@@ -1,0 +1,32 @@
+# `make bench [MPI_PREFIXES='DIR...']` reproduces docs/performance.md for every installed MPI. bench-node,
+# bench-fft and bench-osu (with OSU=FOLDER) each run one part, for this build's MPI.
+
+YARDSTICK ?= ../shared/yardstick
+BENCH_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' YARDSTICK='$(abspath $(YARDSTICK))'
+
+$(BUILD)/bench/collbench: $(YARDSTICK)/collbench.c $(BUILD)/objects/configuration
+	@mkdir -p $(@D)
+	$(MPICC) -O2 $< -lm -o $@
+
+$(BUILD)/bench/limits: $(BUILD)/objects/bench/limits.o
+	@mkdir -p $(@D)
+	$(MPICC) $(LINK_FLAGS) $^ -o $@
+
+$(BUILD)/examples/fft: $(BUILD)/objects/examples/fft.o
+	@mkdir -p $(@D) $(BUILD)/bench
+	$(MPICC) $(LINK_FLAGS) $^ -lfftw3 -lm -o $@
+test-programs: $(BUILD)/examples/fft
+
+.PHONY: bench bench-node bench-fft bench-osu
+bench:
+	@$(BENCH_ENVIRONMENT) bench/mpis $(MPI_PREFIXES)
+	@$(MAKE) -s bench-fft
+
+bench-node: all $(BUILD)/bench/collbench $(BUILD)/bench/limits
+	@$(BENCH_ENVIRONMENT) bench/node
+
+bench-fft: all $(BUILD)/examples/fft $(BUILD)/tests/crowded.so
+	@$(BENCH_ENVIRONMENT) bench/fft
+
+bench-osu: all $(BUILD)/bench/limits
+	@$(BENCH_ENVIRONMENT) bench/osu '$(OSU)'
