@@ -2,11 +2,15 @@
 
 TOOL_LIBRARIES += -libnetdisc -libmad -libumad
 
-FABRIC_READERS := $(addprefix $(BUILD)/objects/fuzz/probe/,cabling.o fabric_source.o ibnetdiscover.o ibroute.o slurm.o)
+FABRIC_READERS := $(patsubst %,$(BUILD)/objects/fuzz/probe/%.o,cabling fabric_source ibnetdiscover ibroute slurm)
 $(addprefix $(BUILD)/fuzz/,ibnetdiscover ibroute slurm): $(FABRIC_READERS)
 
-FABRIC_DUMP := $(BUILD)/tests/tools/fabric_dump
-$(FABRIC_DUMP): $(BUILD)/objects/tests/tools/fabric_dump.o $(CORE)
-	@mkdir -p $(@D)
-	$(MPICC) $(LINK_FLAGS) $^ $(TOOL_LIBRARIES) -o $@
-test-programs: $(FABRIC_DUMP)
+$(BUILD)/tests/unit/fabric_memory: private LINK_FLAGS += $(foreach name,malloc calloc reallocarray strdup,-Wl,--wrap=$(name))
+
+SHARED_CHECKS += check-shared-fabric check-shared-plan
+.PHONY: check-shared-fabric check-shared-plan bench-fabric
+check-shared-fabric check-shared-plan: check-shared-%: all
+	@$(TEST_ENVIRONMENT) tests/run tests/shared/$*.bats
+
+bench-fabric: all
+	bench/fabric $(TOOL)

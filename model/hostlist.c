@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MENTION_LIMIT = 16 * HOSTLIST_LIMIT };
-
 struct range {
     int low, high, digits;
 };
@@ -73,9 +71,8 @@ static bool measure_item(struct scan *list, int64_t *total, struct error *error)
     if (length >= FABRIC_NAME_CAPACITY)
         return error_set(error, "'%.*s...' is longer than the limit of %d characters", SCAN_QUOTE(item),
                          FABRIC_NAME_CAPACITY - 1);
-    return *total <= HOSTLIST_LIMIT ||
-           error_set(error, "'%.*s' makes the list longer than the limit of %d names", SCAN_QUOTE(item),
-                     HOSTLIST_LIMIT);
+    return *total <= HOSTLIST_LIMIT || error_set(error, "'%.*s' takes the lists past the limit of %d names",
+                                                 SCAN_QUOTE(item), HOSTLIST_LIMIT);
 }
 
 struct expansion {
@@ -108,30 +105,33 @@ static bool expand_item(struct expansion *expansion, size_t length, struct scan 
 }
 
 /* Without an expansion, this only checks. */
-static bool walk_items(struct scan list, struct expansion *expansion, struct error *error)
+static bool walk_items(struct scan list, int64_t *total, struct expansion *expansion, struct error *error)
 {
-    int64_t total = 0;
     while (!scan_done(&list)) {
         const char *first = list.at;
         if (scan_literal(&list, ","))
             continue;
-        if (!measure_item(&list, &total, error) ||
+        if (!measure_item(&list, total, error) ||
             (expansion && !expand_item(expansion, 0, (struct scan){first, list.at})))
             return false;
     }
     return true;
 }
 
+bool hostlist_count(struct scan list, int64_t *total, struct error *error)
+{
+    return walk_items(list, total, NULL, error);
+}
+
 bool hostlist_expand(struct scan list, hostlist_visitor *visit, void *context, struct error *error)
 {
     struct expansion expansion = {.visit = visit, .context = context, .error = error};
-    return walk_items(list, NULL, error) && walk_items(list, &expansion, error);
+    return hostlist_count(list, &(int64_t){0}, error) && walk_items(list, &(int64_t){0}, &expansion, error);
 }
 
 struct collection {
     struct hostlist hosts;
     void *seen;
-    int mentions;
 };
 
 static int compare_names(const void *left, const void *right)
@@ -148,12 +148,8 @@ static bool collect(const char *mention, void *context, struct error *error)
     scan_copy(scan_until(&slots, ':'), name, sizeof name);
     if (!*name)
         return error_set(error, "expected a host name before '%s'", mention);
-    if (++collection->mentions > MENTION_LIMIT)
-        return error_set(error, "more than %d names, which is the limit", MENTION_LIMIT);
     if (tfind(name, &collection->seen, compare_names))
         return true;
-    if (hosts->count == HOSTLIST_LIMIT)
-        return error_set(error, "more than %d hosts, which is the limit", HOSTLIST_LIMIT);
 
     char **names = array_grow(hosts->names, hosts->count, sizeof *names);
     if (!names)
@@ -179,17 +175,25 @@ static void keep_name(void *name)
     (void)name;
 }
 
+/* Without a collection, this only checks. */
+static bool walk_lines(struct scan text, const char *name, struct collection *collection, struct error *error)
+{
+    struct scan_lines lines = {.rest = text};
+    int64_t total = 0;
+    for (struct scan line; scan_line(&lines, &line);) {
+        const struct scan list = without_remarks(line);
+        if (!(collection ? hostlist_expand(list, collect, collection, error)
+                         : hostlist_count(list, &total, error)))
+            return error_prefix(error, "%s:%d", name, lines.number);
+    }
+    return total > 0 || collection || error_set(error, "%s: names no host", name);
+}
+
 bool hostlist_parse_file(struct scan text, const char *name, struct hostlist *hosts, struct error *error)
 {
     struct collection collection = {0};
-    struct scan_lines lines = {.rest = text};
-    bool succeeded = true;
-    for (struct scan line; succeeded && scan_line(&lines, &line);)
-        succeeded = hostlist_expand(without_remarks(line), collect, &collection, error) ||
-                    error_prefix(error, "%s:%d", name, lines.number);
+    const bool succeeded = walk_lines(text, name, NULL, error) && walk_lines(text, name, &collection, error);
     tdestroy(collection.seen, keep_name);
-    if (succeeded && collection.hosts.count == 0)
-        succeeded = error_set(error, "%s: names no host", name);
     if (succeeded)
         *hosts = collection.hosts;
     else

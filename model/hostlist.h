@@ -8,6 +8,10 @@ enum { HOSTLIST_LIMIT = 1 << 18 };
 
 typedef bool hostlist_visitor(const char *name, void *context, struct error *error);
 
+/* Checks a list and adds the number of its names to `total`, which may not pass HOSTLIST_LIMIT. Takes no
+ * longer for large ranges, so a file's lists can all be counted before any is expanded. */
+bool hostlist_count(struct scan list, int64_t *total, struct error *error);
+
 /* Visits each name in order, until the visitor fails. Commas or blanks separate the items. A list that is
  * malformed, or has more than HOSTLIST_LIMIT names, is refused before any is visited. */
 bool hostlist_expand(struct scan list, hostlist_visitor *visit, void *context, struct error *error);

@@ -295,20 +295,24 @@ static void fill_step(struct planner *planner)
     for (int member = 0; member < map->member_count; member++)
         planner->turns[member] = (struct plan_turn){PLAN_IDLE, PLAN_IDLE};
     memset(planner->free_seats, UINT8_MAX, map->block_count * sizeof *planner->free_seats);
-    for (int i = 0; i < planner->resource_count; i++)
-        planner->room[i] = planner->resources[i].capacity;
+    int steps_left = 0;
+    for (int i = 0; i < planner->resource_count; i++) {
+        const struct resource *resource = &planner->resources[i];
+        planner->room[i] = resource->capacity;
+        if (resource->load > (int64_t)steps_left * resource->capacity)
+            steps_left = resource->load / resource->capacity;
+    }
     queue_by_urgency(planner);
 
-    const int highest = planner->urgency[planner->queue[0]];
     for (int i = 0; i < planner->resource_count; i++) {
         const int index = planner->queue[i];
         const bool is_sender = index < map->member_count;
         /* A sender's list is long, and the receivers' searches find all its messages anyway. */
-        if (is_sender && planner->urgency[index] < highest * URGENT_PERCENT / 100)
+        if (is_sender && planner->urgency[index] < steps_left * URGENT_PERCENT / 100)
             continue;
         while (serve(planner, index))
             continue;
-        if (is_sender && planner->room[index] && planner->urgency[index] >= highest - 1)
+        if (is_sender && planner->room[index] && planner->urgency[index] >= steps_left - 1)
             trade(planner, index);
     }
 }

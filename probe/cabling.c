@@ -117,6 +117,8 @@ struct plug {
     const struct cable_end *end;
     int line, index;
     bool shares_description;
+    uint64_t
+        adapter_guid; /* the lowest port GUID of its adapter, since ibnetdiscover -p gives no node GUID */
 };
 
 static int compare_plug_indexes(const void *left, const void *right)
@@ -129,6 +131,14 @@ static int compare_plug_ports(const void *left, const void *right)
     const struct plug *one = left, *other = right;
     const int order = compare_ends(one->end, other->end);
     return order ? order : COMPARE(one->line, other->line);
+}
+
+static int compare_plug_adapters(const void *left, const void *right)
+{
+    const struct cable_end *one = ((const struct plug *)left)->end,
+                           *other = ((const struct plug *)right)->end;
+    const int order = COMPARE(guid_of_node(one), guid_of_node(other));
+    return order ? order : COMPARE(guid_of_port(one), guid_of_port(other));
 }
 
 static int compare_plug_descriptions(const void *left, const void *right)
@@ -144,25 +154,44 @@ static int compare_plug_descriptions(const void *left, const void *right)
     return length ? memcmp(one->description.at, other->description.at, length) : 0;
 }
 
-static bool examine_plugs(const struct cabling *cabling, struct plug *plugs, struct error *error)
+static bool check_one_cable_each(struct plug *plugs, int count, const char *name, struct error *error)
 {
-    const int count = 2 * cabling->count;
-    for (int i = 0; i < count; i++)
-        plugs[i] = (struct plug){&cabling->cables[i / 2].ends[i % 2], cabling->cables[i / 2].line, i, false};
     qsort(plugs, count, sizeof *plugs, compare_plug_ports);
     for (int i = 1; i < count; i++) {
         if (!compare_ends(plugs[i - 1].end, plugs[i].end))
             return error_set(error,
-                             "%s:%d: port %d of 0x%016" PRIx64 " has another cable on line %d; save the "
-                             "topology again, in a file of its own",
-                             cabling->name, plugs[i].line, plugs[i].end->number, guid_of_port(plugs[i].end),
+                             "%s:%d: port %d of 0x%016" PRIx64
+                             " has another cable on line %d; save the topology again, in a file of its own",
+                             name, plugs[i].line, plugs[i].end->number, guid_of_port(plugs[i].end),
                              plugs[i - 1].line);
+    }
+    return true;
+}
+
+static void compare_adapters(struct plug *plugs, int count)
+{
+    qsort(plugs, count, sizeof *plugs, compare_plug_adapters);
+    for (int i = 0; i < count; i++) {
+        const bool same = i > 0 && guid_of_node(plugs[i - 1].end) == guid_of_node(plugs[i].end);
+        plugs[i].adapter_guid = same ? plugs[i - 1].adapter_guid : guid_of_port(plugs[i].end);
     }
     qsort(plugs, count, sizeof *plugs, compare_plug_descriptions);
     for (int i = 1; i < count; i++) {
         if (!compare_plug_descriptions(&plugs[i - 1], &plugs[i]))
             plugs[i - 1].shares_description = plugs[i].shares_description = true;
     }
+}
+
+static bool examine_plugs(const struct cabling *cabling, struct plug *plugs, struct error *error)
+{
+    const int count = 2 * cabling->count;
+    for (int i = 0; i < count; i++) {
+        const struct cable *cable = &cabling->cables[i / 2];
+        plugs[i] = (struct plug){.end = &cable->ends[i % 2], .line = cable->line, .index = i};
+    }
+    if (!check_one_cable_each(plugs, count, cabling->name, error))
+        return false;
+    compare_adapters(plugs, count);
     qsort(plugs, count, sizeof *plugs, compare_plug_indexes);
     return true;
 }
@@ -191,7 +220,7 @@ static int add_host(struct fabric_builder *builder, const struct plug *plug,
     char name[FABRIC_NAME_CAPACITY];
     if (!scan_word(&words, &host) || is_makers_word(host) ||
         (scan_word(&words, &device) && plug->shares_description)) {
-        snprintf(name, sizeof name, "0x%016" PRIx64, guid_of_node(plug->end));
+        snprintf(name, sizeof name, "0x%016" PRIx64, plug->adapter_guid);
     } else {
         scan_copy(host, name, sizeof name);
         scan_copy(device, adapter, FABRIC_ADAPTER_CAPACITY);

@@ -12,11 +12,9 @@
 
 #include <string.h>
 
-enum { MENTION_LIMIT = 16 * FABRIC_NODE_LIMIT };
-
 /* Its index is its switch's handle in the builder, since the switches are added first. */
 struct record {
-    struct scan name, nodes, switches;
+    struct scan name, nodes, switches, level;
     int line;
     int first_child, child_count;
     int parent_count, last_parent;
@@ -27,7 +25,8 @@ struct reader {
     struct record *records;
     int *children;
     int *last_leaf; /* for each host */
-    int record_count, child_count, host_count, mentions;
+    int record_count, child_count, host_count;
+    int64_t listed_names;
     int current; /* the record whose list is being expanded */
     bool has_blocks;
 };
@@ -77,8 +76,10 @@ static bool take_settings(struct scan line, struct record *record, struct error 
             value = &record->nodes;
         else if (take_key(&line, "Switches"))
             value = &record->switches;
-        else if (!take_key(&line, "LinkSpeed") && !take_key(&line, "Level") &&
-                 !take_key(&line, "BlockIndex") && !take_key(&line, "BlockSize"))
+        else if (take_key(&line, "Level"))
+            value = &record->level;
+        else if (!take_key(&line, "LinkSpeed") && !take_key(&line, "BlockIndex") &&
+                 !take_key(&line, "BlockSize"))
             return error_set(error, "expected Nodes= or Switches=, not '%.*s'", SCAN_QUOTE(setting));
         if (value->at)
             return error_set(error, "'%.*s' repeats a setting; each switch has a line of its own",
@@ -96,6 +97,13 @@ static bool add_record(struct reader *reader, struct scan line, int number, stru
     struct record record = {.line = number, .last_parent = FABRIC_NONE};
     if (!take_settings(line, &record, error))
         return false;
+    /* Only scontrol prints levels, and it repeats every host under each switch above its leaf. */
+    if (record.level.at && scan_length(record.switches))
+        record.nodes.end = record.nodes.at;
+    if (!hostlist_count(record.nodes, &reader->listed_names, error) ||
+        !hostlist_count(record.switches, &reader->listed_names, error))
+        return false;
+
     struct scan rest = record.name, word;
     if (!scan_word(&rest, &word) || !scan_done(&rest) || scan_length(word) >= FABRIC_NAME_CAPACITY)
         return error_set(error, "expected one name, then Nodes= or Switches=, not '%.*s'",
@@ -166,16 +174,6 @@ static bool read_records(struct reader *reader, struct fabric_text text, char *s
     return true;
 }
 
-static int add_mentioned(struct reader *reader, enum fabric_kind kind, const char *name, struct error *error)
-{
-    if (++reader->mentions > MENTION_LIMIT) {
-        error_format(error, "the lists have more than %d names in all, which is the limit", MENTION_LIMIT);
-        return FABRIC_NONE;
-    }
-    const int handle = fabric_add_node(reader->builder, kind, name, 0);
-    return fabric_builder_check(reader->builder, error) ? handle : FABRIC_NONE;
-}
-
 static bool append(int **items, int *count, int item, struct error *error)
 {
     int *grown = array_grow(*items, *count, sizeof *grown);
@@ -186,13 +184,14 @@ static bool append(int **items, int *count, int item, struct error *error)
     return true;
 }
 
-/* scontrol repeats every host under the switches above its leaf, where it has no cable. */
+/* Leaves come first, so an upper switch gets a cable only to a host that no leaf has. */
 static bool connect_host(const char *name, void *context, struct error *error)
 {
     struct reader *reader = context;
-    const int handle = add_mentioned(reader, FABRIC_HOST, name, error), host = handle - reader->record_count;
+    const int handle = fabric_add_node(reader->builder, FABRIC_HOST, name, 0),
+              host = handle - reader->record_count;
     if (handle == FABRIC_NONE)
-        return false;
+        return fabric_builder_check(reader->builder, error);
     if (host < reader->host_count) {
         if (reader->last_leaf[host] == reader->current ||
             scan_length(reader->records[reader->current].switches))
@@ -208,9 +207,9 @@ static bool connect_host(const char *name, void *context, struct error *error)
 static bool connect_switch(const char *name, void *context, struct error *error)
 {
     struct reader *reader = context;
-    const int handle = add_mentioned(reader, FABRIC_SWITCH, name, error);
+    const int handle = fabric_add_node(reader->builder, FABRIC_SWITCH, name, 0);
     if (handle == FABRIC_NONE)
-        return false;
+        return fabric_builder_check(reader->builder, error);
     if (handle >= reader->record_count)
         return error_set(error, "Switches= names '%s', which no SwitchName= line defines", name);
     struct record *child = &reader->records[handle];
