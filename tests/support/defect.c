@@ -46,6 +46,9 @@ static void avoid(struct trial *trial)
     /* It copies the result to the front with memcpy, and asserts that the two places do not overlap. */
     if (trial->collective == COLLECTIVE_REDUCE_SCATTER && trial->in_place)
         trial->spread = SPREAD_EQUAL;
+    /* On one rank, its allgatherv ignores the displacement. */
+    if (trial->collective == COLLECTIVE_ALLGATHERV && job_size(trial->communicator) == 1)
+        trial->scattered = false;
     const struct collective_traits *traits = &collective_traits[trial->collective];
     /* Its non-commutative reduce-scatters step by the true extent. */
     if (traits->reduces && traits->input != BUFFER_ONE && trial->operation == OPERATION_USER_COMPOSE)

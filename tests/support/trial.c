@@ -229,6 +229,14 @@ static void call(const struct run *run, bool input_in_place, bool output_in_plac
         fail(run, "the call returned an error");
 }
 
+static void relocate(struct run *run, bool back)
+{
+    if (run->trial.relocate && run->input.memory)
+        run->trial.relocate(&run->input, true, back);
+    if (run->trial.relocate && run->output.memory)
+        run->trial.relocate(&run->output, false, back);
+}
+
 static void run_transfer(struct run *run)
 {
     const struct trial *trial = &run->trial;
@@ -248,7 +256,9 @@ static void run_transfer(struct run *run)
     if (sends)
         write_input(run, input_in_place ? &run->output : &run->input);
 
+    relocate(run, false);
     call(run, input_in_place, output_in_place);
+    relocate(run, true);
 
     if (run->input.memory)
         check_input(run);

@@ -38,6 +38,8 @@ struct trial {
     enum layout input_layout, output_layout;
     bool scattered;
     enum entry entry;
+    /* Optional: moves a buffer to other memory just before the call, and back just after it. */
+    void (*relocate)(struct arena *arena, bool is_input, bool back);
 };
 
 /* Ends the job if the result is wrong. Set TRACE_TRIALS to see each call before it is made. */

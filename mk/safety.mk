@@ -1,0 +1,21 @@
+# What the runtime's safety tests need besides the C programs. docs/safety.md describes them.
+
+MPIFORT ?= $(subst mpicc,mpif90,$(MPICC))
+FORTRAN_PROGRAMS := $(addprefix $(BUILD)/tests/mpi/fortran_,77 90 2008)
+TEST_PRELOADS := $(BUILD)/tests/faults.so $(BUILD)/tests/nodes.so
+
+# Buffers of any type are passed to one external procedure, which gfortran can only be told to accept wholesale.
+$(FORTRAN_PROGRAMS): $(BUILD)/tests/mpi/fortran_%: tests/mpi/fortran.F90 $(BUILD)/objects/configuration
+	@mkdir -p $(@D)
+	$(MPIFORT) -DBINDING=$* -fallow-argument-mismatch -w $(SANITIZERS) $< -o $@
+
+$(TEST_PRELOADS): $(BUILD)/tests/%.so: tests/mpi/preload/%.c $(BUILD)/objects/configuration
+	@mkdir -p $(@D)
+	$(MPICC) -std=c11 -D_GNU_SOURCE -O2 $(WARNINGS) -shared -fPIC -Wl,--as-needed $< -o $@
+
+test-programs: $(FORTRAN_PROGRAMS) $(TEST_PRELOADS)
+
+.PHONY: check-thorough
+check-thorough: export THOROUGH = 1
+check-thorough: ONLY = cli/runtime_
+check-thorough: check
