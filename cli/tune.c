@@ -7,6 +7,7 @@
 #include "model/units.h"
 #include "probe/ranks.h"
 #include "tuner/guard.h"
+#include "tuner/native.h"
 
 #include <argp.h>
 #include <argz.h>
@@ -262,6 +263,8 @@ static int run(int argc, char **argv)
     if (argz_create(argv + 1, &typed, &length) == 0)
         argz_stringify(typed, length, ' ');
     arguments.request.arguments = typed;
+    if (arguments.request.wishes.native)
+        native_before_init();
     const int status = job_run(argc, argv, MPI_THREAD_SINGLE, tune_in_job, &arguments);
     free(typed);
     return status;

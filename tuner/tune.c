@@ -7,6 +7,7 @@
 #include "probe/fabric_source.h"
 #include "probe/ranks.h"
 #include "tuner/guard.h"
+#include "tuner/native.h"
 #include "tuner/rules.h"
 #include "tuner/site.h"
 #include "tuner/summary.h"
@@ -139,8 +140,9 @@ static bool conduct_sweep(struct track *track, void *context, struct error *erro
 static int list_families(const struct tuning *tuning, const struct family *families[FAMILY_CAPACITY])
 {
     int count = 0;
-    (void)tuning;
     families[count++] = &host_family;
+    if (tuning->agenda.native)
+        families[count++] = &native_family;
     return count;
 }
 
@@ -223,6 +225,8 @@ static bool conclude(const struct tuning *tuning, struct error *error)
          !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_MPI, &tuning->agenda, error)))
         return false;
     summary_print_usage(request->table_path);
+    if (tuning->agenda.native)
+        puts("Without a preload, 'tutti export' writes rules for the MPI's own algorithms.");
     return true;
 }
 
