@@ -1,0 +1,267 @@
+#include "cli/command.h"
+#include "cli/export_summary.h"
+#include "cli/job.h"
+#include "cli/launching.h"
+#include "db/runs.h"
+#include "model/file.h"
+#include "probe/ranks.h"
+#include "tuner/env_script.h"
+#include "tuner/export/check.h"
+#include "tuner/export/files.h"
+#include "tuner/rules.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A local check may have this many ranks even on fewer cores. */
+enum { CROWDED_RANK_LIMIT = 8, PATH_CAPACITY = PATH_MAX + 32 };
+
+struct options {
+    struct launching launching;
+    const char *format, *output, *database, *cluster;
+    const struct native_library *library; /* NULL for Tutti's own table */
+    bool is_worker;
+};
+
+enum { FORMAT = 256, DATABASE, CLUSTER, WORKER };
+
+static const struct argp_option option_list[] = {
+    {"format", FORMAT, "FORMAT", 0, "mpich, openmpi, or yaml for Tutti's own table", 0},
+    {"output", 'o', "DIR", 0, "The folder to write to. For yaml, a name that ends in .yaml is the file", 0},
+    {"db", DATABASE, "FILE", 0, "The results database (default: " DATABASE_DEFAULT_PATH ")", 0},
+    {"cluster", CLUSTER, "NAME", 0, "Which cluster's results, if the database has several", 0},
+    {"worker", WORKER, NULL, OPTION_HIDDEN, NULL, 0},
+    {0},
+};
+
+static const char help[] =
+    "Writes the MPI library's own selection file, from the results of 'tutti tune --native', and a "
+    "DIR/env.sh "
+    "that switches it on. Jobs then need no preload. Only choices that are safe for every legal call are "
+    "written, and only after they have passed a real run. With --format yaml, rebuilds Tutti's table "
+    "instead.\v"
+    "Examples:\n"
+    "  tutti tune --native --db site.db\n"
+    "  tutti export --format mpich --db site.db -o rules\n"
+    "  . rules/env.sh && mpiexec -n 64 ./application\n"
+    "  tutti export --format openmpi -o rules --launcher 'srun -N4 -n128'\n"
+    "  tutti export --format yaml --db site.db -o site.yaml";
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct options *options = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->launching;
+        break;
+    case FORMAT:
+        options->format = text;
+        options->library = !strcasecmp(text, native_mpich.name)     ? &native_mpich
+                           : !strcasecmp(text, native_openmpi.name) ? &native_openmpi
+                                                                    : NULL;
+        if (!options->library && strcasecmp(text, "yaml") != 0)
+            argp_error(state, "unknown format '%s'; use mpich, openmpi or yaml", text);
+        break;
+    case 'o':
+        options->output = text;
+        break;
+    case DATABASE:
+        options->database = text;
+        break;
+    case CLUSTER:
+        options->cluster = text;
+        break;
+    case WORKER:
+        options->is_worker = true;
+        break;
+    case ARGP_KEY_END:
+        if (!options->is_worker && (!options->format || !options->output))
+            argp_error(state, "give --format and -o");
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+/* The result is the number of rules that passed, or what went wrong. */
+static int work(MPI_Comm world, void *context)
+{
+    const struct options *options = context;
+    const bool leads = ranks_own(world) == 0;
+    struct selection selection = {0};
+    struct table_cluster cluster;
+    struct error error;
+    struct database *database = leads ? database_open(options->database, DATABASE_READ, &error) : NULL;
+    const bool loaded = database && selection_load(database, options->cluster, &cluster, &selection, &error);
+    database_close(database);
+    size_t checked = 0;
+    const bool passed =
+        ranks_agree(world, loaded || !leads, &error) && export_check(world, &selection, &checked, &error);
+    if (leads && passed)
+        printf(LAUNCH_RESULT_PREFIX "%zu\n", checked);
+    else if (leads)
+        printf(LAUNCH_RESULT_PREFIX " %s\n", error.message);
+    fflush(stdout);
+    selection_free(&selection);
+    launcher_expire_soon(options->launching.timeout_seconds);
+    return EXIT_SUCCESS;
+}
+
+/* The largest one-node shape with rules that this machine can hold. */
+static int local_check_ranks(const struct selection *selection, int cores)
+{
+    int ranks = 2;
+    for (const struct selection_rule *rule = selection->rules; rule < selection->rules + selection->count;
+         rule++)
+        if (rule->shape.nodes == 1 && rule->shape.ppn > ranks &&
+            (rule->shape.ppn <= cores || rule->shape.ppn <= CROWDED_RANK_LIMIT))
+            ranks = rule->shape.ppn;
+    return ranks;
+}
+
+static bool launch_check(const struct options *options, const struct selection *selection,
+                         const struct table_cluster *cluster, const char *folder, size_t *checked,
+                         struct error *error)
+{
+    struct launcher launcher;
+    if (!launching_open(&options->launching, &launcher, error))
+        return false;
+    char script[PATH_CAPACITY + 8], database[PATH_MAX], timeout[32];
+    snprintf(script, sizeof script, "%s/env.sh", folder);
+    snprintf(timeout, sizeof timeout, "%.0f", ceil(launcher.timeout_seconds));
+    const char *const program[] = {
+        "sh",        "-c",          ". \"$0\" && exec \"$@\"",
+        script,      launcher.tool, "export",
+        "--worker",  "--db",        realpath(options->database, database) ? database : options->database,
+        "--cluster", cluster->name, "--timeout",
+        timeout,     NULL};
+    const int ranks = launcher.local_ranks ? local_check_ranks(selection, launcher.local_ranks) : 0;
+    struct launch launch;
+    const bool launched = launcher_run(&launcher, ranks, program, &launch, error);
+    launcher_close(&launcher);
+    if (!launched)
+        return false;
+    char *end;
+    *checked = strtoul(launch.result, &end, 10);
+    if (end != launch.result && *end == '\n' && launch.result[0] != ' ')
+        return true;
+    launch.result[strcspn(launch.result, "\n")] = '\0';
+    return error_set(error, "the rules failed their check, so nothing was written: %s",
+                     launch.result[0]               ? launch.result + 1
+                     : launch.status == LAUNCH_HUNG ? "the job did not end within --timeout"
+                     : launch.complaint[0]          ? launch.complaint
+                                                    : "the job ended without a result");
+}
+
+/* The rules are tried from a folder of their own, since running jobs may be reading the old ones. */
+static bool try_out(const struct options *options, const struct selection *selection,
+                    const struct table_cluster *cluster, const char *folder, size_t *checked,
+                    struct error *error)
+{
+    char path[PATH_CAPACITY];
+    snprintf(path, sizeof path, "%s/env.sh", folder);
+    if (!env_script_can_save(path, "export", error))
+        return false;
+    snprintf(path, sizeof path, "%s/.check-XXXXXX", folder);
+    if (!mkdtemp(path))
+        return error_set(error, "%s: cannot write there: %s", folder, strerror(errno));
+    const bool passed = export_save(selection, cluster, path, error) &&
+                        launch_check(options, selection, cluster, path, checked, error);
+    export_remove(path);
+    return passed;
+}
+
+static bool export_rules(const struct options *options, struct database *database, struct error *error)
+{
+    struct selection selection;
+    struct table_cluster cluster;
+    if (!selection_load(database, options->cluster, &cluster, &selection, error))
+        return false;
+    size_t checked = 0;
+    char *folder = env_script_make_folder(options->output, error);
+    const bool done = folder && try_out(options, &selection, &cluster, folder, &checked, error) &&
+                      export_save(&selection, &cluster, folder, error);
+    if (done) {
+        export_summary_print(&selection, database, &cluster);
+        printf("A real run confirmed %zu of %zu rules.%s\nTo switch them on, source %s/env.sh before the "
+               "launcher.\n",
+               checked, selection.count,
+               checked < selection.count ? " The others need a larger job: give --launcher." : "", folder);
+    }
+    free(folder);
+    selection_free(&selection);
+    return done;
+}
+
+static bool names_a_file(const char *output)
+{
+    struct stat status;
+    if (stat(output, &status) == 0)
+        return !S_ISDIR(status.st_mode);
+    const char *suffix = strrchr(output, '.');
+    return suffix && (!strcasecmp(suffix, ".yaml") || !strcasecmp(suffix, ".yml"));
+}
+
+static bool export_table(const struct options *options, struct database *database, struct error *error)
+{
+    struct table_cluster cluster;
+    if (!runs_find_cluster(database, options->cluster, &cluster, error))
+        return false;
+    char path[PATH_CAPACITY];
+    snprintf(path, sizeof path, "%s", options->output);
+    if (!names_a_file(options->output)) {
+        char *folder = env_script_make_folder(options->output, error);
+        if (!folder)
+            return false;
+        snprintf(path, sizeof path, "%s/table.yaml", folder);
+        free(folder);
+    }
+    if (file_same(path, options->database))
+        return error_set(error, "%s is the database; choose another -o", path);
+    if (!rules_save_table(database, &cluster, path, error))
+        return false;
+    fprintf(stderr, "Wrote %s\n", path);
+    return true;
+}
+
+static bool can_export_rules(const struct options *options, struct error *error)
+{
+    const char *title = options->library->title;
+    if (options->library != native_library_in_use())
+        return error_set(
+            error,
+            "this tutti is built for %s, and can neither measure nor check rules for %s. Build one "
+            "with %s's MPICC, run its 'tutti tune --native', and export with that",
+            native_library_in_use()->title, title, title);
+    if (access(options->database, F_OK) != 0)
+        return error_set(error, "%s: %s; get measurements with 'tutti tune --native --db %s'",
+                         options->database, strerror(errno), options->database);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    struct options options = {.database = DATABASE_DEFAULT_PATH};
+    const struct argp parser = {option_list, parse_option, .doc = help, .children = launching_options};
+    argp_parse(&parser, argc, argv, 0, NULL, &options);
+    if (options.is_worker) {
+        launcher_expire_after(options.launching.timeout_seconds);
+        return job_run(argc, argv, MPI_THREAD_SINGLE, work, &options);
+    }
+    struct error error;
+    if (options.library && !can_export_rules(&options, &error))
+        return command_fail(&error);
+    struct database *database = database_open(options.database, DATABASE_READ, &error);
+    const bool done = database && (options.library ? export_rules : export_table)(&options, database, &error);
+    database_close(database);
+    return done ? EXIT_SUCCESS : command_fail(&error);
+}
+
+COMMAND(export, 85, "write rules for the MPI's own algorithms, which need no preload", run);
