@@ -179,7 +179,7 @@ static int run_overlapping(struct team *team, const struct method *method, const
     return status;
 }
 
-int team_run(struct team *team, const struct method *method, const struct call *call)
+int team_run_with_scratch(struct team *team, const struct method *method, const struct call *call)
 {
     const int status =
         call->input == call->output ? run_overlapping(team, method, call) : run(team, method, call);

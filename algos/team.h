@@ -46,4 +46,14 @@ bool team_agree(struct team *team, bool succeeded);
 char *team_scratch(struct team *team, size_t bytes);
 
 /* Runs any method but native, and settles the scratch afterwards. Returns an MPI error code. */
-int team_run(struct team *team, const struct method *method, const struct call *call);
+int team_run_with_scratch(struct team *team, const struct method *method, const struct call *call);
+
+/* The same, with a short cut for the algorithms that take no scratch, whose calls last only nanoseconds. */
+static inline int team_run(struct team *team, const struct method *method, const struct call *call)
+{
+    const struct algorithm *algorithm = method->algorithm;
+    if (algorithm->run && !algorithm->scratch_bytes &&
+        (call->input != call->output || algorithm->traits & TRAIT_IN_PLACE))
+        return algorithm->run(team, call, &method->parameters);
+    return team_run_with_scratch(team, method, call);
+}

@@ -25,6 +25,6 @@ static int run(struct team *team, const struct call *call, const struct paramete
 }
 
 const struct algorithm barrier_shm_dissemination = {
-    COLLECTIVE_BARRIER, "shm_dissemination", .parameters[PARAMETER_RADIX] = SHM_RADIX_RANGE,
-    .needs = SHM_NEEDS, .run = run,
+    COLLECTIVE_BARRIER, "shm_dissemination",      .parameters[PARAMETER_RADIX] = SHM_RADIX_RANGE,
+    .needs = SHM_NEEDS, .traits = TRAIT_IN_PLACE, .run = run,
 };

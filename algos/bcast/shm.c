@@ -28,7 +28,9 @@ static int run_direct(struct team *team, const struct call *call, const struct p
     return run_chunked(team, call, &shm_fallback_parameters);
 }
 
-const struct algorithm bcast_shm_inline = {COLLECTIVE_BCAST, SHM_INLINE_ENTRY, .run = run_inline};
-const struct algorithm bcast_shm_chunked = {COLLECTIVE_BCAST, SHM_CHUNKED_ENTRY, .run = run_chunked};
-const struct algorithm bcast_shm_streamed = {COLLECTIVE_BCAST, SHM_STREAMED_ENTRY, .run = run_streamed};
-const struct algorithm bcast_shm_direct = {COLLECTIVE_BCAST, SHM_DIRECT_ENTRY, .run = run_direct};
+#define BCAST COLLECTIVE_BCAST, .traits = TRAIT_IN_PLACE
+
+const struct algorithm bcast_shm_inline = {BCAST, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm bcast_shm_chunked = {BCAST, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm bcast_shm_streamed = {BCAST, SHM_STREAMED_ENTRY, .run = run_streamed};
+const struct algorithm bcast_shm_direct = {BCAST, SHM_DIRECT_ENTRY, .run = run_direct};

@@ -39,8 +39,20 @@ static inline void round_open(struct shm_round *round, struct shm *shm, int part
     round_claim(round, SHM_BULK, parts, (bulk_bytes + SHM_LINE_BYTES - 1) & -(size_t)SHM_LINE_BYTES);
 }
 
+static inline void prefetch_for_writing(const void *line)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 static inline void round_close(const struct shm_round *round)
 {
+    /* Taking the next line back from its last readers then overlaps the way to the next call. */
+    const struct shm_ring *lines = &round->shm->rings[SHM_LINES];
+    prefetch_for_writing(round->shm->own_board + lines->start + (round->end[SHM_LINES] & (lines->bytes - 1)));
     struct shm_head *head = (struct shm_head *)round->shm->own_board;
     atomic_store_explicit(&head->released[SHM_LINES], round->end[SHM_LINES], memory_order_release);
     atomic_store_explicit(&head->released[SHM_BULK], round->end[SHM_BULK], memory_order_release);
