@@ -10,13 +10,13 @@
 enum { BOTH_HALVES = LEAVES_HALVES, BIN_COUNT = 1024, MOST_SWEEPS = 10, FEWEST_HOSTS = 3 };
 
 static const double LEAST_DISTANCE = -0.5, GREATEST_DISTANCE = 2;
-static const double LEAST_CONFIDENCE = 0.6, CONVINCING_CONFIDENCE = 0.8, LEAST_GAP_IN_ERRORS = 4;
+static const double LEAST_CONFIDENCE = 0.6, LEAST_GAP_IN_ERRORS = 4;
 static const double LEAST_CONTENTION_GAP = 0.12, LEAST_LATENCY_GAP = 0.05;
 
 /* Distances between hosts: about 0 within a leaf, and otherwise the share by which a pair is slower. */
 struct distances {
     int host_count;
-    float *const *halves;
+    float *halves[LEAVES_HALVES];
     double least_gap; /* smaller differences, however steady, come from cables and PCI slots */
 };
 
@@ -269,31 +269,42 @@ static struct leaves_verdict weigh(const struct subset *subset, const char *evid
     return verdict.leaf_count > 1 ? verdict : (struct leaves_verdict){0};
 }
 
-struct leaves_verdict leaves_infer(struct leaves_timings *timings, const bool *usable, int *leaf_of)
+/* Copies the matrices into the subset's, for conversion to distances. */
+static void load(const struct subset *subset, float *const matrices[LEAVES_HALVES])
 {
-    const int count = timings->host_count;
-    int *hosts = ranks_allocate(2 * (size_t)count, sizeof *hosts), *leaf_by_latency = hosts + count;
-    struct subset all = {&(struct distances){count, timings->bytes_per_second, LEAST_CONTENTION_GAP}, hosts,
-                         0};
-    for (int host = 0; host < count; host++) {
+    const size_t count = subset->distances->host_count;
+    for (int half = 0; half < LEAVES_HALVES; half++)
+        memcpy(subset->distances->halves[half], matrices[half], count * count * sizeof **matrices);
+}
+
+struct leaves_verdict leaves_infer(const struct leaves_timings *timings, const bool *usable, int *leaf_of)
+{
+    const size_t count = timings->host_count;
+    int *hosts = ranks_allocate(2 * count, sizeof *hosts), *leaf_by_latency = hosts + count;
+    float *cells = ranks_allocate(LEAVES_HALVES * count * count, sizeof *cells);
+    struct distances distances = {timings->host_count, {cells, cells + count * count}, LEAST_CONTENTION_GAP};
+    struct subset all = {&distances, hosts, 0};
+    for (int host = 0; host < timings->host_count; host++) {
         if (usable[host])
             hosts[all.count++] = host;
     }
+    load(&all, timings->bytes_per_second);
     convert_rates(&all);
     struct leaves_verdict verdict = weigh(&all, "contention", leaf_of);
 
-    if (timings->latency_is_reliable && verdict.confidence < CONVINCING_CONFIDENCE) {
-        const struct subset again = {&(struct distances){count, timings->latency_seconds, LEAST_LATENCY_GAP},
-                                     hosts, all.count};
-        convert_latencies(&again);
-        const struct leaves_verdict other = weigh(&again, "latency", leaf_by_latency);
+    if (timings->latency_is_reliable && verdict.confidence < LEAVES_CONVINCING) {
+        distances.least_gap = LEAST_LATENCY_GAP;
+        load(&all, timings->latency_seconds);
+        convert_latencies(&all);
+        const struct leaves_verdict other = weigh(&all, "latency", leaf_by_latency);
         if (other.confidence > verdict.confidence) {
             verdict = other;
             memcpy(leaf_of, leaf_by_latency, count * sizeof *leaf_of);
         }
     }
-    for (int host = 0; verdict.leaf_count == 0 && host < count; host++)
+    for (size_t host = 0; verdict.leaf_count == 0 && host < count; host++)
         leaf_of[host] = LEAVES_UNPLACED;
+    free(cells);
     free(hosts);
     return verdict;
 }

@@ -9,7 +9,9 @@
 
 enum { LEAVES_HALVES = 2, LEAVES_UNPLACED = -1 };
 
-/* Square, symmetric matrices, by host. */
+#define LEAVES_CONVINCING 0.8 /* a confidence that needs no more evidence */
+
+/* Square, symmetric matrices, by host. Only ratios matter, so sums will do for means. */
 struct leaves_timings {
     int host_count;
     float *latency_seconds[LEAVES_HALVES];
@@ -26,5 +28,5 @@ struct leaves_verdict {
 };
 
 /* Considers the hosts for which `usable` holds. Gives each host's leaf, numbered in the order of their first
- * hosts, or LEAVES_UNPLACED for one that is alone or in doubt. Overwrites the matrices. */
-struct leaves_verdict leaves_infer(struct leaves_timings *timings, const bool *usable, int *leaf_of);
+ * hosts, or LEAVES_UNPLACED for one that is alone or in doubt. */
+struct leaves_verdict leaves_infer(const struct leaves_timings *timings, const bool *usable, int *leaf_of);

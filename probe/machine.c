@@ -28,6 +28,8 @@ static bool check_file(const char *path, struct error *error)
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))
         return error_set(error, "cannot read %s: %s", path, strerror(EISDIR));
+    if (S_ISREG(status.st_mode) && status.st_size == 0)
+        return error_set(error, "%s: the file is empty; save the node with 'lstopo node.xml'", path);
     if (status.st_size > (off_t)XML_LIMIT_MIB << 20)
         return error_set(error, "%s: larger than the %d MiB that a node's file may be", path, XML_LIMIT_MIB);
     return true;

@@ -7,11 +7,13 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { FEWEST_HOSTS = 4, MOST_HOSTS = 4096 }; /* rank 0 keeps 16 bytes for each ordered pair */
-enum { FEW_HOSTS = 16, LOADED_PINGS = 5 };
+enum { FEWEST_HOSTS = 4, MOST_HOSTS = 4096 }; /* rank 0 keeps 24 bytes for each ordered pair */
+enum { FEW_HOSTS = 16, MOST_SERIES = 3, LOADED_PINGS = 5 };
 
 static const double CLEARLY_NEARER_FACTOR = 2.5;
+static const double CONTENDED_SHARE = 0.1; /* of transfers; more than noise slows down */
 
 /* A pair's bandwidth depends on the other pairs of its round, so each tournament seats the hosts anew. */
 static void shuffle(int *hosts, int count, unsigned *seed)
@@ -23,8 +25,7 @@ static void shuffle(int *hosts, int count, unsigned *seed)
     }
 }
 
-static void record(const struct rounds *rounds, const int *partners, int half, float weight,
-                   struct leaves_timings *timings)
+static void record(const struct rounds *rounds, const int *partners, int half, struct leaves_timings *timings)
 {
     for (int host = 0; host < rounds->host_count; host++) {
         const int partner = partners[host];
@@ -32,38 +33,51 @@ static void record(const struct rounds *rounds, const int *partners, int half, f
             continue;
         const struct health_path *own = &rounds->last[host], *other = &rounds->last[partner];
         const size_t cell = (size_t)host * rounds->host_count + partner;
-        timings->latency_seconds[half][cell] += weight * (float)own->latency_seconds;
-        timings->bytes_per_second[half][cell] +=
-            weight * (float)(own->bytes_per_second + other->bytes_per_second) / 2;
+        timings->latency_seconds[half][cell] += (float)own->latency_seconds;
+        timings->bytes_per_second[half][cell] += (float)(own->bytes_per_second + other->bytes_per_second);
     }
 }
 
-/* With few hosts, a pair across leaves can have the uplinks to itself by luck: they play twice as often. */
-static void play_tournaments(struct rounds *rounds, struct leaves_timings *timings)
+static int count_slowed(const struct rounds *rounds, const int *partners)
 {
-    const int count = rounds->host_count, repeats = count <= FEW_HOSTS ? 2 : 1;
-    int *seats = ranks_allocate(2 * (size_t)count, sizeof *seats), *partners = seats + count;
+    int slowed = 0;
+    for (int host = 0; host < rounds->host_count; host++) {
+        if (partners[host] != ROUNDS_NOBODY)
+            slowed += rounds->last[host].bytes_per_second <
+                      HEALTH_SLOW_SHARE * fmin(rounds->best[host].bytes_per_second,
+                                               rounds->best[partners[host]].bytes_per_second);
+    }
+    return slowed;
+}
+
+/* With few hosts, a pair across leaves can have the uplinks to itself by luck, so they play twice as often.
+ * Returns whether pairs were seen to slow each other. */
+static bool play_series(struct rounds *rounds, struct leaves_timings *timings)
+{
+    const int count = rounds->host_count, tournaments = LEAVES_HALVES * (count <= FEW_HOSTS ? 2 : 1);
+    int *seats = ranks_allocate(2 * (size_t)count, sizeof *seats), *partners = seats + count, slowed = 0;
     for (int host = 0; host < count; host++)
         seats[host] = host;
-    unsigned seed = 1;
-    for (int tournament = 0; tournament < LEAVES_HALVES * repeats; tournament++) {
+    unsigned seed = rounds->count;
+    for (int tournament = 0; tournament < tournaments; tournament++) {
         shuffle(seats, count, &seed);
         for (int turn = 0; turn < rounds_turns(count); turn++) {
             rounds_pair_turn(rounds, seats, count, turn);
-            for (int host = 0; host < count; host++)
-                partners[host] = rounds->partners[host];
+            memcpy(partners, rounds->partners, count * sizeof *partners);
             rounds_run(rounds);
+            slowed += count_slowed(rounds, partners);
             if (rounds->self == 0)
-                record(rounds, partners, tournament % LEAVES_HALVES, 1.0F / (float)repeats, timings);
+                record(rounds, partners, tournament % LEAVES_HALVES, timings);
         }
     }
     network_recheck(rounds, seats, count);
     free(seats);
+    return slowed > CONTENDED_SHARE * tournaments * count * (count - 1);
 }
 
 /* A host with a slow link never fills an uplink, so its bandwidth says nothing about its place. */
-static struct leaves_verdict group_healthy_hosts(const struct rounds *rounds, struct leaves_timings *timings,
-                                                 int *leaf_of)
+static struct leaves_verdict group_healthy_hosts(const struct rounds *rounds,
+                                                 const struct leaves_timings *timings, int *leaf_of)
 {
     const double usual = rounds_median(rounds->best, rounds->host_count).bytes_per_second;
     bool *usable = ranks_allocate(rounds->host_count, sizeof *usable);
@@ -83,12 +97,17 @@ static struct leaves_verdict find_leaves(struct rounds *rounds, const struct clu
                                      {matrices, matrices + cells},
                                      {matrices + 2 * cells, matrices + 3 * cells},
                                      rounds->self == 0 && !cluster_is_busy(cluster)};
-    play_tournaments(rounds, &timings);
     struct leaves_verdict verdict = {0};
-    if (rounds->self == 0)
-        verdict = group_healthy_hosts(rounds, &timings, leaf_of);
+    /* Mild oversubscription shows in only some rounds, and takes more of them to tell from noise. */
+    for (int series = 0, go_on = true; go_on && series < MOST_SERIES; series++) {
+        const bool contended = play_series(rounds, &timings);
+        if (rounds->self == 0)
+            verdict = group_healthy_hosts(rounds, &timings, leaf_of);
+        go_on = contended && verdict.confidence < LEAVES_CONVINCING;
+        ranks_sleep_barrier(rounds->comm);
+        PMPI_Bcast(&go_on, 1, MPI_INT, 0, rounds->comm);
+    }
     free(matrices);
-    ranks_sleep_barrier(rounds->comm);
     PMPI_Bcast(&verdict.leaf_count, 1, MPI_INT, 0, rounds->comm);
     PMPI_Bcast(leaf_of, rounds->host_count, MPI_INT, 0, rounds->comm);
     return verdict;

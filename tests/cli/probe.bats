@@ -52,7 +52,7 @@ saved_as() {
     sed 's/version="2.0"/version="9.0"/' "$NODE" >newer.xml
     : >empty.xml
     truncate -s 1G huge.xml
-    for case in 'cut.xml: hwloc cannot load' 'newer.xml:3: XML version 9' 'empty.xml: hwloc cannot load' \
+    for case in 'cut.xml: hwloc cannot load' 'newer.xml:3: XML version 9' 'empty.xml: the file is empty' \
         'huge.xml: larger than' 'absent.xml: No such file'; do
         run -1 --separate-stderr "$TUTTI" probe --hwloc "${case%%:*}"
         [[ -z $output && $stderr == *"$case"* ]]

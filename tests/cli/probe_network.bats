@@ -26,7 +26,7 @@ SLOW='[.findings[] | select(.kind == "slow_link") | .host // (.message | split("
     is "$LEAVES" '[[0,1,2,3],[4,5,6,7]]'
     is "$SLOW" '["node5"]'
     is '.fabric | .source == "timing" and .confidence >= 0.6' true
-    is '.health | .oversubscription > 1.5 and .hot_spot_slowdown > 2 and .rounds < 12 * 8' true
+    is '.health | .oversubscription > 1.5 and .hot_spot_slowdown > 2 and .rounds < 20 * 8' true
     is '[.health.scaling[].nodes]' '[2,4,8]'
     "$TUTTI" probe --topology inferred --json >probe.json
     is '.fabric | [.switches, .hosts, .links]' '[3,8,10]'
