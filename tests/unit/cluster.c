@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -137,7 +138,9 @@ static void storing_a_run_again_replaces_its_rows(void **state)
 {
     (void)state;
     cluster_report(&cluster, CLUSTER_NOTE, CLUSTER_NONE, "a note");
-    struct database *database = database_open(":memory:", DATABASE_WRITE, &error);
+    char path[] = "/tmp/tutti-test-XXXXXX";
+    assert_int_equal(close(mkstemp(path)), 0);
+    struct database *database = database_open(path, DATABASE_WRITE, &error);
     assert_non_null(database);
     int64_t run;
     assert_true(runs_start(
@@ -149,6 +152,7 @@ static void storing_a_run_again_replaces_its_rows(void **state)
     assert_int_equal(database_integer(database, "SELECT count(*) FROM hosts"), HOSTS);
     assert_int_equal(database_integer(database, "SELECT count(*) FROM findings WHERE host IS NULL"), 1);
     database_close(database);
+    assert_int_equal(unlink(path), 0);
 }
 
 static void in_a_tournament_every_pair_meets_once_in_linear_time(void **state)
