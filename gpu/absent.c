@@ -64,6 +64,8 @@ void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t 
 void gpu_queue_copy_rows(struct gpu_queue *queue, void *to, size_t to_pitch, const void *from,
                          size_t from_pitch, size_t row_bytes, size_t rows)
 {
+    for (size_t row = 0; row < rows; row++)
+        memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, row_bytes);
 }
 
 void gpu_queue_mark(struct gpu_queue *queue, size_t mark)

@@ -31,7 +31,7 @@ bool gpu_queue_release(struct gpu_queue *queue, struct error *error);
 
 void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t bytes);
 
-/* Pitches are at least `row_bytes`. Not for the host's queue. */
+/* Pitches are at least `row_bytes`. */
 void gpu_queue_copy_rows(struct gpu_queue *queue, void *to, size_t to_pitch, const void *from,
                          size_t from_pitch, size_t row_bytes, size_t rows);
 

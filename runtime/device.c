@@ -1,19 +1,275 @@
 #include "runtime/device.h"
-#include "gpu/presence.h"
-#include "runtime/serve.h"
 
-void device_prepare(struct communicator *state, const struct table *table)
+#include "gpu/presence.h"
+#include "runtime/device_paths.h"
+#include "runtime/environment.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum ballot {
+    BALLOT_DRIVER = 1 << 0,
+    BALLOT_DEVICE = 1 << 1,
+    BALLOT_UNSUITABLE = 1 << 2, /* this rank's arguments rule the path out */
+    BALLOT_UNAWARE = 1 << 3,
+};
+
+enum { IDLENESS_PER_SKIP = 16, MOST_IDLENESS = 255 * IDLENESS_PER_SKIP };
+
+static _Atomic uint64_t calls[COLLECTIVE_COUNT][DEVICE_PATH_COUNT];
+
+static bool ask_awareness(void)
 {
-    (void)state, (void)table;
+    const char *given = getenv("TUTTI_CUDA_AWARE");
+    if (given && (strcmp(given, "0") == 0 || strcmp(given, "1") == 0))
+        return *given == '1';
+    if (given && *given)
+        error_print("TUTTI_CUDA_AWARE is ignored: use 1 or 0, not '%s'", given);
+    int (*query)(void) = mpi_api_symbol("MPIX_Query_cuda_support");
+    return query && query() == 1;
+}
+
+bool device_mpi_is_aware(void)
+{
+    static atomic_int aware = -1;
+    if (aware < 0)
+        aware = ask_awareness();
+    return aware;
+}
+
+int device_raise(MPI_Comm communicator, const char *function, int status, const struct error *error)
+{
+    char host[MPI_MAX_PROCESSOR_NAME];
+    int rank, length;
+    mpi.Comm_rank(communicator, &rank);
+    mpi.Get_processor_name(host, &length);
+    error_print("rank %d on %s: %s: %s", rank, host, function, error->message);
+    mpi.Comm_call_errhandler(communicator, status);
+    return status;
+}
+
+static bool needs_vote(const struct device_state *device, enum device_path path)
+{
+    return path != DEVICE_STAGED && !(path == DEVICE_NATIVE && device->mpi_is_unaware);
+}
+
+static void find_voting_sizes(struct device_state *device)
+{
+    for (struct device_collective *of = device->of; of < device->of + COLLECTIVE_COUNT; of++) {
+        const struct sized_device_rule *rule = of->rules;
+        size_t from_bytes = 0;
+        while (rule->up_to_bytes != SIZE_MAX && !needs_vote(device, rule->rule.path))
+            from_bytes = rule++->up_to_bytes + 1;
+        of->votes_from_bytes = needs_vote(device, rule->rule.path) ? from_bytes : SIZE_MAX;
+    }
+}
+
+/* Returns the end of what it wrote. */
+static struct sized_device_rule *resolve_entry(enum collective collective, const struct table_entry *entry,
+                                               struct sized_device_rule *rules)
+{
+    const size_t count = entry ? entry->rule_count : 1;
+    for (size_t index = 0; index < count; index++) {
+        struct error reported_on_loading;
+        rules[index] =
+            (struct sized_device_rule){index + 1 < count ? entry->rules[index].up_to_bytes : SIZE_MAX,
+                                       {.path = DEVICE_STAGED},
+                                       entry != NULL};
+        if (entry && collective != COLLECTIVE_BARRIER)
+            device_rule_resolve(collective, &entry->rules[index].choice, &rules[index].rule,
+                                &reported_on_loading);
+    }
+    return rules + count;
+}
+
+bool device_prepare(struct communicator *state, const struct table *table)
+{
+    const struct table_entry *entries[COLLECTIVE_COUNT];
+    size_t count = 0;
+    bool any = false;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        entries[collective] = table_lookup_shape(table, MEMORY_DEVICE, collective, state->team->shape);
+        count += entries[collective] ? entries[collective]->rule_count : 1;
+        any |= entries[collective] != NULL;
+    }
+    const bool mpi_is_unaware = state->device && state->device->mpi_is_unaware;
+    device_release(state);
+    if (!any)
+        return true;
+    struct device_state *device = calloc(1, sizeof *device + count * sizeof device->storage[0]);
+    if (!device)
+        return false;
+    struct sized_device_rule *next = device->storage;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        device->of[collective].rules = next;
+        next = resolve_entry(collective, entries[collective], next);
+    }
+    device->mpi_is_unaware = mpi_is_unaware;
+    find_voting_sizes(device);
+    state->device = device;
+    return true;
 }
 
 void device_release(struct communicator *state)
 {
-    (void)state;
+    free(state->device);
+    state->device = NULL;
 }
 
-int device_serve(struct communicator *state, const struct arguments *arguments)
+int device_vote(struct communicator *state, int bits)
 {
-    gpu_presence_find();
-    return serve_host(state, arguments);
+    int all = 0;
+    const struct arguments vote = {COLLECTIVE_ALLREDUCE, .send = {&bits, 1, mpi.INT},
+                                   .receive = {&all, 1, mpi.INT}, .op = mpi.BOR,
+                                   .communicator = state->handle};
+    serve(state, &vote, false);
+    return all;
+}
+
+static void count(const struct communicator *state, enum collective collective, enum device_path path)
+{
+    if (state->counting)
+        calls[collective][path]++;
+}
+
+static bool measure(struct communicator *state, const struct arguments *a, size_t *bytes)
+{
+    *bytes = 0;
+    return !collective_traits[a->collective].sized || serve_measure(state, a, bytes);
+}
+
+static bool goes_native(struct communicator *state, const struct arguments *a)
+{
+    size_t bytes;
+    return !state->team ||
+           (measure(state, a, &bytes) && rules_find(state->rules.of[a->collective], bytes)->native);
+}
+
+static int serve_locally(struct communicator *state, const struct arguments *a, bool holds_buffer,
+                         bool must_stage)
+{
+    if (!holds_buffer)
+        return serve_host(state, a);
+    const bool passes = !must_stage && device_mpi_is_aware() && goes_native(state, a);
+    count(state, a->collective, passes ? DEVICE_NATIVE : DEVICE_STAGED);
+    return passes ? serve_host(state, a) : device_run_staged(state, a);
+}
+
+/* False unless the call is valid and its types are dense. */
+static bool describe(struct communicator *state, const struct arguments *a, enum device_path path,
+                     struct call *call)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    const int rank = state->rank, ranks = state->ranks;
+    struct layout input, output;
+    if (!serve_lay_out(state, a, &input, &output) || !input.type.dense || !output.type.dense ||
+        serve_lacks_address(&input, a->large, ranks) || serve_lacks_address(&output, a->large, ranks))
+        return false;
+    const size_t input_bytes = serve_own_bytes(&input, a->large, rank);
+    const size_t output_bytes = serve_own_bytes(&output, a->large, rank);
+    if (input.form != BUFFER_NONE && output.form != BUFFER_NONE && input_bytes != output_bytes)
+        return false;
+    *call = (struct call){.bytes = input.form == BUFFER_NONE ? output_bytes : input_bytes,
+                          .root = collective_is_rooted(a->collective) ? a->root : 0};
+    call->input = serve_dense_side(&input, a->large, ranks, state->blocks, &call->input_blocks);
+    call->output = serve_dense_side(&output, a->large, ranks, state->blocks + ranks, &call->output_blocks);
+    if (path == DEVICE_PIPELINED)
+        return !(traits->reduces &&
+                 environment.exact); /* the MPI's rounding depends on the vector's length */
+    const bool overwrites_input = a->collective != COLLECTIVE_BCAST && traits->input == traits->output &&
+                                  input.side.address == output.side.address;
+    if (a->collective == COLLECTIVE_BCAST)
+        call->input = call->output;
+    return !overwrites_input;
+}
+
+/* The rule that this call must vote on, if any. */
+static const struct device_rule *find_rule(struct communicator *state, const struct arguments *a,
+                                           bool *must_stage)
+{
+    struct device_collective *of = &state->device->of[a->collective];
+    size_t bytes;
+    if (!arguments_are_plausible(a, state->rank, state->ranks) || !measure(state, a, &bytes) ||
+        (bytes == 0 && collective_traits[a->collective].sized))
+        return NULL;
+    const struct sized_device_rule *sized = of->rules;
+    while (bytes > sized->up_to_bytes)
+        sized++;
+    *must_stage = sized->given && sized->rule.path == DEVICE_STAGED;
+    if (!needs_vote(state->device, sized->rule.path))
+        return NULL;
+    if (of->votes_to_skip == 0)
+        return &sized->rule;
+    of->votes_to_skip--;
+    return NULL;
+}
+
+/* A program that keeps passing host buffers votes ever more rarely, and sooner so if it has no CUDA at all.
+ */
+static void learn(struct device_state *device, enum collective collective, int votes)
+{
+    struct device_collective *of = &device->of[collective];
+    if (votes & BALLOT_DEVICE)
+        of->idleness = 0;
+    else if (of->idleness < MOST_IDLENESS)
+        of->idleness += votes & BALLOT_DRIVER ? 1 : of->idleness + 1;
+    of->votes_to_skip = of->idleness / IDLENESS_PER_SKIP;
+    if (votes & BALLOT_UNAWARE && !device->mpi_is_unaware) {
+        device->mpi_is_unaware = true;
+        find_voting_sizes(device);
+    }
+}
+
+/* What a failed rank has sent cannot be trusted, so every rank is told. */
+static int run_together(struct communicator *state, const struct arguments *a, const struct device_rule *rule,
+                        const struct call *call)
+{
+    count(state, a->collective, rule->path);
+    if (rule->path == DEVICE_NATIVE)
+        return arguments_call_native(a);
+    struct error error = {""};
+    int status = rule->path == DEVICE_DIRECT
+                     ? device_run_direct(state->team, a->collective, call, rule->pipeline, &error)
+                     : device_run_pipelined(state, a, call, rule->pipeline, &error);
+    if (status != MPI_SUCCESS && !error.message[0])
+        return status;
+    if (!device_vote(state, status != MPI_SUCCESS))
+        return MPI_SUCCESS;
+    if (status == MPI_SUCCESS)
+        error_format(&error, "another rank could not stage its buffer");
+    return device_raise(a->communicator, collective_name(a->collective),
+                        status == MPI_SUCCESS ? MPI_ERR_OTHER : status, &error);
+}
+
+int device_serve(struct communicator *state, const struct arguments *a)
+{
+    const bool has_driver = gpu_may_be_loaded() && gpu_presence_find();
+    const bool holds_buffer = has_driver && device_holds_buffer(state, a);
+    bool must_stage = false;
+    const struct device_rule *rule = state->device ? find_rule(state, a, &must_stage) : NULL;
+    if (!rule)
+        return serve_locally(state, a, holds_buffer, must_stage);
+    struct call call;
+    const bool suitable =
+        rule->path == DEVICE_NATIVE ? device_mpi_is_aware() : describe(state, a, rule->path, &call);
+    const int votes = device_vote(
+        state, (has_driver ? BALLOT_DRIVER : 0) | (holds_buffer ? BALLOT_DEVICE : 0) |
+                   (suitable ? 0 : BALLOT_UNSUITABLE) | (device_mpi_is_aware() ? 0 : BALLOT_UNAWARE));
+    learn(state->device, a->collective, votes);
+    if (!(votes & BALLOT_DEVICE) || votes & BALLOT_UNSUITABLE)
+        return serve_locally(state, a, holds_buffer, false);
+    return run_together(state, a, rule, &call);
+}
+
+__attribute__((destructor)) static void report(void)
+{
+    if (!environment.statistics || environment.process != getpid())
+        return;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        for (enum device_path path = 0; path < DEVICE_PATH_COUNT; path++)
+            if (calls[collective][path])
+                error_print("%s device:%s %" PRIu64, collective_name(collective), device_path_name(path),
+                            calls[collective][path]);
 }

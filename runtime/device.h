@@ -1,12 +1,32 @@
-/* Where calls that may involve GPU memory leave the host path. */
+/* Where calls that may involve GPU memory leave the host path.
+ *
+ * Staging whole buffers is local, and changes nothing on the wire. Every other path is taken by all ranks or
+ * by none: at the sizes where the table asks for one, the ranks first vote on what their buffers are. */
 #pragma once
 
-#include "runtime/arguments.h"
-#include "runtime/communicator.h"
+#include "gpu/rule.h"
+#include "runtime/serve.h"
 
-/* Collective, once the communicator has a team. Sets state->device, on all ranks or on none, if the table has
- * device rules for its shape. */
-void device_prepare(struct communicator *state, const struct table *table);
+struct sized_device_rule {
+    size_t up_to_bytes;
+    struct device_rule rule;
+    bool given; /* by the table */
+};
+
+/* The same on all ranks. */
+struct device_state {
+    struct device_collective {
+        const struct sized_device_rule *rules; /* the last has no upper limit */
+        size_t votes_from_bytes;               /* SIZE_MAX if no rule needs a vote */
+        unsigned idleness, votes_to_skip;
+    } of[COLLECTIVE_COUNT];
+    bool mpi_is_unaware; /* on some rank, as far as votes have shown */
+    struct sized_device_rule storage[];
+};
+
+/* Local, for a communicator with a team. Sets state->device if the table has device rules for its shape.
+ * False when out of memory. */
+bool device_prepare(struct communicator *state, const struct table *table);
 
 /* Local; for every communicator. */
 void device_release(struct communicator *state);
@@ -14,3 +34,15 @@ void device_release(struct communicator *state);
 /* Gets every call while gpu_may_be_loaded() or state->device is set: also on intercommunicators, during the
  * warm-up, without a team, and with invalid arguments. Hands host buffers on to serve_host. */
 int device_serve(struct communicator *state, const struct arguments *arguments);
+
+/* Whether the MPI says that it takes device pointers, unless TUTTI_CUDA_AWARE says otherwise. Local. */
+bool device_mpi_is_aware(void);
+
+/* Whether only its device rules keep the communicator from being plain, and they have no say in this call. */
+ALWAYS_INLINE bool device_rules_pass_over(struct communicator *state, const struct arguments *a)
+{
+    size_t bytes = 0;
+    return state->device && !state->counting && !state->profiling &&
+           (!collective_traits[a->collective].sized || serve_measure(state, a, &bytes)) &&
+           bytes < state->device->of[a->collective].votes_from_bytes;
+}

@@ -1,4 +1,5 @@
 #include "runtime/policy.h"
+#include "gpu/rule.h"
 #include "model/fabric.h"
 #include "model/file.h"
 #include "model/identity.h"
@@ -54,22 +55,28 @@ static size_t text_bytes(const struct policy *policy)
     return policy->table_bytes + policy->fabric_bytes + 1;
 }
 
+static bool check_entry(enum memory_kind kind, enum collective collective, const struct table_entry *entry,
+                        struct error *error)
+{
+    struct method method;
+    for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count; rule++)
+        if (kind == MEMORY_HOST ? !method_resolve(collective, &rule->choice, &method, error)
+                                : !device_rule_check(collective, &rule->choice, error))
+            return error_prefix(error, "%d", rule->line);
+    return true;
+}
+
 static void warn_of_invalid_rule(const struct table *table, const char *path)
 {
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
-        for (const struct table_entry *entry = entries->items;
-             entries->count && entry < entries->items + entries->count; entry++)
-            for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count;
-                 rule++) {
-                struct method method;
-                struct error error;
-                if (!method_resolve(collective, &rule->choice, &method, &error)) {
-                    error_print("%s:%d: %s. Such rules go native.", path, rule->line, error.message);
+    struct error error;
+    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+            for (size_t index = 0; index < table->entries[kind][collective].count; index++)
+                if (!check_entry(kind, collective, &table->entries[kind][collective].items[index], &error)) {
+                    error_print("%s:%s. Such rules %s.", path, error.message,
+                                kind == MEMORY_HOST ? "go native" : "stage whole buffers");
                     return;
                 }
-            }
-    }
 }
 
 /* A topology only adds speed, so the table is used without one that cannot be read. */
@@ -139,6 +146,12 @@ static const struct policy *load(void)
     }
     pthread_mutex_unlock(&lock);
     return known;
+}
+
+const struct policy *policy_local(void)
+{
+    const struct policy *policy = environment.table_path ? known : &no_table;
+    return policy ? policy : load();
 }
 
 static bool all_succeeded(MPI_Comm communicator, bool succeeded)

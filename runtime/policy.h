@@ -21,3 +21,6 @@ struct policy {
 /* Collective. Compares the ranks' settings; only rank 0 reads files, and it gives any warning. Every rank
  * gets the same policy, and the same answer in `everywhere`, which says whether all of them passed true. */
 const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere);
+
+/* Local: the table that this process knows, or else reads. For choices that one rank makes alone. */
+const struct policy *policy_local(void);

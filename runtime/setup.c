@@ -86,11 +86,11 @@ static void acquire(struct communicator *state)
     unsigned needs = 0;
     const bool useful = team && rules_find_needs(&source, team, &needs);
     if (!team || !setup_equip(state, team, needs, policy->fabric) ||
-        !team_agree(team, rules_build(&state->rules, &source, team))) {
+        !team_agree(team,
+                    rules_build(&state->rules, &source, team) && device_prepare(state, &policy->table))) {
         settle_on_native(state, FALLBACK_NO_RESOURCES);
         return;
     }
-    device_prepare(state, &policy->table);
     state->profiling = environment.profile_path && state->rank == 0;
     if (!useful && !state->device && !environment.profile_path && !environment.any_forced)
         settle_on_native(state, FALLBACK_NO_RULE);

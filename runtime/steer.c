@@ -1,4 +1,5 @@
 #include "runtime/steer.h"
+#include "runtime/device.h"
 #include "runtime/dispatch.h"
 #include "runtime/setup.h"
 
@@ -39,6 +40,10 @@ void steer_to_method(MPI_Comm communicator, const struct method *method)
 bool steer_to_table(MPI_Comm communicator, const struct table *table)
 {
     struct communicator *state;
-    return communicator_find(communicator, &state) == MPI_SUCCESS &&
-           rules_build(&state->rules, &(struct rule_source){table, NULL, FALLBACK_NO_RULE}, state->team);
+    if (communicator_find(communicator, &state) != MPI_SUCCESS ||
+        !rules_build(&state->rules, &(struct rule_source){table, NULL, FALLBACK_NO_RULE}, state->team) ||
+        !device_prepare(state, table))
+        return false;
+    state->plain = !state->device;
+    return true;
 }

@@ -46,7 +46,7 @@ size_t gpu_device_extent(const void *address)
     size_t bytes = 0;
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     cuda.cuPointerGetAttributes(2, asked, (void *[]){&start, &bytes}, (uintptr_t)address);
-    return start + bytes > (uintptr_t)address ? start + bytes - (uintptr_t)address : 1;
+    return start + bytes > (uintptr_t)address ? start + bytes - (uintptr_t)address : PTRDIFF_MAX;
 }
 
 /* The device's primary context, if the application holds it: retaining an inactive one would create it. */
@@ -181,7 +181,7 @@ void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t 
 void gpu_queue_copy_rows(struct gpu_queue *queue, void *to, size_t to_pitch, const void *from,
                          size_t from_pitch, size_t row_bytes, size_t rows)
 {
-    if (rows == 1 || to_pitch > PITCH_LIMIT_BYTES || from_pitch > PITCH_LIMIT_BYTES) {
+    if (!queue || rows == 1 || to_pitch > PITCH_LIMIT_BYTES || from_pitch > PITCH_LIMIT_BYTES) {
         for (size_t row = 0; row < rows; row++)
             gpu_queue_copy(queue, (char *)to + row * to_pitch, (const char *)from + row * from_pitch,
                            row_bytes);

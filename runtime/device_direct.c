@@ -1,0 +1,100 @@
+/* Takes the steps of one of the registry's generators, and makes each message a pipelined transfer between
+ * the application's own buffers. One send and one receive run at a time: together they fill the device's bus.
+ */
+#include "algos/locality.h"
+#include "gpu/queue.h"
+#include "gpu/transfer.h"
+#include "runtime/device_paths.h"
+
+enum { OFFER_TAG = 32767 - TRANSFER_TAG_COUNT };
+
+struct direct_run {
+    struct schedule schedule;
+    MPI_Comm communicator;
+    char *areas[AREA_COUNT];
+    struct transfer_send send;
+    struct transfer_receive receive;
+    bool sending, receiving;
+    int status;
+    struct error *error;
+};
+
+static char *address_of(const struct direct_run *run, struct span span)
+{
+    return run->areas[span.area] + span.offset;
+}
+
+static void note(struct direct_run *run, int status, const struct error *error)
+{
+    if (status == MPI_SUCCESS || run->status != MPI_SUCCESS)
+        return;
+    run->status = status;
+    error_format(run->error, "%s", error->message[0] ? error->message : "the MPI could not pass a message");
+}
+
+static void finish_messages(struct direct_run *run)
+{
+    struct error error;
+    if (run->sending || run->receiving)
+        note(run,
+             transfer_run(run->communicator, run->sending ? &run->send : NULL,
+                          run->receiving ? &run->receive : NULL, &error),
+             &error);
+    run->sending = run->receiving = false;
+}
+
+static void copy(struct direct_run *run, char *to, const char *from, size_t bytes)
+{
+    struct error error;
+    struct gpu_queue *queue;
+    if (to == from || bytes == 0)
+        return;
+    bool copied = gpu_queue_acquire(gpu_is_device(to) ? to : from, &queue, &error);
+    if (copied) {
+        gpu_queue_copy(queue, to, from, bytes);
+        copied = gpu_queue_release(queue, &error);
+    }
+    note(run, copied ? MPI_SUCCESS : MPI_ERR_OTHER, &error);
+}
+
+static void take(struct schedule *schedule, const struct step *step)
+{
+    struct direct_run *run = (struct direct_run *)schedule;
+    if (step->kind == STEP_WAIT || (step->kind == STEP_SEND && run->sending) ||
+        (step->kind == STEP_RECEIVE && run->receiving))
+        finish_messages(run);
+    if (step->kind == STEP_SEND) {
+        run->send.data = address_of(run, step->source);
+        run->send.bytes = step->source.bytes;
+        run->send.peer = step->peer;
+        run->sending = true;
+    } else if (step->kind == STEP_RECEIVE) {
+        run->receive.data = address_of(run, step->target);
+        run->receive.capacity_bytes = step->target.bytes;
+        run->receive.peer = step->peer;
+        run->receiving = true;
+    } else if (step->kind == STEP_COPY) {
+        copy(run, address_of(run, step->target), address_of(run, step->source), step->source.bytes);
+    }
+}
+
+int device_run_direct(struct team *team, enum collective collective, const struct call *call,
+                      struct pipeline pipeline, struct error *error)
+{
+    /* With no chunk, the generator leaves the cutting to the transfers. */
+    const struct method method = {registry_find(collective, device_direct_algorithm(collective)),
+                                  {.value = {[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 1}}};
+    const struct problem problem =
+        problem_of_call(&method, call, locality_placement(team->locality), team->rank);
+    struct direct_run run = {
+        .schedule = {.take = take},
+        .communicator = team->communicator,
+        .areas = {[AREA_INPUT] = (char *)call->input, [AREA_OUTPUT] = call->output},
+        .send = {.tag = OFFER_TAG, .within_node = pipeline, .between_nodes = pipeline},
+        .receive = {.tag = OFFER_TAG},
+        .error = error,
+    };
+    method.algorithm->generate(&run.schedule, &problem);
+    finish_messages(&run);
+    return run.status;
+}
