@@ -21,15 +21,17 @@ CORE_SOURCES := $(filter-out $(NO_CUDA_SOURCES),$(CORE_SOURCES))
 DEFINES += -idirafter $(dir $(CUDA_HEADER))
 
 GPU_DOUBLE := $(BUILD)/tests/gpu/double/libcuda.so.1
+GPU_SUPPORT := $(call objects_of,$(wildcard tests/gpu/support/*.c))
 GPU_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/gpu/*.c))
 
 $(GPU_DOUBLE): $(call objects_of,$(wildcard tests/gpu/double/*.c))
 	@mkdir -p $(@D)
 	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,libcuda.so.1 $^ -o $@
 
-$(GPU_PROGRAMS): $(BUILD)/%: $(BUILD)/objects/%.o $(call objects_of,$(wildcard tests/gpu/support/*.c)) $(RUNTIME)
+# These link to the runtime, as a program that calls tutti_send does.
+$(GPU_PROGRAMS): $(BUILD)/%: $(BUILD)/objects/%.o $(GPU_SUPPORT) $(BUILD)/objects/support.a $(RUNTIME) $(CORE)
 	@mkdir -p $(@D)
-	$(MPICC) $(LINK_FLAGS) $(filter %.o,$^) -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -ltutti -ldl -o $@
+	$(MPICC) $(LINK_FLAGS) -Wl,-rpath,'$$ORIGIN/../../lib' $^ -ldl -lm -o $@
 
 .PHONY: gpu-test-programs test-gpu
 gpu-test-programs: $(GPU_DOUBLE) $(GPU_PROGRAMS) $(BUILD)/tests/crowded.so

@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# Device buffers, on the driver's double or, under `make test-gpu`, on this machine's GPUs.
+load common
+
+GPU=$BUILD/tests/gpu
+TABLE=$BATS_FILE_TMPDIR/table.yaml
+PIPELINED=(bcast reduce allreduce allgather alltoall reduce_scatter_block gather scatter)
+DIRECT=(bcast allgather allgatherv alltoall alltoallv gather gatherv scatter scatterv)
+
+setup() {
+    [[ -e $GPU/double/libcuda.so.1 ]] || skip "built without the CUDA toolkit"
+    [[ -n ${REAL_GPU:-} ]] || export LD_LIBRARY_PATH=$GPU/double${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+needs_double() {
+    [[ -z ${REAL_GPU:-} ]] || skip "only the double shows this"
+}
+
+# rules RULE COLLECTIVE...: the lines of one section of a table.
+rules() {
+    printf "  %s: [{rules: [{algorithm: $1}]}]\n" "${@:2}"
+}
+
+# device_table RULE COLLECTIVE...: writes $TABLE, and uses it from now on.
+device_table() {
+    printf 'tutti_table: 1\ndevice:\n%s\n' "$(rules "$@")" >"$TABLE"
+    export TUTTI_TABLE=$TABLE TUTTI_STATS=1
+}
+
+add_host_rules() {
+    printf 'collectives:\n%s\n' "$(rules "$@")" >>"$TABLE"
+}
+
+# served_by PATH COLLECTIVE...: the statistics in $output show that path for each.
+served_by() {
+    for collective in "${@:2}"; do
+        [[ $output == *"tutti: $collective device:$1 "* ]]
+    done
+}
+
+# on_netcluster HOSTS_PER_LEAF RANKS_PER_HOST PROGRAM [ARGS]: on one leaf.
+on_netcluster() {
+    timeout -k 5 240 "$ROOT/tests/beds/netcluster" -l 1 -h "$1" -p "$2" -r 4000 -- -genv LD_PRELOAD "$CROWDED" "${@:3}"
+}
+
+@test "without a table, every collective stages device buffers" {
+    run -0 launch 3 TUTTI_STATS=1 "$GPU/collectives"
+    served_by staged "${PIPELINED[@]}" "${DIRECT[@]}" reduce_scatter
+}
+
+@test "whole buffers are staged around the shared-memory algorithms" {
+    device_table staged alltoall
+    add_host_rules shm "${PIPELINED[@]}" alltoallv
+    run -0 launch 2 "$GPU/collectives"
+    [[ $output == *"tutti: alltoall shm "* ]]
+}
+
+@test "segments are pipelined around the MPI's own collectives" {
+    device_table 'pipelined, segment: 1088, depth: 3' "${PIPELINED[@]}"
+    run -0 launch 3 "$GPU/collectives"
+    served_by pipelined "${PIPELINED[@]}"
+}
+
+@test "segments are pipelined around Tutti's algorithms, even one at a time" {
+    device_table 'pipelined, segment: 2KiB, depth: 1' "${PIPELINED[@]}"
+    add_host_rules shm "${PIPELINED[@]}"
+    run -0 launch 2 "$GPU/collectives"
+    served_by pipelined "${PIPELINED[@]}"
+}
+
+@test "schedules run directly from device to device" {
+    device_table 'direct, segment: 1088, depth: 3' "${DIRECT[@]}"
+    run -0 launch 4 "$GPU/collectives"
+    served_by direct "${DIRECT[@]}"
+}
+
+@test "every path works across nodes" {
+    needs_netcluster
+    device_table 'direct, segment: 1088, depth: 3' "${DIRECT[@]}"
+    run -0 on_netcluster 2 2 "$GPU/collectives"
+    served_by direct "${DIRECT[@]}"
+    device_table 'pipelined, segment: 1088, depth: 3' "${PIPELINED[@]}"
+    run -0 on_netcluster 3 1 "$GPU/collectives"
+    served_by pipelined "${PIPELINED[@]}"
+}
+
+@test "tutti_send and tutti_recv pass any memory and any type, with the table's segments or their own" {
+    launch 2 "$GPU/transfers"
+    device_table 'direct, segment: 16KiB, depth: 2' bcast
+    launch 2 "$GPU/transfers"
+}
+
+@test "tutti_send and tutti_recv work when nothing may be pinned or shared" {
+    launch 2 TUTTI_PINNED_MEMORY=0 "$GPU/transfers"
+}
+
+@test "contexts, the default stream and unusual calls are respected on every path" {
+    for path in staged pipelined direct; do
+        device_table "$path" bcast
+        run -0 launch 2 "$GPU/contracts"
+        served_by "$path" bcast
+    done
+}
+
+@test "an invalid device rule is named once, and stages whole buffers" {
+    device_table 'direct, depth: 17' bcast
+    run -0 launch 2 "$GPU/collectives" all_buffers_are_on_devices
+    [[ $(grep -c "table.yaml:3: depth must be from 1 to 16" <<<"$output") == 1 ]]
+    served_by staged bcast
+}
+
+@test "copies overlap transfers, and any CUDA error becomes an MPI error without a hang" {
+    needs_double
+    for path in pipelined direct; do
+        device_table "$path, segment: 256KiB" bcast
+        run -0 launch 2 "$GPU/observed" copies_and_transfers_overlap cuda_errors_are_reported
+        [[ $output == *"rank 1 on "*": bcast: CUDA could not copy a device buffer: out of memory"* ]]
+    done
+}
+
+@test "copies overlap transfers between nodes too" {
+    needs_double
+    needs_netcluster
+    device_table 'direct, segment: 256KiB' bcast
+    on_netcluster 2 1 "$GPU/observed" copies_and_transfers_overlap
+}
+
+@test "pinned memory is bounded, and running out of it only slows calls down" {
+    needs_double
+    launch 2 TUTTI_PINNED_MEMORY=4MiB "$GPU/observed" pinned_memory_stays_under_its_cap
+    device_table pipelined bcast
+    launch 2 "$GPU/observed" memory_that_cannot_be_pinned_still_works
+}
+
+@test "only a CUDA-aware MPI is given device pointers" {
+    needs_double
+    launch 2 TUTTI_CUDA_AWARE=1 "$GPU/observed" only_an_aware_mpi_sees_device_pointers
+    device_table native scatter
+    launch 2 "$GPU/observed" only_an_aware_mpi_sees_device_pointers
+    add_host_rules linear scatter
+    launch 2 TUTTI_CUDA_AWARE=1 "$GPU/observed" only_an_aware_mpi_sees_device_pointers
+}
+
+@test "the double's memory faults on the host, and its copies end late" {
+    needs_double
+    launch 1 "$GPU/observed" a_copy_ends_only_when_waited_for
+    run ! launch 1 "$GPU/observed" the_host_touches_device_memory
+    [[ $output =~ Segmentation|SEGV ]]
+}

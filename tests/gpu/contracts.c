@@ -1,0 +1,143 @@
+/* What docs/gpu.md promises of contexts, streams and unusual calls. Two ranks, on any driver. */
+#include "gpu/device.h"
+#include "tests/gpu/support/memory.h"
+#include "tests/support/trial.h"
+
+#include <stdlib.h>
+
+enum { BYTES = 1 << 20 };
+
+static int rank(void)
+{
+    return job_rank(MPI_COMM_WORLD);
+}
+
+static void broadcast_works(uint64_t seed)
+{
+    char *buffer = memory_allocate(ON_DEVICE, BYTES);
+    memory_fill(buffer, BYTES, seed + (uint64_t)rank());
+    MPI_Bcast(buffer, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
+    job_require(memory_holds(buffer, BYTES, seed), "the broadcast is wrong");
+    memory_free(ON_DEVICE, buffer);
+}
+
+static void host_calls_create_no_context(void)
+{
+    trial_exercise(MPI_COMM_WORLD, 2000);
+    struct error error;
+    int count, active;
+    unsigned flags;
+    job_require(gpu_device_count(&count, &error), "%s", error.message);
+    trial_exercise(MPI_COMM_WORLD, 2000);
+    for (int device = 0; device < count; device++) {
+        CHECK(cuda.cuDevicePrimaryCtxGetState(device, &flags, &active));
+        job_require(!active, "GPU %d has a context", device);
+    }
+}
+
+static void the_current_context_is_neither_needed_nor_changed(void)
+{
+    for (enum memory memory = ON_DEVICE; memory < MEMORY_COUNT; memory++) {
+        char *buffer = memory_allocate(memory, BYTES);
+        CUcontext own, current;
+        memory_fill(buffer, BYTES, (uint64_t)rank());
+        CHECK(cuda.cuCtxPopCurrent(&own));
+        MPI_Bcast(buffer, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
+        CHECK(cuda.cuCtxGetCurrent(&current));
+        CHECK(cuda.cuCtxPushCurrent(own));
+        job_require(!current && memory_holds(buffer, BYTES, 0), "memory of kind %d needs a context", memory);
+        memory_free(memory, buffer);
+    }
+}
+
+static void a_context_may_be_reset(void)
+{
+    struct error error;
+    broadcast_works(1);
+    gpu_device_close(memory_open_gpu());
+    job_require(gpu_device_open(memory_open_gpu(), &error), "%s", error.message);
+    broadcast_works(2);
+}
+
+static void work_in_the_default_stream_comes_first(void)
+{
+    char *buffer = memory_allocate(ON_DEVICE, BYTES), *other = memory_allocate(ON_DEVICE, BYTES);
+    char *source = memory_allocate(ON_DEVICE, BYTES);
+    memory_fill(source, BYTES, 7 + (uint64_t)rank());
+    for (int copy = 0; copy <= 50; copy++)
+        CHECK(cuda.cuMemcpyAsync((uintptr_t)(copy < 50 ? other : buffer), (uintptr_t)source, BYTES, NULL));
+    MPI_Bcast(buffer, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
+    job_require(memory_holds(buffer, BYTES, 7), "the call overtook the default stream");
+    memory_free(ON_DEVICE, buffer);
+    memory_free(ON_DEVICE, other);
+    memory_free(ON_DEVICE, source);
+}
+
+static void one_type_may_span_host_and_device(void)
+{
+    const enum memory memories[] = {ON_HOST, ON_DEVICE, ON_HOST, ON_DEVICE};
+    char *parts[LENGTH(memories)];
+    MPI_Aint addresses[LENGTH(memories)];
+    for (size_t part = 0; part < LENGTH(parts); part++) {
+        parts[part] = memory_allocate(memories[part], BYTES);
+        memory_fill(parts[part], BYTES, part + 9 * (uint64_t)rank());
+        MPI_Get_address(parts[part], &addresses[part]);
+    }
+    MPI_Datatype type;
+    MPI_Type_create_hindexed_block(LENGTH(parts), BYTES, addresses, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    MPI_Bcast(MPI_BOTTOM, 1, type, 0, MPI_COMM_WORLD);
+    MPI_Type_free(&type);
+    for (size_t part = 0; part < LENGTH(parts); part++) {
+        job_require(memory_holds(parts[part], BYTES, part), "part %zu is wrong", part);
+        memory_free(memories[part], parts[part]);
+    }
+}
+
+static void intercommunicators_and_lone_ranks_are_staged(void)
+{
+    MPI_Comm across;
+    MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, !rank(), 0, &across);
+    char *own = memory_allocate(ON_DEVICE, BYTES), *other = memory_allocate(ON_DEVICE, BYTES);
+    const int root = rank() == 0 ? MPI_ROOT : 0;
+    memory_fill(own, BYTES, (uint64_t)rank());
+    MPI_Alltoall(own, BYTES, MPI_BYTE, other, BYTES, MPI_BYTE, across);
+    job_require(memory_holds(other, BYTES, !rank()), "the alltoall is wrong");
+    MPI_Allreduce(own, other, BYTES, MPI_BYTE, MPI_BOR, MPI_COMM_SELF);
+    job_require(memory_holds(other, BYTES, (uint64_t)rank()), "the lone allreduce is wrong");
+    MPI_Gather(own, BYTES, MPI_BYTE, other, BYTES, MPI_BYTE, root, across);
+    job_require(memory_holds(other, BYTES, 1), "the gather is wrong");
+    MPI_Bcast(own, BYTES, MPI_BYTE, root, across);
+    job_require(memory_holds(own, BYTES, 0), "the broadcast is wrong");
+    memory_free(ON_DEVICE, own);
+    memory_free(ON_DEVICE, other);
+    MPI_Comm_free(&across);
+}
+
+static void invalid_arguments_are_refused(void)
+{
+    char *buffer = memory_allocate(ON_DEVICE, BYTES);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    job_require(MPI_Bcast(buffer, -1, MPI_BYTE, 0, MPI_COMM_WORLD) != MPI_SUCCESS &&
+                    MPI_Bcast(buffer, BYTES, MPI_BYTE, 99, MPI_COMM_WORLD) != MPI_SUCCESS &&
+                    MPI_Bcast(buffer, BYTES, MPI_DATATYPE_NULL, 0, MPI_COMM_WORLD) != MPI_SUCCESS,
+                "an invalid call succeeded");
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    memory_free(ON_DEVICE, buffer);
+    broadcast_works(3);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct job_case cases[] = {
+        {"host_calls_create_no_context", host_calls_create_no_context},
+        {"a_context_may_be_reset", a_context_may_be_reset},
+        {"the_current_context_is_neither_needed_nor_changed",
+         the_current_context_is_neither_needed_nor_changed},
+        {"work_in_the_default_stream_comes_first", work_in_the_default_stream_comes_first},
+        {"one_type_may_span_host_and_device", one_type_may_span_host_and_device},
+        {"intercommunicators_and_lone_ranks_are_staged", intercommunicators_and_lone_ranks_are_staged},
+        {"invalid_arguments_are_refused", invalid_arguments_are_refused},
+    };
+    return job_run_cases(argc, argv, cases, LENGTH(cases));
+}

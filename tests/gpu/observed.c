@@ -1,0 +1,167 @@
+/* What only the driver's double can show: when copies ran, what was pinned, and what happens when CUDA fails.
+ * Two ranks, under a table that pipelines bcast. */
+#include "include/tutti.h"
+#include "tests/gpu/support/memory.h"
+#include "tests/support/trial.h"
+
+#include <stdlib.h>
+
+enum { BYTES = 1 << 18 };
+
+typedef int passer(char *buffer, int bytes);
+
+static int rank(void)
+{
+    return job_rank(MPI_COMM_WORLD);
+}
+
+static int broadcast(char *buffer, int bytes)
+{
+    return MPI_Bcast(buffer, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+static int transfer(char *buffer, int bytes)
+{
+    return rank() == 0 ? tutti_send(buffer, bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD)
+                       : tutti_recv(buffer, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Fails unless the call succeeds, with the right data, or says that it has not. */
+static bool passes(passer *pass, int bytes, const char *faulty_function, int skipped, int failed)
+{
+    static uint64_t seed;
+    seed += 2;
+    char *buffer = memory_allocate(ON_DEVICE, (size_t)bytes);
+    memory_fill(buffer, (size_t)bytes, seed + (uint64_t)rank());
+    memory_inject_fault(faulty_function, skipped, failed);
+    const bool succeeded = pass(buffer, bytes) == MPI_SUCCESS;
+    memory_inject_fault("", 0, 0);
+    job_require(!succeeded || memory_holds(buffer, (size_t)bytes, seed), "a wrong result came with success");
+    memory_free(ON_DEVICE, buffer);
+    return succeeded;
+}
+
+static void warm_up(void)
+{
+    memory_open_gpu();
+    trial_exercise(MPI_COMM_WORLD, 2);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+}
+
+/* Test jobs run under one kernel, so their ranks share a clock. */
+static void require_overlap(passer *pass)
+{
+    memory_take_record();
+    job_require(passes(pass, 32 * BYTES, "", 0, 0), "the call failed");
+    struct double_record records[2], own = memory_take_record();
+    PMPI_Allgather(&own, sizeof own, MPI_BYTE, records, sizeof own, MPI_BYTE, MPI_COMM_WORLD);
+    job_require(records[1].first_upload_end_seconds < records[0].last_download_start_seconds,
+                "nothing reached the receiver's device until the sender's had been read");
+    job_require(records[0].peak_copies_in_flight > 1, "the sender waited for each copy");
+    job_require(records[0].downloads == records[1].uploads && own.pageable_copies == 0,
+                "memory was not pinned");
+}
+
+static void copies_and_transfers_overlap(void)
+{
+    warm_up();
+    require_overlap(broadcast);
+    require_overlap(transfer);
+}
+
+/* Fails the Nth call of each function, for every N, on one rank and then on the other. */
+static void fail_each_call(passer *pass, bool everyone_is_told)
+{
+    static const char *const functions[] = {"cuCtxGetId", "cuMemcpy", "cuEventRecord", "cuStreamSynchronize"};
+    for (size_t index = 0; index < 2 * LENGTH(functions); index++) {
+        const bool faulty = rank() == (int)index % 2;
+        int succeeded[2] = {0, 0}, skipped = 0;
+        for (; !succeeded[index % 2]; skipped++) {
+            const int own = passes(pass, 3 * BYTES + 1, functions[index / 2], skipped, faulty);
+            PMPI_Allgather(&own, 1, MPI_INT, succeeded, 1, MPI_INT, MPI_COMM_WORLD);
+            job_require(!everyone_is_told || succeeded[0] == succeeded[1], "only one rank saw the failure");
+        }
+        job_require(skipped > 1, "%s failed unnoticed", functions[index / 2]);
+    }
+}
+
+static void cuda_errors_are_reported(void)
+{
+    warm_up();
+    fail_each_call(broadcast, true);
+    fail_each_call(transfer, false);
+}
+
+static void memory_that_cannot_be_pinned_still_works(void)
+{
+    warm_up();
+    job_require(passes(broadcast, 4 * BYTES, "cuMemHostRegister", 0, 99) &&
+                    passes(transfer, 4 * BYTES, "cuMemHostRegister", 0, 99),
+                "the call failed");
+    const struct double_record record = memory_take_record();
+    job_require(record.pageable_copies > 0 && record.peak_pinned_bytes == 0, "memory was pinned after all");
+}
+
+/* With TUTTI_PINNED_MEMORY=4MiB and no table. */
+static void pinned_memory_stays_under_its_cap(void)
+{
+    warm_up();
+    static const int quarters[] = {1, 5, 7, 11, 16, 17, 2, 12};
+    for (size_t index = 0; index < LENGTH(quarters); index++)
+        job_require(passes(broadcast, quarters[index] * BYTES, "", 0, 0) &&
+                        passes(transfer, quarters[index] * BYTES, "", 0, 0),
+                    "the call failed");
+    job_require(memory_take_record().peak_pinned_bytes == 4 << 20, "the pool does not keep to its cap");
+}
+
+static const void *seen_by_mpi;
+
+/* Stands in for an MPI that takes device pointers. */
+__attribute__((visibility("default"))) int PMPI_Scatter(const void *send, int send_count,
+                                                        MPI_Datatype send_type, void *receive, int count,
+                                                        MPI_Datatype type, int root, MPI_Comm communicator)
+{
+    (void)send, (void)send_count, (void)send_type, (void)count, (void)type, (void)root, (void)communicator;
+    seen_by_mpi = receive;
+    return MPI_SUCCESS;
+}
+
+static void only_an_aware_mpi_sees_device_pointers(void)
+{
+    char *send = memory_allocate(ON_DEVICE, 2 * BYTES), *receive = memory_allocate(ON_DEVICE, BYTES);
+    for (int call = 0; call < 12; call++) {
+        MPI_Scatter(send, BYTES, MPI_BYTE, receive, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
+        job_require((seen_by_mpi == receive) == (getenv("TUTTI_CUDA_AWARE") != NULL), "call %d is wrong",
+                    call);
+    }
+}
+
+static void the_host_touches_device_memory(void)
+{
+    job_require(*(volatile char *)memory_allocate(ON_DEVICE, 1) == 0, "the memory is not empty");
+}
+
+static void a_copy_ends_only_when_waited_for(void)
+{
+    char *device = memory_allocate(ON_DEVICE, 8), host[8] = {0};
+    memory_copy(device, "arrived", 8);
+    CHECK(cuda.cuMemcpyAsync((uintptr_t)host, (uintptr_t)device, 8, NULL));
+    PMPI_Barrier(MPI_COMM_WORLD);
+    job_require(host[0] == 0, "the copy was early");
+    CHECK(cuda.cuStreamSynchronize(NULL));
+    job_require(host[0] == 'a', "the copy never ended");
+}
+
+int main(int argc, char **argv)
+{
+    static const struct job_case cases[] = {
+        {"copies_and_transfers_overlap", copies_and_transfers_overlap},
+        {"cuda_errors_are_reported", cuda_errors_are_reported},
+        {"memory_that_cannot_be_pinned_still_works", memory_that_cannot_be_pinned_still_works},
+        {"pinned_memory_stays_under_its_cap", pinned_memory_stays_under_its_cap},
+        {"only_an_aware_mpi_sees_device_pointers", only_an_aware_mpi_sees_device_pointers},
+        {"the_host_touches_device_memory", the_host_touches_device_memory},
+        {"a_copy_ends_only_when_waited_for", a_copy_ends_only_when_waited_for},
+    };
+    return job_run_cases(argc, argv, cases, LENGTH(cases));
+}
