@@ -44,3 +44,13 @@ bool gpu_queue_failed(const struct gpu_queue *queue);
  * are slower, but as correct. Both are false for the host's queue. */
 bool gpu_queue_pin(struct gpu_queue *queue, void *memory, size_t bytes);
 bool gpu_queue_unpin(struct gpu_queue *queue, void *memory);
+
+/* One copy between any two kinds of memory, which has finished on return. */
+static inline bool gpu_copy(void *to, const void *from, size_t bytes, struct error *error)
+{
+    struct gpu_queue *queue;
+    if (!gpu_queue_acquire(gpu_is_device(to) ? to : from, &queue, error))
+        return false;
+    gpu_queue_copy(queue, to, from, bytes);
+    return gpu_queue_release(queue, error);
+}

@@ -46,15 +46,8 @@ static void finish_messages(struct direct_run *run)
 static void copy(struct direct_run *run, char *to, const char *from, size_t bytes)
 {
     struct error error;
-    struct gpu_queue *queue;
-    if (to == from || bytes == 0)
-        return;
-    bool copied = gpu_queue_acquire(gpu_is_device(to) ? to : from, &queue, &error);
-    if (copied) {
-        gpu_queue_copy(queue, to, from, bytes);
-        copied = gpu_queue_release(queue, &error);
-    }
-    note(run, copied ? MPI_SUCCESS : MPI_ERR_OTHER, &error);
+    if (to != from && bytes > 0 && !gpu_copy(to, from, bytes, &error))
+        note(run, MPI_ERR_OTHER, &error);
 }
 
 static void take(struct schedule *schedule, const struct step *step)
@@ -85,7 +78,7 @@ int device_run_direct(struct team *team, enum collective collective, const struc
     const struct method method = {registry_find(collective, device_direct_algorithm(collective)),
                                   {.value = {[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 1}}};
     const struct problem problem =
-        problem_of_call(&method, call, locality_placement(team->locality), team->rank);
+        problem_of_call(&method, call, locality_layout(team->locality)->placement, team->rank);
     struct direct_run run = {
         .schedule = {.take = take},
         .communicator = team->communicator,

@@ -3,6 +3,7 @@
 #include "algos/schedule.h"
 #include "gpu/pool.h"
 #include "runtime/device_paths.h"
+#include "runtime/serve.h"
 
 /* With many ranks, segments shrink to keep a ring within this. */
 enum { RING_LIMIT_BYTES = 64 << 20, SMALLEST_SEGMENT_BYTES = 4096 };

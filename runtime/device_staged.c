@@ -2,6 +2,7 @@
  * the application's datatypes, so this works for any call, and other ranks cannot tell that it happened. */
 #include "gpu/mirror.h"
 #include "runtime/device_paths.h"
+#include "runtime/serve.h"
 
 /* What this rank reads or writes of one of the call's buffers. */
 struct use {

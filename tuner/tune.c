@@ -1,4 +1,5 @@
 #include "tuner/tune.h"
+#include "tuner/device.h"
 
 #include "db/cluster.h"
 #include "db/runs.h"
@@ -143,6 +144,8 @@ static int list_families(const struct tuning *tuning, const struct family *famil
     families[count++] = &host_family;
     if (tuning->agenda.native)
         families[count++] = &native_family;
+    if (ranks_agree(tuning->seating.world, device_family_present(), &(struct error){0}))
+        families[count++] = &device_family;
     return count;
 }
 

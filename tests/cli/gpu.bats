@@ -50,9 +50,9 @@ on_netcluster() {
 
 @test "whole buffers are staged around the shared-memory algorithms" {
     device_table staged alltoall
-    add_host_rules shm "${PIPELINED[@]}" alltoallv
+    add_host_rules shm_chunked "${PIPELINED[@]}" alltoallv
     run -0 launch 2 "$GPU/collectives"
-    [[ $output == *"tutti: alltoall shm "* ]]
+    [[ $output == *"tutti: alltoall shm_chunked "* ]]
 }
 
 @test "segments are pipelined around the MPI's own collectives" {
@@ -63,7 +63,7 @@ on_netcluster() {
 
 @test "segments are pipelined around Tutti's algorithms, even one at a time" {
     device_table 'pipelined, segment: 2KiB, depth: 1' "${PIPELINED[@]}"
-    add_host_rules shm "${PIPELINED[@]}"
+    add_host_rules shm_chunked "${PIPELINED[@]}"
     run -0 launch 2 "$GPU/collectives"
     served_by pipelined "${PIPELINED[@]}"
 }
