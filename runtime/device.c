@@ -1,12 +1,12 @@
 #include "runtime/device.h"
 
+#include "gpu/awareness.h"
 #include "gpu/presence.h"
 #include "runtime/device_paths.h"
 #include "runtime/environment.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum ballot {
@@ -19,25 +19,6 @@ enum ballot {
 enum { IDLENESS_PER_SKIP = 16, MOST_IDLENESS = 255 * IDLENESS_PER_SKIP };
 
 static _Atomic uint64_t calls[COLLECTIVE_COUNT][DEVICE_PATH_COUNT];
-
-static bool ask_awareness(void)
-{
-    const char *given = getenv("TUTTI_CUDA_AWARE");
-    if (given && (strcmp(given, "0") == 0 || strcmp(given, "1") == 0))
-        return *given == '1';
-    if (given && *given)
-        error_print("TUTTI_CUDA_AWARE is ignored: use 1 or 0, not '%s'", given);
-    int (*query)(void) = mpi_api_symbol("MPIX_Query_cuda_support");
-    return query && query() == 1;
-}
-
-bool device_mpi_is_aware(void)
-{
-    static atomic_int aware = -1;
-    if (aware < 0)
-        aware = ask_awareness();
-    return aware;
-}
 
 int device_raise(MPI_Comm communicator, const char *function, int status, const struct error *error)
 {
@@ -152,7 +133,7 @@ static int serve_locally(struct communicator *state, const struct arguments *a, 
 {
     if (!holds_buffer)
         return serve_host(state, a);
-    const bool passes = !must_stage && device_mpi_is_aware() && goes_native(state, a);
+    const bool passes = !must_stage && gpu_mpi_is_aware() && goes_native(state, a);
     count(state, a->collective, passes ? DEVICE_NATIVE : DEVICE_STAGED);
     return passes ? serve_host(state, a) : device_run_staged(state, a);
 }
@@ -253,10 +234,10 @@ int device_serve(struct communicator *state, const struct arguments *a)
         return serve_locally(state, a, holds_buffer, must_stage);
     struct call call;
     const bool suitable =
-        rule->path == DEVICE_NATIVE ? device_mpi_is_aware() : describe(state, a, rule->path, &call);
+        rule->path == DEVICE_NATIVE ? gpu_mpi_is_aware() : describe(state, a, rule->path, &call);
     const int votes = device_vote(
         state, (has_driver ? BALLOT_DRIVER : 0) | (holds_buffer ? BALLOT_DEVICE : 0) |
-                   (suitable ? 0 : BALLOT_UNSUITABLE) | (device_mpi_is_aware() ? 0 : BALLOT_UNAWARE));
+                   (suitable ? 0 : BALLOT_UNSUITABLE) | (gpu_mpi_is_aware() ? 0 : BALLOT_UNAWARE));
     learn(state->device, a->collective, votes);
     if (!(votes & BALLOT_DEVICE) || votes & BALLOT_UNSUITABLE)
         return serve_locally(state, a, holds_buffer, false);

@@ -35,9 +35,6 @@ void device_release(struct communicator *state);
  * warm-up, without a team, and with invalid arguments. Hands host buffers on to serve_host. */
 int device_serve(struct communicator *state, const struct arguments *arguments);
 
-/* Whether the MPI says that it takes device pointers, unless TUTTI_CUDA_AWARE says otherwise. Local. */
-bool device_mpi_is_aware(void);
-
 /* Whether only its device rules keep the communicator from being plain, and they have no say in this call. */
 ALWAYS_INLINE bool device_rules_pass_over(struct communicator *state, const struct arguments *a)
 {

@@ -1,9 +1,10 @@
 #include "tuner/device.h"
 
+#include "gpu/awareness.h"
 #include "gpu/device.h"
 #include "gpu/queue.h"
+#include "gpu/rule.h"
 #include "probe/ranks.h"
-#include "runtime/device.h"
 #include "runtime/steer.h"
 
 #include <stdlib.h>
@@ -60,7 +61,7 @@ static void *bench_open(const struct arena *arena, struct error *error)
 {
     struct bench *bench = ranks_allocate(1, sizeof *bench);
     *bench = (struct bench){*arena->table,
-                            {arena->shape, arena->shape, &bench->rule, 1},
+                            {arena->shape, arena->shape, &bench->rule, .rule_count = 1},
                             .steered = MPI_COMM_NULL,
                             .ordinal = -1};
     if (!ranks_agree(arena->communicator, open_gpu(arena, &bench->ordinal, error), error) ||
@@ -68,7 +69,7 @@ static void *bench_open(const struct arena *arena, struct error *error)
         bench_close(bench);
         return NULL;
     }
-    bench->mpi_is_aware = ranks_agree(arena->communicator, device_mpi_is_aware(), &(struct error){0});
+    bench->mpi_is_aware = ranks_agree(arena->communicator, gpu_mpi_is_aware(), &(struct error){0});
     return bench;
 }
 

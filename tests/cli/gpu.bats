@@ -147,3 +147,12 @@ on_netcluster() {
     run ! launch 1 "$GPU/observed" the_host_touches_device_memory
     [[ $output =~ Segmentation|SEGV ]]
 }
+
+@test "the tuner races device candidates, and its table serves device buffers" {
+    cd "$BATS_TEST_TMPDIR"
+    launch 2 "$TUTTI" tune -o tuned.yaml --db tuned.db --collectives gather --sizes 512KiB:512KiB --budget 60s
+    grep -q '^device:' tuned.yaml
+    run -0 "$TUTTI" query --db tuned.db "SELECT DISTINCT algorithm FROM measurements WHERE buffers = 'device'"
+    [[ $output == *native* && $output == *pipelined* && $output == *direct* ]]
+    launch 2 TUTTI_TABLE=tuned.yaml "$GPU/collectives" all_buffers_are_on_devices
+}
