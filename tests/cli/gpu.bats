@@ -150,7 +150,7 @@ on_netcluster() {
 
 @test "the tuner races device candidates, and its table serves device buffers" {
     cd "$BATS_TEST_TMPDIR"
-    launch 2 "$TUTTI" tune -o tuned.yaml --db tuned.db --collectives gather --sizes 512KiB:512KiB --budget 60s
+    launch 2 "$TUTTI" tune -o tuned.yaml --db tuned.db --collectives gather --sizes 512KiB:512KiB --budget 8s
     grep -q '^device:' tuned.yaml
     run -0 "$TUTTI" query --db tuned.db "SELECT DISTINCT algorithm FROM measurements WHERE buffers = 'device'"
     [[ $output == *native* && $output == *pipelined* && $output == *direct* ]]

@@ -2,7 +2,6 @@
  * Two ranks, under a table that pipelines bcast. */
 #include "include/tutti.h"
 #include "tests/gpu/support/memory.h"
-#include "tests/support/trial.h"
 
 #include <stdlib.h>
 
@@ -44,7 +43,8 @@ static bool passes(passer *pass, int bytes, const char *faulty_function, int ski
 static void warm_up(void)
 {
     memory_open_gpu();
-    trial_exercise(MPI_COMM_WORLD, 2);
+    for (int call = 0; call < 20; call++)
+        MPI_Barrier(MPI_COMM_WORLD);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 }
 
