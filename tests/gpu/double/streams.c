@@ -175,11 +175,19 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream stream)
+static CUresult drain(CUstream stream)
 {
     BEGIN(true);
     finish(checked(stream));
     return CUDA_SUCCESS;
+}
+
+/* A wait that fails reports an earlier error: it leaves nothing running. */
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    const CUresult result = drain(stream);
+    BEGIN(true);
+    return result;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags)
