@@ -52,7 +52,7 @@ int plan_destination(const struct plan *plan, int step, int member);
  * PLAN_IDLE. A rank can keep these and free the plan. */
 void plan_row(const struct plan *plan, int member, int *destinations, int *sources);
 
-/* A step costs what its busiest link carries, weighted by the link's slowness. */
+/* A step costs what its busiest link carries, weighted by its slowness if it is between switches. */
 struct plan_score {
     int64_t cost;     /* of all steps */
     int64_t bound;    /* the most loaded link's whole load: no schedule costs less */

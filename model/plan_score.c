@@ -15,13 +15,19 @@ struct tally {
     struct plan_score score;
 };
 
+/* A slow host slows every schedule alike. Charged to each step, it would hide the others' conflicts. */
+static int cost_of(const struct route_map *map, int link)
+{
+    return link < map->first_trunk ? PLAN_MESSAGE_COST : map->links[link].cost;
+}
+
 static void cross(struct tally *tally, int link)
 {
     struct link_load *load = &tally->loads[link];
     load->in_step = load->step == tally->step ? load->in_step + 1 : 1;
     load->step = tally->step;
     load->in_all++;
-    const int64_t cost = (int64_t)load->in_step * tally->map->links[link].cost;
+    const int64_t cost = (int64_t)load->in_step * cost_of(tally->map, link);
     if (cost > tally->step_cost)
         tally->step_cost = cost;
     if (cost > tally->busiest_cost) {
@@ -64,7 +70,7 @@ bool plan_score_on(const struct plan *plan, const struct route_map *map, struct 
         tally.score.cost += tally.step_cost;
     }
     for (int link = 0; link < map->link_count; link++) {
-        const int64_t cost = (int64_t)tally.loads[link].in_all * map->links[link].cost;
+        const int64_t cost = (int64_t)tally.loads[link].in_all * cost_of(map, link);
         if (cost > tally.score.bound) {
             tally.score.bound = cost;
             tally.score.bound_port = map->links[link].port;

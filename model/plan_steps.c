@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    CANDIDATE_LIMIT = 16, /* messages compared for each one that is taken */
+    CANDIDATE_LIMIT = 8, /* messages compared for each one that is taken */
     URGENT_PERCENT = 90,
 };
 
@@ -131,12 +131,9 @@ static int step_width(const struct planner *planner)
 static void set_capacities(struct planner *planner)
 {
     const struct route_map *map = planner->map;
-    for (int member = 0; member < map->member_count; member++) {
-        struct resource *sender = &planner->resources[member];
-        struct resource *receiver = &planner->resources[receiver_resource(planner, member)];
-        const int cost = map->links[map->members[member].uplink].cost;
-        sender->capacity = receiver->capacity = 1;
-        sender->cost = receiver->cost = cost > PLAN_MESSAGE_COST ? cost : PLAN_MESSAGE_COST;
+    for (int end = 0; end < 2 * map->member_count; end++) {
+        planner->resources[end].capacity = 1;
+        planner->resources[end].cost = PLAN_MESSAGE_COST;
     }
     const int width = step_width(planner);
     for (int link = map->first_trunk; link < map->link_count; link++) {

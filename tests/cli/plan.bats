@@ -14,7 +14,7 @@ setup() {
 @test "plan compares the schedules and names the link that sets the bound" {
     echo n1 n2 n3 >hosts
     run -0 --separate-stderr "$TUTTI" plan alltoall --topology ports --routes routes --hosts hosts
-    [[ ${lines[1]} == 'bound: 8.0, on n3 port 1 -> leaf2' ]]
+    [[ ${lines[1]} == 'bound: 2.0, on n1 port 1 -> leaf1' ]]
     [[ $(grep -Ec '^(shift|switch_sorted|leaf_padded|routed) +[23] ' <<<"$output") == 4 ]]
     [[ ${lines[-1]} == 'best: shift' ]]
 }

@@ -11,7 +11,7 @@ setup() {
 # Contiguous and seeded random sets of the hosts in `all`, on the fabric in `ports` and `routes`.
 schedules_score_at_most_1_10() {
     for count in 64 100 128 200 256; do
-        head -n $count all >contiguous
+        sed -n "4,$((count + 3))p" all >contiguous
         awk -v seed=$count 'BEGIN { srand(seed) } { print rand(), $0 }' all | sort -g |
             awk -v count=$count 'NR <= count { print $2 }' >random
         for hosts in contiguous random; do

@@ -169,14 +169,27 @@ static void padding_makes_up_for_a_leaf_that_is_short_of_hosts(void **state)
     fabric_free(fabric);
 }
 
-static void a_slow_link_sets_the_bound(void **state)
+static void slow_uplinks_set_the_bound(void **state)
 {
     (void)state;
-    struct fabric *fabric = loaded_fabric(SAMPLE_RECORDS, SAMPLE_ROUTES);
-    const struct plan_members members = random_hosts(fabric, 4);
+    struct fabric *fabric = fat_tree((struct tree){2, 4, 1, HOST_MEGABITS / 4, 0});
+    const struct plan_members members = random_hosts(fabric, 8);
     const struct plan_score score = checked_score(PLAN_SHIFT, &members);
-    assert_int_equal(score.bound, 3 * 4 * PLAN_MESSAGE_COST);
-    assert_int_equal(fabric->ports[score.bound_port].lanes, 1);
+    assert_int_equal(score.bound, 4 * 4 * 4 * PLAN_MESSAGE_COST);
+    assert_int_equal(fabric->ports[score.bound_port].megabits, HOST_MEGABITS / 4);
+    fabric_free(fabric);
+}
+
+static void a_slow_host_does_not_hide_conflicts(void **state)
+{
+    (void)state;
+    struct fabric *fabric = fat_tree((struct tree){8, 8, 8, 0, 0});
+    const struct plan_members members = random_hosts(fabric, 50);
+    const int64_t cost = checked_score(PLAN_ROUTED, &members).cost;
+    struct fabric_port *port = &fabric->ports[fabric->nodes[members.hosts[0]].first_port];
+    port->megabits = fabric->ports[port->peer].megabits = HOST_MEGABITS / 4;
+    assert_int_equal(checked_score(PLAN_ROUTED, &members).cost, cost);
+    assert_true(cost < checked_score(PLAN_SORTED, &members).cost);
     fabric_free(fabric);
 }
 
@@ -199,7 +212,8 @@ int main(void)
         cmocka_unit_test(routed_plans_come_within_a_tenth_of_the_bound),
         cmocka_unit_test(sorting_by_switch_frees_a_full_tree_of_conflicts),
         cmocka_unit_test(padding_makes_up_for_a_leaf_that_is_short_of_hosts),
-        cmocka_unit_test(a_slow_link_sets_the_bound),
+        cmocka_unit_test(slow_uplinks_set_the_bound),
+        cmocka_unit_test(a_slow_host_does_not_hide_conflicts),
         cmocka_unit_test(too_many_members_for_route_planning_get_the_padded_shift),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
