@@ -167,8 +167,9 @@ static int compare_draft_pointers(const void *left, const void *right)
 /* Takes over the nodes' names, and turns the ports' handles into indexes. */
 static void move_nodes(struct fabric_builder *builder, struct fabric *fabric, int *index_of)
 {
-    if (builder->nodes)
-        qsort(builder->nodes, builder->node_count, sizeof *builder->nodes, compare_draft_pointers);
+    if (!builder->nodes)
+        return;
+    qsort(builder->nodes, builder->node_count, sizeof *builder->nodes, compare_draft_pointers);
     for (int i = 0; i < builder->node_count; i++) {
         struct fabric_node *node = &builder->nodes[i]->node;
         index_of[builder->nodes[i]->handle] = i;

@@ -10,7 +10,6 @@ enum {
 
 struct tracer {
     const struct plan_members *members;
-    const struct fabric *fabric;
     struct route_map *map;
     int usual_megabits;
     int *link_of_port; /* plus one */
@@ -32,7 +31,7 @@ int route_host_of(const struct plan_members *members, int member)
 static int port_of(const struct tracer *tracer, int member)
 {
     const int host = route_host_of(tracer->members, member);
-    return host == FABRIC_NONE ? FABRIC_NONE : tracer->fabric->nodes[host].first_port;
+    return host == FABRIC_NONE ? FABRIC_NONE : tracer->members->fabric->nodes[host].first_port;
 }
 
 static int compare_integers(const void *left, const void *right)
@@ -45,8 +44,8 @@ static int median_megabits(const struct tracer *tracer, int *speeds)
     int count = 0;
     for (int member = 0; member < tracer->members->count; member++) {
         const int port = port_of(tracer, member);
-        if (port != FABRIC_NONE && tracer->fabric->ports[port].megabits > 0)
-            speeds[count++] = tracer->fabric->ports[port].megabits;
+        if (port != FABRIC_NONE && tracer->members->fabric->ports[port].megabits > 0)
+            speeds[count++] = tracer->members->fabric->ports[port].megabits;
     }
     qsort(speeds, count, sizeof *speeds, compare_integers);
     return count ? speeds[count / 2] : 0;
@@ -54,7 +53,7 @@ static int median_megabits(const struct tracer *tracer, int *speeds)
 
 static int cost_of(const struct tracer *tracer, int port)
 {
-    const int megabits = port == FABRIC_NONE ? 0 : tracer->fabric->ports[port].megabits;
+    const int megabits = port == FABRIC_NONE ? 0 : tracer->members->fabric->ports[port].megabits;
     if (megabits <= 0 || !tracer->usual_megabits)
         return PLAN_MESSAGE_COST;
     const int64_t cost = (int64_t)PLAN_MESSAGE_COST * tracer->usual_megabits / megabits;
@@ -79,14 +78,15 @@ static void seat_members(struct tracer *tracer)
     int previous_leaf = FABRIC_NONE, seat = 0;
     for (int i = 0; i < map->member_count; i++) {
         const int member = map->order[i], port = port_of(tracer, member);
-        const int leaf = port == FABRIC_NONE ? FABRIC_NONE : fabric_neighbor(tracer->fabric, port);
+        const int leaf = port == FABRIC_NONE ? FABRIC_NONE : fabric_neighbor(tracer->members->fabric, port);
         if (i == 0 || leaf != previous_leaf || seat == ROUTE_BLOCK_MEMBERS) {
             map->block_starts[map->block_count++] = i;
             seat = 0;
         }
         previous_leaf = leaf;
         const int uplink = link_of(tracer, port);
-        const int downlink = link_of(tracer, port == FABRIC_NONE ? port : tracer->fabric->ports[port].peer);
+        const int downlink =
+            link_of(tracer, port == FABRIC_NONE ? port : tracer->members->fabric->ports[port].peer);
         map->members[member] = (struct route_member){map->block_count - 1, seat++, uplink, downlink};
     }
     map->block_starts[map->block_count] = map->member_count;
@@ -95,7 +95,7 @@ static void seat_members(struct tracer *tracer)
 
 static void measure_distances(struct tracer *tracer, int leaf)
 {
-    const struct fabric *fabric = tracer->fabric;
+    const struct fabric *fabric = tracer->members->fabric;
     memset(tracer->distances, 0, fabric->switch_count * sizeof *tracer->distances);
     tracer->measured_leaf = tracer->queue[0] = leaf;
     tracer->distances[leaf] = 1;
@@ -114,7 +114,7 @@ static void measure_distances(struct tracer *tracer, int leaf)
 /* One of the ports that lead closer, picked by a digit of `spread`, as fat-tree routing does. */
 static int port_towards_leaf(struct tracer *tracer, int from, int *spread)
 {
-    const struct fabric *fabric = tracer->fabric;
+    const struct fabric *fabric = tracer->members->fabric;
     const struct fabric_node *node = &fabric->nodes[from];
     int choices[UINT8_MAX], count = 0;
     for (int port = node->first_port; port < node->first_port + node->port_count && count < UINT8_MAX;
@@ -132,7 +132,7 @@ static int port_towards_leaf(struct tracer *tracer, int from, int *spread)
 
 static int guess_trunks(struct tracer *tracer, int source, int destination, int *ports)
 {
-    const struct fabric *fabric = tracer->fabric;
+    const struct fabric *fabric = tracer->members->fabric;
     const int goal = fabric_leaf(fabric, destination);
     if (tracer->measured_leaf != goal)
         measure_distances(tracer, goal);
@@ -151,9 +151,9 @@ static int find_trunks(struct tracer *tracer, int block, int member, int ports[F
     const int source = route_host_of(tracer->members, map->order[map->block_starts[block]]);
     const int destination = route_host_of(tracer->members, member);
     if (source == FABRIC_NONE || destination == FABRIC_NONE ||
-        fabric_leaf(tracer->fabric, source) == fabric_leaf(tracer->fabric, destination))
+        fabric_leaf(tracer->members->fabric, source) == fabric_leaf(tracer->members->fabric, destination))
         return 0;
-    const int length = fabric_path(tracer->fabric, source, destination, ports);
+    const int length = fabric_path(tracer->members->fabric, source, destination, ports);
     if (length) {
         memmove(ports, ports + 1, (length - 2) * sizeof *ports);
         return length - 2;
@@ -215,7 +215,6 @@ struct route_map *route_map_create(const struct plan_members *members)
     const struct fabric *fabric = members->fabric;
     const int ports = fabric ? fabric->port_count : 0, switches = fabric ? fabric->switch_count : 0;
     struct tracer tracer = {.members = members,
-                            .fabric = fabric,
                             .map = calloc(1, sizeof(struct route_map)),
                             .link_of_port = calloc(ports + 1, sizeof(int)),
                             .distances = calloc(switches + 1, sizeof(int)),
