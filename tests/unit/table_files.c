@@ -1,0 +1,172 @@
+/* Each test runs in an empty folder of its own. */
+#include "model/file.h"
+#include "model/identity.h"
+
+#include <ftw.h>
+#include <glob.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+static struct error error;
+static const struct table_cluster here = {.cpu = "AMD EPYC 7763 64-Core Processor", .mpi = "MPICH 4.0.2"};
+
+static int enter_folder(void **state)
+{
+    char *folder = *state = strdup("/tmp/tutti-test-XXXXXX");
+    return !mkdtemp(folder) || chdir(folder) != 0 || unsetenv("SLURM_CLUSTER_NAME") != 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static int remove_folder(void **state)
+{
+    const int result = nftw(*state, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    free(*state);
+    return result;
+}
+
+static bool write_text(FILE *stream, const void *text, struct error *cause)
+{
+    fputs(text, stream);
+    return strcmp(text, "half") != 0 || error_set(cause, "stopped");
+}
+
+static void put(const char *path, const char *text)
+{
+    assert_true(file_replace(path, write_text, text, &error));
+}
+
+static void assert_holds(const char *path, const char *wanted)
+{
+    char *text;
+    size_t length;
+    assert_true(file_read(path, strlen(wanted), &text, &length, &error));
+    assert_string_equal(text, wanted);
+    assert_int_equal(length, strlen(wanted));
+    free(text);
+}
+
+static void a_failed_replacement_leaves_the_old_file_and_no_draft(void **state)
+{
+    (void)state;
+    put("file", "old");
+    assert_true(file_can_replace("file", &error));
+    assert_false(file_replace("file", write_text, "half", &error));
+    assert_string_equal(error.message, "file: stopped");
+    assert_holds("file", "old");
+    glob_t drafts;
+    assert_int_equal(glob(".[!.]*", 0, NULL, &drafts), GLOB_NOMATCH);
+}
+
+static void a_replacement_keeps_links_and_permissions(void **state)
+{
+    (void)state;
+    put("file", "old");
+    assert_true(chmod("file", 0640) == 0 && symlink("file", "link") == 0);
+    put("link", "new");
+    assert_holds("file", "new");
+    assert_true(file_same("file", "link"));
+    struct stat status;
+    assert_true(stat("file", &status) == 0 && (status.st_mode & ACCESSPERMS) == 0640);
+}
+
+static void what_cannot_be_read_or_written_is_named_with_the_cause(void **state)
+{
+    (void)state;
+    char *text;
+    size_t length;
+    put("file", "four");
+    assert_false(file_read("file", 3, &text, &length, &error));
+    assert_non_null(strstr(error.message, "file: larger than the limit of 3B"));
+    assert_false(file_read(".", 3, &text, &length, &error));
+    assert_string_equal(error.message, ".: cannot read: Is a directory");
+    assert_false(file_can_replace(".", &error));
+    assert_false(file_can_replace("absent/file", &error));
+    assert_string_equal(error.message, "absent/file: cannot write: No such file or directory");
+    assert_false(file_replace("/dev/full", write_text, "text", &error));
+    assert_non_null(strstr(error.message, "No space left"));
+}
+
+static void each_mpi_is_named_with_its_version_alone(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {
+        {"MPICH Version:\t4.0.2\nMPICH Release date:\tThu Apr  7\n", "MPICH 4.0.2"},
+        {"Open MPI v4.1.4, package: Debian OpenMPI, ident: 4.1.4", "Open MPI 4.1.4"},
+        {"Intel(R) MPI Library 2021.5 for Linux* OS\n", "Intel(R) MPI Library 2021.5"},
+        {"MVAPICH2 Version      :\t2.3.7\n", "MVAPICH2 2.3.7"},
+        {"", ""},
+    };
+    for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+        struct table_cluster described;
+        identity_describe(cases[index][0], &described);
+        assert_string_equal(described.mpi, cases[index][1]);
+        assert_true(*described.cpu);
+    }
+}
+
+static void a_table_matches_by_whole_leading_words(void **state)
+{
+    (void)state;
+    const struct table_cluster loose = {.name = "other", .cpu = "amd  epyc 7763", .mpi = "MPICH"};
+    assert_true(identity_matches(&loose, &here, &error));
+    assert_false(identity_matches(&(struct table_cluster){.cpu = "AMD EPYC 77"}, &here, &error));
+    assert_false(identity_matches(&(struct table_cluster){.mpi = "MPICH 4.0"}, &here, &error));
+    assert_non_null(strstr(error.message, "tuned for MPICH 4.0, but this is MPICH 4.0.2"));
+}
+
+static void assert_found(const char *wanted)
+{
+    char *path = identity_find_table(".", &here, &error);
+    assert_string_equal(path ? path : error.message, wanted);
+    free(path);
+}
+
+static void a_folder_gives_the_closest_then_the_newest_table(void **state)
+{
+    (void)state;
+    put("other.yaml", "{tutti_table: 1, cluster: {mpi: Open MPI 4.1.4}}");
+    put("copy.yaml.bak", "tutti_table: 1");
+    assert_int_equal(mkfifo("pipe.yaml", 0600), 0);
+    assert_null(identity_find_table(".", &here, &error));
+    assert_non_null(strstr(error.message, "MPICH 4.0.2"));
+    put("broken.yaml", "tutti_table: 1\nmemory: lots");
+    assert_null(identity_find_table(".", &here, &error));
+    assert_non_null(strstr(error.message, "broken.yaml:2: "));
+    put("any.yml", "tutti_table: 1");
+    assert_found("./any.yml");
+    put("first.yaml", "{tutti_table: 1, cluster: {name: east, mpi: MPICH, tuned: 2026-01-02}}");
+    assert_found("./first.yaml");
+    put("second.YAML", "{tutti_table: 1, cluster: {name: west, mpi: MPICH, tuned: 2026-11-01}}");
+    assert_found("./second.YAML");
+    setenv("SLURM_CLUSTER_NAME", "east", true);
+    assert_found("./first.yaml");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_failed_replacement_leaves_the_old_file_and_no_draft, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(a_replacement_keeps_links_and_permissions, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(what_cannot_be_read_or_written_is_named_with_the_cause, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(each_mpi_is_named_with_its_version_alone, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(a_table_matches_by_whole_leading_words, enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(a_folder_gives_the_closest_then_the_newest_table, enter_folder,
+                                        remove_folder),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
