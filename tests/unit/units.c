@@ -39,7 +39,7 @@ static void an_unclear_or_impossible_size_is_refused_and_quoted(void **state)
     (void)state;
     const char *const texts[] = {
         "",          "K",    "-1",  "1.5",  "4.000",  "65,536", "1,5M",
-        "64X",       "64KK", "1e6", "0x10", "64 K B", "1..5K",  "18446744073709551616",
+        "64X",       "64KK", "1e6", "0x10", "64 B K", "1..5K",  "18446744073709551616",
         "16777216T", "nan"};
     for (size_t index = 0; index < COUNT(texts); index++) {
         size_t bytes = 7;

@@ -1,0 +1,298 @@
+/* tutti explain: what a table does with one call, and why. */
+#include "algos/algorithm.h"
+#include "cli/command.h"
+#include "cli/query/filter.h"
+#include "cli/query/quantity.h"
+#include "db/runs.h"
+#include "gpu/rule.h"
+#include "model/identity.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUNNERS_UP_SHOWN = 5 };
+
+struct request {
+    const char *table_path, *database_path;
+    struct query_filters filters;
+    enum memory_kind kind;
+    enum collective collective;
+    struct shape shape;
+    size_t bytes;
+};
+
+enum { KEY_DATABASE = FILTER_KEY(FILTER_COUNT) };
+
+static const struct argp_option options[] = {
+    {"bytes", FILTER_KEY(FILTER_BYTES), "SIZE", 0,
+     "The call's size: the whole vector for bcast, reduce and allreduce, otherwise one peer's block", 0},
+    {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "The communicator's nodes (default 1)", 0},
+    {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "Its ranks on each node", 0},
+    {"buffers", FILTER_KEY(FILTER_BUFFERS), "KIND", 0, "host (the default) or device", 0},
+    {"db", KEY_DATABASE, "FILE", 0, "Add the runners-up and the margin from this results database", 0},
+    {0},
+};
+
+static void complete_request(struct request *request, struct argp_state *state)
+{
+    struct query_filters *filters = &request->filters;
+    if (state->arg_num < 2)
+        argp_error(state, "name a table and a collective");
+    collective_parse(filters->value[FILTER_COLLECTIVE].data, &request->collective);
+    const bool is_sized = collective_traits[request->collective].sized;
+    if (!query_is_set(filters, FILTER_PPN) || (is_sized && !query_is_set(filters, FILTER_BYTES)))
+        argp_error(state, "describe the call: give %s--nodes and --ppn", is_sized ? "--bytes, " : "");
+    if (!query_is_set(filters, FILTER_BUFFERS))
+        filters->value[FILTER_BUFFERS] = SQL_TEXT("host");
+    request->kind = strcmp(filters->value[FILTER_BUFFERS].data, "host") == 0 ? MEMORY_HOST : MEMORY_DEVICE;
+    request->bytes = is_sized ? (size_t)filters->value[FILTER_BYTES].integer : 0;
+    request->shape.nodes =
+        query_is_set(filters, FILTER_NODES) ? (int)filters->value[FILTER_NODES].integer : 1;
+    request->shape.ppn = (int)filters->value[FILTER_PPN].integer;
+    if (request->shape.nodes > INT_MAX / request->shape.ppn)
+        argp_error(state, "--nodes times --ppn is more ranks than MPI allows");
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct request *request = state->input;
+    if (key == KEY_DATABASE)
+        request->database_path = argument;
+    else if (key == ARGP_KEY_ARG && state->arg_num == 0)
+        request->table_path = argument;
+    else if (key == ARGP_KEY_ARG && state->arg_num == 1)
+        return filter_parse_option(FILTER_KEY(FILTER_COLLECTIVE), argument, state, &request->filters);
+    else if (key == ARGP_KEY_END)
+        complete_request(request, state);
+    else
+        return filter_parse_option(key, argument, state, &request->filters);
+    return 0;
+}
+
+static const struct argp arguments = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "TABLE COLLECTIVE",
+    .doc = "Shows which algorithm a table picks for one call, and why. TABLE may be a folder of tables."
+           "\vExamples:\n"
+           "  tutti explain node.yaml allreduce --bytes 8 --nodes 1 --ppn 2\n"
+           "  tutti explain site.yaml alltoall --bytes 64K --nodes 16 --ppn 8 \\\n"
+           "      --db site.db",
+};
+
+static void print_range(const char *name, int least, int most)
+{
+    printf("%s %d", name, least);
+    if (most == INT_MAX)
+        fputs(" and up", stdout);
+    else if (most != least)
+        printf(" to %d", most);
+}
+
+static void print_entry(const char *path, const struct table_entry *entry, struct shape shape)
+{
+    const bool covers = entry->least.nodes <= shape.nodes && shape.nodes <= entry->most.nodes &&
+                        entry->least.ppn <= shape.ppn && shape.ppn <= entry->most.ppn;
+    printf("  entry      %s:%d, %sfor ", path, entry->line, covers ? "" : "the nearest, ");
+    print_range("nodes", entry->least.nodes, entry->most.nodes);
+    print_range(", ppn", entry->least.ppn, entry->most.ppn);
+    putchar('\n');
+}
+
+static void print_rule(const char *path, const struct table_entry *entry, const struct table_rule *rule)
+{
+    char from[UNITS_TEXT_CAPACITY], to[UNITS_TEXT_CAPACITY];
+    const bool is_first = rule == entry->rules, is_last = rule == &entry->rules[entry->rule_count - 1];
+    printf("  rule       %s:%d, for %s", path, rule->line, is_first && is_last ? "every size" : "sizes");
+    if (!is_first)
+        printf(" above %s", units_format_bytes(rule[-1].up_to_bytes, from));
+    if (!is_last)
+        printf(" up to %s", units_format_bytes(rule->up_to_bytes, to));
+    putchar('\n');
+}
+
+static void print_needs(const char *label, unsigned needs)
+{
+    for (unsigned need = 1; need && need <= needs; need <<= 1)
+        if (needs & need)
+            printf("  %-10s %s\n", label, need_text(need));
+}
+
+/* Returns whether the rule's own algorithm runs. */
+static bool print_host_choice(const struct request *request, const struct table *table,
+                              const struct method *method)
+{
+    const unsigned found_at_run_time =
+        NEED_SHARED_MEMORY | NEED_SINGLE_COPY | (table->topology ? NEED_TOPOLOGY : 0);
+    const unsigned needs = method->algorithm->needs;
+    const unsigned unmet =
+        needs & ~found_at_run_time & ~needs_met_by(request->shape.nodes * request->shape.ppn, request->shape);
+    const struct choice choice = method_choice(method);
+    char text[CHOICE_TEXT_CAPACITY];
+    if (unmet) {
+        printf("native\n  because    the rule's %s cannot apply\n", choice.algorithm);
+        print_needs("it needs", unmet);
+        return false;
+    }
+    puts(choice_format(&choice, text));
+    print_needs("given", needs & found_at_run_time);
+    if (collective_traits[request->collective].reduces && !algorithm_is_native(method->algorithm) &&
+        !(method->algorithm->traits & TRAIT_RANK_ORDER))
+        puts("  given      a commutative operation");
+    return true;
+}
+
+/* Completes the first line. False for a rule that no call could use. */
+static bool print_choice(const struct request *request, const struct table *table,
+                         const struct table_rule *rule, struct error *error)
+{
+    struct method method;
+    char text[CHOICE_TEXT_CAPACITY];
+    if (request->kind == MEMORY_HOST ? !method_resolve(request->collective, &rule->choice, &method, error)
+                                     : !device_rule_check(request->collective, &rule->choice, error)) {
+        puts("native\n  because    the rule is not valid");
+        return false;
+    }
+    if (request->kind == MEMORY_DEVICE)
+        printf("%s\n  which      %s\n", choice_format(&rule->choice, text), device_rule_text(&rule->choice));
+    if ((request->kind == MEMORY_DEVICE || print_host_choice(request, table, &method)) && rule->speedup > 0)
+        printf("  speed-up   %.2fx over native, when tuned\n", rule->speedup);
+    return true;
+}
+
+static bool explain_table(const struct request *request, const struct table *table, const char *path,
+                          struct error *error)
+{
+    const struct shape shape = request->shape;
+    char size[UNITS_TEXT_CAPACITY];
+    fputs(collective_name(request->collective), stdout);
+    if (collective_traits[request->collective].sized)
+        printf(" of %s", units_format_bytes(request->bytes, size));
+    printf("%s, nodes %d, ppn %d: ", request->kind == MEMORY_DEVICE ? " in GPU memory" : "", shape.nodes,
+           shape.ppn);
+
+    const struct table_entry *entry = table_lookup_shape(table, request->kind, request->collective, shape);
+    const bool is_alone = shape.nodes == 1 && shape.ppn == 1;
+    if (!entry || is_alone) {
+        printf("%s\n  because    %s\n",
+               request->kind == MEMORY_DEVICE ? "the default for GPU buffers" : "native",
+               is_alone ? "one rank has nobody to exchange with"
+               : table->entries[request->kind][request->collective].count
+                   ? "this shape is more than 2x outside the table's; tune it with --nodes and --ppn"
+                   : "the table has no entry for this collective");
+        return true;
+    }
+    const struct table_rule *rule = table_lookup_size(entry, request->bytes);
+    if (!print_choice(request, table, rule, error))
+        return error_prefix(error, "%s:%d", path, rule->line);
+    print_entry(path, entry, shape);
+    print_rule(path, entry, rule);
+    return true;
+}
+
+/* Narrows the filters to the table's cluster, or else the latest, and to the nearest measured shape. */
+static bool find_case(struct database *database, const struct table_cluster *cluster, struct shape shape,
+                      struct query_filters *filters)
+{
+    int64_t cluster_id = runs_cluster_id(database, cluster);
+    sqlite3_stmt *row = NULL;
+    if (!cluster_id && (row = query_start(database, "latest-cluster", filters)) &&
+        database_next(database, &row)) {
+        cluster_id = sqlite3_column_int64(row, 0);
+        error_print("the database does not hold the table's cluster; showing %s with %s",
+                    database_text(row, 1), database_text(row, 3));
+    }
+    sqlite3_finalize(row);
+    filters->value[FILTER_CLUSTER_ID] = SQL_INTEGER(cluster_id);
+    filters->value[FILTER_NEAR_NODES] = SQL_INTEGER(shape.nodes);
+    filters->value[FILTER_NEAR_PPN] = SQL_INTEGER(shape.ppn);
+    filters->value[FILTER_NODES] = filters->value[FILTER_PPN] = SQL_NULL;
+    row = query_start(database, "nearest-shape", filters);
+    if (!database_next(database, &row))
+        return false;
+    filters->value[FILTER_NODES] = SQL_INTEGER(sqlite3_column_int(row, 0));
+    filters->value[FILTER_PPN] = SQL_INTEGER(sqlite3_column_int(row, 1));
+    sqlite3_finalize(row);
+    return true;
+}
+
+/* The columns of db/queries/candidates.sql. */
+enum { RUN = 0, NODES = 4, PPN, BYTES, CHOICE, STATUS, STAGE, SECONDS = 11, SPEEDUP, LEAD };
+
+static void print_candidate(sqlite3_stmt *row, int place)
+{
+    if (place == 0)
+        printf("\nThe nearest measured case is %s, nodes %s, ppn %s, in run %s:\n",
+               QUANTITY_TEXT(QUANTITY_SIZE, sqlite3_column_double(row, BYTES)), database_text(row, NODES),
+               database_text(row, PPN), database_text(row, RUN));
+    printf("  %-10s %-40s %9s %7s", place == 0 ? "winner" : "runner-up", database_text(row, CHOICE),
+           QUANTITY_TEXT(QUANTITY_SECONDS, sqlite3_column_double(row, SECONDS)),
+           QUANTITY_TEXT(QUANTITY_SPEEDUP, sqlite3_column_double(row, SPEEDUP)));
+    if (place > 0)
+        printf("  margin %+.0f%% (%s)", 100 * (sqlite3_column_double(row, LEAD) - 1),
+               database_text(row, STAGE));
+    putchar('\n');
+}
+
+static bool explain_measurements(const struct request *request, const struct table *table,
+                                 struct database *database, struct error *error)
+{
+    struct query_filters filters = request->filters;
+    if (!find_case(database, &table->cluster, request->shape, &filters)) {
+        printf("\n%s has no measurements of this collective.\n", request->database_path);
+        return database_check(database, error);
+    }
+    bool is_outrun = false;
+    sqlite3_stmt *row = query_start(database, "candidates", &filters);
+    for (int place = 0; database_next(database, &row); place++) {
+        const bool failed = place > 0 && strcmp(database_text(row, STATUS), "ok") != 0;
+        if (failed)
+            printf("  %-10s %s\n", database_text(row, STATUS), database_text(row, CHOICE));
+        else if (place <= RUNNERS_UP_SHOWN || strcmp(database_text(row, CHOICE), "native") == 0)
+            print_candidate(row, place);
+        is_outrun |= place > 0 && !failed && sqlite3_column_double(row, LEAD) < 1;
+    }
+    if (is_outrun)
+        puts("A negative margin is a lead that was too small or too unsteady to earn a rule.");
+    return database_check(database, error);
+}
+
+static bool explain(const struct request *request, const char *path, const struct table_cluster *here,
+                    struct error *error)
+{
+    struct table table;
+    struct error difference;
+    if (!table_load(path, &table, error))
+        return false;
+    if (!identity_matches(&table.cluster, here, &difference))
+        error_print("%s: %s", path, difference.message);
+    struct database *database = NULL;
+    const bool succeeded = (!request->database_path ||
+                            (database = database_open(request->database_path, DATABASE_READ, error))) &&
+                           explain_table(request, &table, path, error) &&
+                           (!database || explain_measurements(request, &table, database, error));
+    database_close(database);
+    table_free(&table);
+    return succeeded;
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = {0};
+    argp_parse(&arguments, argc, argv, 0, NULL, &request);
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    struct table_cluster here;
+    PMPI_Get_library_version(version, &length);
+    identity_describe(version, &here);
+
+    struct error error;
+    char *path = identity_find_table(request.table_path, &here, &error);
+    const bool succeeded = path && explain(&request, path, &here, &error);
+    free(path);
+    return succeeded ? EXIT_SUCCESS : command_fail(&error);
+}
+
+COMMAND(explain, 50, "show which algorithm a table picks for a call, and why", run);

@@ -1,0 +1,103 @@
+/* tutti report: one cluster's results as a page. cli/report/ draws it. */
+#include "cli/command.h"
+#include "cli/query/filter.h"
+#include "cli/report/page.h"
+#include "model/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct request {
+    const char *database_path, *output_path;
+    struct query_filters filters;
+};
+
+enum { KEY_DATABASE = FILTER_KEY(FILTER_COUNT) };
+
+static const struct argp_option options[] = {
+    {"db", KEY_DATABASE, "FILE", 0, "The results database (default " DATABASE_DEFAULT_PATH ")", 0},
+    {"output", 'o', "FILE", 0, "The page to write (default report.html), or - for stdout", 0},
+    {"cluster", FILTER_KEY(FILTER_CLUSTER), "NAME", 0, "The cluster to show (default: the last one tuned)",
+     0},
+    {"run", FILTER_KEY(FILTER_RUN), "N", 0, "One run, instead of the current results", 0},
+    {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "Only shapes with this node count", 0},
+    {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "Only shapes with this many ranks a node", 0},
+    {0},
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct request *request = state->input;
+    if (key == KEY_DATABASE)
+        request->database_path = argument;
+    else if (key == 'o')
+        request->output_path = argument;
+    else
+        return filter_parse_option(key, argument, state, &request->filters);
+    return 0;
+}
+
+static const struct argp arguments = {
+    .options = options,
+    .parser = parse_option,
+    .doc = "Writes one self-contained page that works offline: the gains, time against size and chunk, the "
+           "fabric, node health, memory growth and thread rates."
+           "\vExamples:\n"
+           "  tutti report --db site.db -o report.html\n"
+           "  tutti report --db site.db --cluster north --nodes 64 -o north.html",
+};
+
+static bool choose_cluster(struct page *page, struct error *error)
+{
+    enum { ID, NAME, CPU, MPI, DATE };
+    struct table_cluster *cluster = &page->cluster;
+    sqlite3_stmt *row = query_start(page->database, "latest-cluster", &page->filters);
+    if (!database_next(page->database, &row))
+        return database_check(page->database, error) &&
+               error_set(error, "no run matches; 'tutti query runs' lists them, and 'tutti tune' adds one");
+    snprintf(cluster->name, sizeof cluster->name, "%s", database_text(row, NAME));
+    snprintf(cluster->cpu, sizeof cluster->cpu, "%s", database_text(row, CPU));
+    snprintf(cluster->mpi, sizeof cluster->mpi, "%s", database_text(row, MPI));
+    snprintf(cluster->tuned, sizeof cluster->tuned, "%s", database_text(row, DATE));
+    page->filters.value[FILTER_CLUSTER_ID] = SQL_INTEGER(sqlite3_column_int64(row, ID));
+    page->filters.value[FILTER_CLUSTER] = SQL_TEXT(cluster->name);
+    sqlite3_finalize(row);
+    return true;
+}
+
+static bool write_page(FILE *stream, const void *context, struct error *error)
+{
+    struct page page = *(const struct page *)context;
+    page.stream = stream;
+    page_write(&page);
+    return database_check(page.database, error) &&
+           (!page.is_out_of_memory || error_set(error, "out of memory"));
+}
+
+static bool report(const struct request *request, struct database *database, struct error *error)
+{
+    struct page page = {.database = database, .filters = request->filters};
+    if (!choose_cluster(&page, error))
+        return false;
+    if (strcmp(request->output_path, "-") == 0)
+        return write_page(stdout, &page, error);
+    if (file_same(request->output_path, request->database_path))
+        return error_set(error, "%s is the database; name another file for the page", request->output_path);
+    if (!file_replace(request->output_path, write_page, &page, error))
+        return false;
+    error_print("wrote %s, for %s with %s", request->output_path, page.cluster.name, page.cluster.mpi);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = {DATABASE_DEFAULT_PATH, .output_path = "report.html"};
+    argp_parse(&arguments, argc, argv, 0, NULL, &request);
+    struct error error;
+    struct database *database = filter_open_database(request.database_path, &request.filters, &error);
+    const bool succeeded = database && report(&request, database, &error);
+    database_close(database);
+    return succeeded ? EXIT_SUCCESS : command_fail(&error);
+}
+
+COMMAND(report, 72, "draw the results as one HTML page", run);

@@ -1,0 +1,20 @@
+-- include chosen.part
+-- Each candidate is shown as it did in the last stage that it reached; the winner with the figures that decided.
+, stages AS (
+    SELECT k.*, algorithm, choice, stage, max(t.id) AS latest, ifnull(max(nullif(status, 'ok')), 'ok') AS status,
+           sum(samples) AS samples, geomean(seconds) AS seconds, geomean(speedup) AS speedup,
+           max(scratch_bytes + shared_bytes + pinned_bytes) AS memory_bytes
+    FROM chosen k CROSS JOIN timings t ON t.case_id = k.id
+    WHERE ifnull(algorithm = :algorithm, 1)
+    GROUP BY k.id, choice, stage
+), furthest AS (
+    SELECT *, max(latest) FROM stages GROUP BY id, choice
+)
+SELECT run, cluster, buffers, collective, nodes, ppn, bytes, f.choice,
+       iif(f.choice = w.choice, 'winner', f.status) AS status, f.stage, f.samples,
+       iif(f.choice = w.choice, w.seconds, f.seconds) AS seconds,
+       iif(f.choice = w.choice, w.speedup, f.speedup) AS speedup,
+       iif(f.choice = w.choice, NULL, w.speedup / f.speedup) AS winner_speedup, memory_bytes
+FROM furthest f LEFT JOIN timings w ON w.id = f.winner_id
+ORDER BY cluster_id, buffers DESC, collective, nodes, ppn, bytes, f.choice = w.choice DESC, f.status <> 'ok',
+         f.speedup DESC

@@ -1,0 +1,5 @@
+SELECT run, cluster, mpi, family, buffers, collective, nodes, ppn, choice, status, min(bytes) AS first_bytes
+FROM measurements
+WHERE status <> 'ok' AND ifnull(cluster = :cluster, 1) AND ifnull(run = :run, 1)
+  AND ifnull(collective = :collective, 1) AND ifnull(algorithm = :algorithm, 1)
+GROUP BY run, family, buffers, collective, nodes, ppn, choice, status
