@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 DIST ?= tutti-$(VERSION).tar.gz
 
 HEADERS := $(wildcard include/*.h)
-MANUALS := README.md $(wildcard docs/*.*)
+MANUALS := $(wildcard README.md docs/*.*)
 DIST_PATHS := $(wildcard Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore .shellcheckrc \
 	algos bench cli db docs examples gpu include mk model packaging probe runtime tests tuner)
 

@@ -4,6 +4,7 @@ CODE_FILES = $(shell find $(DIST_PATHS) -type f)
 C_FILES = $(filter %.c %.h %.cu,$(CODE_FILES))
 SHELL_FILES = $(shell grep -lsIE '^.!.*(/|env )(ba)?sh$$' $(filter-out %.md,$(CODE_FILES))) \
 	$(filter %.bats %.bash,$(CODE_FILES))
+TIDY_FILES = $(filter-out $(if $(CUDA_HEADER),,$(CUDA_SOURCES) tests/gpu/%),$(filter %.c,$(C_FILES)))
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 
 .PHONY: lint lint-format lint-tidy lint-shell format
@@ -20,5 +21,5 @@ lint-shell:
 
 # After the build, which generates some of what is included.
 lint-tidy: all
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(shell nproc) -I FILE \
+	@printf '%s\n' $(TIDY_FILES) | xargs -P $(shell nproc) -I FILE \
 		clang-tidy --quiet FILE -- -std=c11 -fno-caret-diagnostics $(DEFINES) $(CPPFLAGS) $(MPI_INCLUDES)

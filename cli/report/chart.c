@@ -237,32 +237,32 @@ void chart_draw(struct page *page, const struct chart *chart, const char *title)
     page_print(page, "</figure>\n");
 }
 
-size_t chart_draw_bars(struct page *page, const char *query, enum quantity quantity, const char *title)
+size_t chart_draw_bars(struct page *page, const char *query, enum quantity quantity, int width,
+                       const char *title)
 {
     enum { LABEL, VALUE, NOTE };
-    enum { ROW_HEIGHT = 19, LONGEST_BAR = 250, CHARACTER_WIDTH = 7, VALUE_WIDTH = 70 };
-    size_t count = 0, longest_label = 0;
-    double most = 0;
+    enum { ROW_HEIGHT = 19, CHARACTER_WIDTH = 6, VALUE_WIDTH = 76 };
+    size_t count = 0;
+    double most = 0, start = 0;
     sqlite3_stmt *row = query_start(page->database, query, &page->filters);
     for (; database_next(page->database, &row); count++) {
         most = fmax(most, sqlite3_column_double(row, VALUE));
-        if (strlen(database_text(row, LABEL)) > longest_label)
-            longest_label = strlen(database_text(row, LABEL));
+        start = fmax(start, fmin(0.6 * width, CHARACTER_WIDTH * (sqlite3_column_bytes(row, LABEL) + 2)));
     }
     if (most <= 0)
         return 0;
-    const size_t start = CHARACTER_WIDTH * longest_label, width = start + LONGEST_BAR + VALUE_WIDTH;
-    page_print(page, "<figure><figcaption>%s</figcaption><svg role='img' width='%zu' viewBox='0 0 %zu %zu'>",
+    page_print(page, "<figure><figcaption>%s</figcaption><svg role='img' width='%d' viewBox='0 0 %d %zu'>",
                title, width, width, count * ROW_HEIGHT + 4);
     row = query_start(page->database, query, &page->filters);
     for (int top = 4; database_next(page->database, &row); top += ROW_HEIGHT) {
-        const double value = sqlite3_column_double(row, VALUE), length = LONGEST_BAR * value / most;
+        const double value = sqlite3_column_double(row, VALUE);
+        const double length = (width - start - VALUE_WIDTH) * value / most;
         page_print(page,
-                   "<text class='end' x='%zu' y='%d'>%s</text>"
-                   "<rect x='%zu' y='%d' width='%.1f' height='14' rx='2' fill='" COLOUR_MAIN
+                   "<text class='end' x='%.0f' y='%d'>%s</text>"
+                   "<rect x='%.0f' y='%d' width='%.1f' height='14' rx='2' fill='" COLOUR_MAIN
                    "'><title>%s</title></rect><text x='%.1f' y='%d'>%s</text>\n",
                    start, top + 11, ESCAPED(database_text(row, LABEL)), start + 6, top, length,
-                   ESCAPED(database_text(row, NOTE)), (double)start + length + 11, top + 11,
+                   ESCAPED(database_text(row, NOTE)), start + length + 11, top + 11,
                    QUANTITY_TEXT(quantity, value));
     }
     page_print(page, "</svg></figure>\n");

@@ -39,6 +39,7 @@ void chart_add(struct page *page, struct chart *chart, const char *query, const 
 void chart_draw(struct page *page, const struct chart *chart, const char *title);
 
 /* A bar for each row of a stored query, whose columns are a label, a value and a note. Returns the count. */
-size_t chart_draw_bars(struct page *page, const char *query, enum quantity quantity, const char *title);
+size_t chart_draw_bars(struct page *page, const char *query, enum quantity quantity, int width,
+                       const char *title);
 
 void chart_legend_item(struct page *page, const char *colour, const char *name);

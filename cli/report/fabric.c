@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PAGE_WIDTH = 1130, LEVEL_HEIGHT = 100, SWITCH_HEIGHT = 14, LEAST_LEAF_WIDTH = 8, HOST_GAP = 10 };
+enum { LEVEL_HEIGHT = 100, SWITCH_HEIGHT = 14, LEAST_LEAF_WIDTH = 8, HOST_GAP = 10 };
 /* Beyond these a picture shows no more, and a browser slows down. */
 enum { DRAWN_LINK_LIMIT = 20000, PLAIN_HOST_LIMIT = 20000 };
 

@@ -18,7 +18,7 @@ static const char style[] =
     ".grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(330px,1fr));gap:14px 18px}"
     ".pair{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,460px),1fr));gap:14px 24px}"
     "figure{margin:0;break-inside:avoid}figcaption{font-weight:600}.wide{overflow-x:auto}"
-    "svg{display:block;font-size:11px}.grid svg,.pair svg{max-width:100%;height:auto}text{fill:#3a4554}"
+    "svg{display:block;font-size:11px}figure>svg{max-width:100%;height:auto}text{fill:#3a4554}"
     ".end{text-anchor:end}.middle{text-anchor:middle}.light{fill:#fff}"
     "path{fill:none;stroke-linecap:round;stroke-linejoin:round}.rule{stroke:#e6eaef}"
     ".faint{stroke:#ccd2da}.faint:hover{stroke:#1c2430;stroke-width:2}"

@@ -17,7 +17,7 @@ struct page {
 
 #define page_print(page, ...) fprintf((page)->stream, __VA_ARGS__)
 
-enum { PAGE_TEXT_CAPACITY = 1024 };
+enum { PAGE_WIDTH = 1130, PAGE_TEXT_CAPACITY = 1024 };
 
 /* Every text from the database goes through this. It cuts a very long one short, and returns `escaped`. */
 const char *page_escape(const char *text, char escaped[PAGE_TEXT_CAPACITY]);

@@ -25,8 +25,8 @@ void report_resources(struct page *page)
 
     page_start_section(page, "Thread rates", "Over the whole job, as processes and as threads, by setting.");
     page_print(page, "<div class='pair'>");
-    size_t bars = chart_draw_bars(page, "report-message-rates", QUANTITY_RATE, "Messages");
-    bars += chart_draw_bars(page, "report-collective-rates", QUANTITY_RATE, "Collectives");
+    size_t bars = chart_draw_bars(page, "report-message-rates", QUANTITY_RATE, PAGE_WIDTH / 2, "Messages");
+    bars += chart_draw_bars(page, "report-collective-rates", QUANTITY_RATE, PAGE_WIDTH / 2, "Collectives");
     if (!bars)
         page_note(page, "Not measured. <code>tutti settings</code> measures them.");
     page_print(page, "</div>\n");

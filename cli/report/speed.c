@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { DETAILED_SHAPE_LIMIT = 24, OCTAVE_COUNT = 64 };
-enum { LABEL_WIDTH = 136, CELL_HEIGHT = 21, HEADING_HEIGHT = 20, PAGE_WIDTH = 1130 };
+enum { LABEL_WIDTH = 136, CELL_HEIGHT = 21, HEADING_HEIGHT = 20 };
 
 struct tuned_shape {
     bool is_device;
@@ -232,13 +232,13 @@ static void draw_headline(struct page *page)
     sqlite3_stmt *row = query_start(page->database, "report-headline", &page->filters);
     while (database_next(page->database, &row))
         page_print(page,
-                   "<div class='tiles'><div><b>%.2fx</b>geometric mean speed-up</div>"
-                   "<div><b>%.1fx</b>in the best case</div><div><b>%d of %d</b>cases beat native</div>"
-                   "<div><b>%d</b>ranks in the largest shape</div><div><b>%d</b>measurements</div></div>\n",
+                   "<div class='tiles'><div><b>%.2fx</b>geometric mean</div>"
+                   "<div><b>%.1fx</b>in the best case</div><div><b>%d</b>of %d cases gain</div>"
+                   "<div><b>%d</b>ranks at most</div><div><b>%d</b>measurements</div></div>\n",
                    sqlite3_column_double(row, MEAN), sqlite3_column_double(row, BEST),
                    sqlite3_column_int(row, IMPROVED), sqlite3_column_int(row, CASES),
                    sqlite3_column_int(row, MOST_RANKS), sqlite3_column_int(row, MEASUREMENTS));
-    chart_draw_bars(page, "report-gains", QUANTITY_SPEEDUP,
+    chart_draw_bars(page, "report-gains", QUANTITY_SPEEDUP, PAGE_WIDTH,
                     "Mean speed-up over the MPI's own (native) collectives");
 }
 

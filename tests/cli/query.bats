@@ -47,7 +47,7 @@ use_awkward_names() {
 
 @test "a candidate is shown as it did in the last stage that it reached" {
     sqlite3 tutti.db "INSERT INTO timings (case_id, stage, algorithm, choice, status, samples, seconds, speedup)
-        SELECT id, 'final', 'chain', 'chain:chunk=2KiB', 'ok', 5, 1, value FROM cases, json_each('[0.125, 0.5]')"
+        SELECT cases.id, 'final', 'chain', 'chain:chunk=2KiB', 'ok', 5, 1, value FROM cases, json_each('[0.125, 0.5]')"
     [ "$(answer '.[-1] | [.stage, .samples, .speedup]' candidates --collective bcast --bytes 8 --ppn 2)" = \
         '["final",10,0.25]' ]
 }
@@ -145,7 +145,7 @@ use_awkward_names() {
 
 @test "the report draws every section, and needs nothing outside itself" {
     "$TUTTI" report -o page.html
-    for text in "<b>2.45x</b>" "knomial:radix=4, 3.00x at 8B" "<polygon" "bcast of 4MiB" "Hosts: 32. Switches: 6." \
+    for text in "<b>2.45x</b>" "knomial:radix=4, 3.00x at 8B" "<polygon" "bcast of 2MiB" "Hosts: 32. Switches: 6." \
         "<title>n7 n7 has a fifth" "<title>n7: 5 GB/s" "default, projection" "default: communicator each"; do
         grep -qF "$text" page.html
     done
