@@ -4,6 +4,8 @@
 #include "algos/mpi_api.h"
 #include "model/collective.h"
 
+#include <stddef.h>
+
 /* A BUFFER_VARYING side has `counts` and `displacements` in place of `count`. Reduce_scatter's input has no
  * displacements, and its output's count is not filled in: it is counts[rank] of the input. */
 struct side {
@@ -26,7 +28,7 @@ struct arguments {
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-ALWAYS_INLINE MPI_Count side_count(const struct side *side, bool large, int rank)
+ALWAYS_INLINE MPI_Count side_count(const struct side *side, bool large, ptrdiff_t rank)
 {
     return large ? ((const MPI_Count *)side->counts)[rank] : ((const int *)side->counts)[rank];
 }

@@ -15,7 +15,13 @@ struct datatype {
     const struct reduction *const *reductions; /* by operation; NULL for a derived type */
 };
 
-enum { DATATYPE_SLOT_BITS = 8, DATATYPE_CACHE_CAPACITY = 4 };
+struct datatype_operation {
+    MPI_Op handle;
+    enum reduction_operation operation;
+};
+
+/* There are spare slots past the last that a hash can name, so that a search never has to wrap around. */
+enum { DATATYPE_SLOT_BITS = 8, DATATYPE_SLOTS = 384, DATATYPE_CACHE_CAPACITY = 4 };
 
 /* The derived types that one communicator used last. A zeroed cache is empty. */
 struct datatype_cache {
@@ -24,9 +30,9 @@ struct datatype_cache {
     unsigned long epoch;
 };
 
-/* Open addressing; a free slot has no bytes. */
-extern __attribute__((visibility("hidden"))) struct datatype datatype_predefined[1 << DATATYPE_SLOT_BITS];
-extern __attribute__((visibility("hidden"))) MPI_Op datatype_operations[REDUCTION_OPERATION_COUNT];
+/* Open addressing; a free slot has no handle. */
+extern __attribute__((visibility("hidden"))) struct datatype datatype_predefined[DATATYPE_SLOTS];
+extern __attribute__((visibility("hidden"))) struct datatype_operation datatype_operations[DATATYPE_SLOTS];
 
 /* Advances when a cached type is freed, since its handle may come back as another type. */
 extern __attribute__((visibility("hidden"))) atomic_ulong datatype_epoch;
@@ -40,14 +46,12 @@ static inline unsigned handle_hash(uintptr_t handle, unsigned bits)
 
 static inline const struct datatype *datatype_find_predefined(MPI_Datatype handle)
 {
-    for (unsigned slot = handle_hash((uintptr_t)handle, DATATYPE_SLOT_BITS);;
-         slot = (slot + 1) % (1 << DATATYPE_SLOT_BITS)) {
-        const struct datatype *type = &datatype_predefined[slot];
-        if (!type->bytes)
-            return NULL;
+    for (const struct datatype *type =
+             &datatype_predefined[handle_hash((uintptr_t)handle, DATATYPE_SLOT_BITS)];
+         type->handle; type++)
         if (type->handle == handle)
             return type;
-    }
+    return NULL;
 }
 
 /* Describes a type and adds it to the cache. `errors_returned` is any communicator that returns its errors.
@@ -72,8 +76,10 @@ static inline const struct datatype *datatype_find(struct datatype_cache *cache,
 /* NULL unless both are built in, MPI defines the pair, and Tutti has a kernel for it. */
 static inline const struct reduction *datatype_reduction(const struct datatype *type, MPI_Op op)
 {
-    for (int operation = 0; type->reductions && operation < REDUCTION_OPERATION_COUNT; operation++)
-        if (datatype_operations[operation] == op)
-            return type->reductions[operation];
+    for (const struct datatype_operation *known =
+             &datatype_operations[handle_hash((uintptr_t)op, DATATYPE_SLOT_BITS)];
+         known->handle; known++)
+        if (known->handle == op)
+            return type->reductions ? type->reductions[known->operation] : NULL;
     return NULL;
 }

@@ -3,10 +3,10 @@
 
 #include "algos/mpi_handles.h"
 
-struct datatype datatype_predefined[1 << DATATYPE_SLOT_BITS];
-MPI_Op datatype_operations[REDUCTION_OPERATION_COUNT];
+struct datatype datatype_predefined[DATATYPE_SLOTS];
+struct datatype_operation datatype_operations[DATATYPE_SLOTS];
 
-static const struct reduction *kernels[1 << DATATYPE_SLOT_BITS][REDUCTION_OPERATION_COUNT];
+static const struct reduction *kernels[DATATYPE_SLOTS][REDUCTION_OPERATION_COUNT];
 
 enum {
     ROUNDING = 1 << REDUCTION_SUM | 1 << REDUCTION_PRODUCT,
@@ -49,8 +49,8 @@ static void add(MPI_Datatype handle, enum group group, bool floating_point_stays
         mpi.Type_size_x(handle, &bytes) != MPI_SUCCESS || bytes <= 0)
         return;
     unsigned slot = handle_hash((uintptr_t)handle, DATATYPE_SLOT_BITS);
-    while (datatype_predefined[slot].bytes)
-        slot = (slot + 1) % (1 << DATATYPE_SLOT_BITS);
+    while (datatype_predefined[slot].handle)
+        slot++;
     datatype_predefined[slot] =
         (struct datatype){handle, true, (size_t)bytes, (MPI_Aint)bytes, kernels[slot]};
     if (floating_point_stays_native && (group == FLOATING || group == COMPLEX))
@@ -66,8 +66,12 @@ void datatype_start(bool floating_point_stays_native)
 {
     const MPI_Op operations[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
                                  MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
-    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
-        datatype_operations[operation] = operations[operation];
+    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++) {
+        unsigned slot = handle_hash((uintptr_t)operations[operation], DATATYPE_SLOT_BITS);
+        while (datatype_operations[slot].handle)
+            slot++;
+        datatype_operations[slot] = (struct datatype_operation){operations[operation], operation};
+    }
     // clang-format off
     const struct { MPI_Datatype handle; enum group group; } types[] = {
         {MPI_DOUBLE, FLOATING}, {MPI_FLOAT, FLOATING}, {MPI_INT, C_SIGNED}, {MPI_BYTE, RAW_BYTE},
@@ -90,6 +94,7 @@ void datatype_start(bool floating_point_stays_native)
 #endif
     };
     // clang-format on
+    _Static_assert((1 << DATATYPE_SLOT_BITS) + sizeof types / sizeof *types < DATATYPE_SLOTS, "searches end");
     for (size_t index = 0; index < sizeof types / sizeof *types; index++)
         add(types[index].handle, types[index].group, floating_point_stays_native);
 }

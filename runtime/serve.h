@@ -42,10 +42,11 @@ ALWAYS_INLINE const struct datatype *serve_measure(struct communicator *state, c
     }
     if (!side.counts)
         return NULL;
-    size_t count = 0;
-    for (int rank = 0; rank < state->ranks; rank++)
-        count += (size_t)side_count(&side, a->large, rank);
-    *bytes = (count * type->bytes + (size_t)state->ranks - 1) / (size_t)state->ranks;
+    const size_t ranks = (size_t)state->ranks;
+    size_t count = (size_t)side_count(&side, a->large, 0);
+    for (size_t rank = ranks - 1; rank > 0; rank--)
+        count += (size_t)side_count(&side, a->large, (ptrdiff_t)rank);
+    *bytes = (count * type->bytes + ranks - 1) / ranks;
     return type;
 }
 
