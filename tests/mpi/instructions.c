@@ -1,31 +1,42 @@
-/* For callgrind: after a warm-up, makes each collective 100 times, and dumps the counts under its name. */
+/* For callgrind: after a warm-up, makes each kind of call 100 times, and dumps the counts under its name.
+ * Calls are small, except for those with an operation that has no kernel. */
 #include "tests/support/trial.h"
 
 #include <valgrind/callgrind.h>
 
-static void repeat(enum collective collective, int calls)
+#define COUNT(name, call)                                                                                    \
+    do {                                                                                                     \
+        for (int repetition = 0; repetition < calls; repetition++)                                           \
+            call;                                                                                            \
+        CALLGRIND_DUMP_STATS_AT(name);                                                                       \
+    } while (0)
+
+static void make_calls(int calls, MPI_Datatype derived)
 {
-    for (int call = 0; call < calls; call++)
-        /* A barrier's trial makes other collective calls, which would be counted. */
-        if (collective == COLLECTIVE_BARRIER)
-            MPI_Barrier(MPI_COMM_WORLD);
-        else
-            trial_run((struct trial){.collective = collective,
-                                     .communicator = MPI_COMM_WORLD,
-                                     .length = 2,
-                                     .spread = SPREAD_EQUAL});
+    struct trial trial = {.communicator = MPI_COMM_WORLD, .length = 2, .spread = SPREAD_EQUAL};
+    /* A barrier's trial makes other collective calls, which would be counted. */
+    COUNT("barrier", MPI_Barrier(MPI_COMM_WORLD));
+    for (trial.collective = COLLECTIVE_BCAST; trial.collective < COLLECTIVE_COUNT; trial.collective++)
+        COUNT(collective_name(trial.collective), trial_run(trial));
+    int pair[2] = {0};
+    COUNT("derived_type", MPI_Bcast(pair, 1, derived, 0, MPI_COMM_WORLD));
+    trial.collective = COLLECTIVE_ALLREDUCE;
+    trial.element = operand_type_of(MPI_UNSIGNED);
+    trial.operation = OPERATION_USER_SUM;
+    trial.length = 300;
+    COUNT("user_operation", trial_run(trial));
 }
 
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        repeat(collective, 2);
+    MPI_Datatype derived;
+    MPI_Type_contiguous(2, MPI_INT, &derived);
+    MPI_Type_commit(&derived);
+    make_calls(2, derived);
     CALLGRIND_START_INSTRUMENTATION;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        repeat(collective, 100);
-        CALLGRIND_DUMP_STATS_AT(collective_name(collective));
-    }
+    make_calls(100, derived);
     CALLGRIND_STOP_INSTRUMENTATION;
+    MPI_Type_free(&derived);
     return MPI_Finalize();
 }

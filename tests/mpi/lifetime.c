@@ -96,19 +96,29 @@ static void churn(int rounds)
     }
 }
 
-static void duplicate_and_free(void)
+static void churn_in_flat_memory(int rounds)
 {
-    enum { ROUNDS = 5000, SMALLEST_LEAK_BYTES = 32 };
-    churn(200);
+    enum { SMALLEST_LEAK_BYTES = 32 };
+    churn(100);
     const struct holdings before = measure_holdings();
-    churn(ROUNDS);
+    churn(rounds);
     const struct holdings after = measure_holdings();
-    job_require(after.heap_bytes - before.heap_bytes < ROUNDS * SMALLEST_LEAK_BYTES,
+    job_require(after.heap_bytes - before.heap_bytes < rounds * SMALLEST_LEAK_BYTES,
                 "the heap grew from %ld to %ld bytes", before.heap_bytes, after.heap_bytes);
     job_require(after.mappings < before.mappings + 10, "shared mappings grew from %ld to %ld",
                 before.mappings, after.mappings);
     job_require(after.descriptors <= before.descriptors, "descriptors grew from %ld to %ld",
                 before.descriptors, after.descriptors);
+}
+
+static void duplicate_and_free(void)
+{
+    churn_in_flat_memory(5000);
+}
+
+static void duplicate_briefly(void)
+{
+    churn_in_flat_memory(800);
 }
 
 int main(int argc, char **argv)
@@ -118,6 +128,7 @@ int main(int argc, char **argv)
         {"none_left", none_left},
         {"uneven_membership", uneven_membership},
         {"duplicate_and_free", duplicate_and_free},
+        {"duplicate_briefly", duplicate_briefly},
     };
     return job_run_cases(argc, argv, cases, LENGTH(cases));
 }

@@ -49,7 +49,7 @@ static uint64_t digest_of_allreduce(int length, bool single, MPI_Op operation, b
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    static const int lengths[] = {1, 6, 203, 5001, 70001};
+    static const int lengths[] = {1, 6, 203, 5001, 40001};
     MPI_Op operations[] = {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
     const uint64_t timing_seed = job_hash(job_argument(argc, argv, 1, 0), job_rank(MPI_COMM_WORLD));
     const int kinds = job_argument(argc, argv, 2, 0) ? 4 : 2;

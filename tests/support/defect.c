@@ -53,9 +53,10 @@ static void avoid(struct trial *trial)
     /* Its non-commutative reduce-scatters step by the true extent. */
     if (traits->reduces && traits->input != BUFFER_ONE && trial->operation == OPERATION_USER_COMPOSE)
         trial->input_layout = LAYOUT_PLAIN;
-    /* It reports a truncation when it unpacks a long message into a pair type with a hole. */
+    /* It reports a truncation when a long message's fragments cut a wide element or a pair with a hole. */
     const struct operand_type *element = trial->element;
-    if (element->first.bytes + element->second.bytes < element->extent && trial->length > 16)
+    const bool has_hole = element->first.bytes + element->second.bytes < element->extent;
+    if ((has_hole || (element->extent > 8 && !traits->reduces)) && trial->length > 16)
         trial->element = operand_type_of(MPI_2INT);
 }
 #endif
