@@ -230,8 +230,9 @@ static void print_health(const struct cluster *cluster)
                health->hot_spot_senders, health->hot_spot_slowdown, RATE(health->hot_spot_bytes_per_second));
     for (const struct health_scaling *step = health->scaling; step < health->scaling + health->scaling_count;
          step++)
-        printf("  on %-5d nodes barrier %s, bcast of %s %s\n", step->nodes, SECONDS(step->barrier_seconds),
-               BYTES(HEALTH_BCAST_BYTES), SECONDS(step->bcast_seconds));
+        printf("  %-15s%d nodes: barrier %s, %s bcast %s\n", step == health->scaling ? "scaling" : "",
+               step->nodes, SECONDS(step->barrier_seconds), BYTES(HEALTH_BCAST_BYTES),
+               SECONDS(step->bcast_seconds));
     print_noise(cluster);
     putchar('\n');
 }
