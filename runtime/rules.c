@@ -100,10 +100,15 @@ void rules_replace(struct rules *rules, const struct method *method, const struc
     rules->storage[rules->of[method->algorithm->collective] - rules->storage] = rule_for(method, team->meets);
 }
 
+const struct rule *rules_native(enum fallback fallback)
+{
+    return &native_rules[fallback];
+}
+
 void rules_reset(struct rules *rules, enum fallback fallback)
 {
     free(rules->storage);
     rules->storage = NULL;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        rules->of[collective] = &native_rules[fallback];
+        rules->of[collective] = rules_native(fallback);
 }

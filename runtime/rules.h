@@ -36,6 +36,9 @@ void rules_replace(struct rules *rules, const struct method *method, const struc
 /* Frees the storage; everything then goes native for this reason. */
 void rules_reset(struct rules *rules, enum fallback fallback);
 
+/* A list that goes native at every size, for this reason. */
+const struct rule *rules_native(enum fallback fallback);
+
 static inline const struct rule *rules_find(const struct rule *rule, size_t bytes)
 {
     while (bytes > rule->up_to_bytes)

@@ -75,6 +75,17 @@ bool setup_equip(struct communicator *state, struct team *team, unsigned needs, 
     return team_agree(team, state->blocks != NULL) && team_equip(team, needs, fabric);
 }
 
+/* Gives the resources back, but keeps each collective's reason for going native. */
+static void settle_without_team(struct communicator *state)
+{
+    enum fallback reasons[COLLECTIVE_COUNT];
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        reasons[collective] = state->rules.of[collective]->fallback;
+    settle_on_native(state, FALLBACK_NO_RULE);
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        state->rules.of[collective] = rules_native(reasons[collective]);
+}
+
 static void acquire(struct communicator *state)
 {
     const struct policy *policy = state->policy;
@@ -93,7 +104,7 @@ static void acquire(struct communicator *state)
     }
     state->profiling = environment.profile_path && state->rank == 0;
     if (!useful && !state->device && !environment.profile_path && !environment.any_forced)
-        settle_on_native(state, FALLBACK_NO_RULE);
+        settle_without_team(state);
     else
         settle(state);
 }
