@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Legal but awkward arguments, and illegal ones, under every algorithm.
+# shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
 NO_KERNEL='left to the MPI'
@@ -11,7 +12,7 @@ NO_KERNEL='left to the MPI'
 
 @test "awkward arguments give the right result under every algorithm" {
     for ranks in 3 ${THOROUGH:+4 7}; do
-        walk "$(node_lists preset $ranks)" "$NO_KERNEL" $ranks EXPECT_SERVED=1 "$PROGRAMS/arguments"
+        walk "$(node_lists preset "$ranks")" "$NO_KERNEL" "$ranks" EXPECT_SERVED=1 "$PROGRAMS/arguments"
     done
 }
 
@@ -69,7 +70,7 @@ NO_KERNEL='left to the MPI'
 
 @test "invalid arguments reach the error handler as they do without Tutti" {
     own=$(launch 2 "$PROGRAMS/invalid")
-    [[ $own && $own != *'class 0'* ]]
+    [[ $own == *'handled 1 here'* ]]
     table_of "$(shared_list)" >"$BATS_TEST_TMPDIR/table.yaml"
     for setting in TUTTI_FORCE="$(message_list)" TUTTI_FORCE="$(shared_list)" TUTTI_TABLE="$BATS_TEST_TMPDIR/table.yaml" A=; do
         job 2 "$setting" "$PROGRAMS/invalid"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Communicators of every kind, their lifetime, and threads.
+# shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
 OTHER_KINDS='one rank|rank count|intercommunicators'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Other languages, other MPIs, and programs that use no MPI at all.
+# shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
 PYTHON=/usr/bin/python3

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Resources that one rank or the whole node lacks, and what the runtime leaves behind.
+# shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
 EXERCISE=("$PROGRAMS/repeat" all 2 8 100000)

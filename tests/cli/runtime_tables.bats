@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How a job loads its table and settings, and picks from them.
+# shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
 # Without forcing, a communicator's first calls go native.
@@ -117,7 +118,7 @@ EOF
     inapplicable=$(only allreduce "$(force_lists preset 'several nodes')" | sed -n 1p)
     table_of "$inapplicable" >table.yaml
     job 3 TUTTI_TABLE=table.yaml "$PROGRAMS/repeat" all 3 8
-    expect_all_native
+    expect_all_native 'does not apply'
     table_of "$inapplicable,bcast:$FIRST" >table.yaml
     job 3 TUTTI_TABLE=table.yaml "$PROGRAMS/repeat" all 9 8
     expect_served "bcast:$FIRST" 'first calls'
