@@ -8,6 +8,7 @@
 #define COUNTS_ELEMENTS                                                                                      \
     "MPICH's rules count this collective's size in elements, on which ranks need not agree"
 #define STEPS_BY_TRUE_EXTENT "the result is wrong for a datatype with padding at its end"
+#define WIDENS_EXTENT "the result is wrong for a datatype whose elements interleave or run backward"
 #define OVERLAPS_IN_PLACE "it aborts in place when blocks differ in length"
 #define CUTS_BY_DATATYPE "it cuts long blocks by the local datatype, on which ranks need not agree"
 #define NONBLOCKING "nb" /* the nonblocking collective and a wait; every collective has it */
@@ -47,10 +48,10 @@ static const struct native_algorithm algorithms[] = {
     {COLLECTIVE_ALLREDUCE, .name = NONBLOCKING},
 
     {COLLECTIVE_ALLGATHER, .name = "brucks"},
-    {COLLECTIVE_ALLGATHER, "k_brucks", .radix_control = "BRUCKS_KVAL"},
+    {COLLECTIVE_ALLGATHER, "k_brucks", .radix_control = "BRUCKS_KVAL", .hazard = WIDENS_EXTENT},
     {COLLECTIVE_ALLGATHER, "recursive_doubling", .limits = LIMIT_POWER_OF_TWO},
-    {COLLECTIVE_ALLGATHER, "recexch_doubling", .radix_control = "RECEXCH_KVAL", .presets = "single_phase_recv=0"},
-    {COLLECTIVE_ALLGATHER, "recexch_halving", .radix_control = "RECEXCH_KVAL", .presets = "single_phase_recv=0"},
+    {COLLECTIVE_ALLGATHER, "recexch_doubling", .radix_control = "RECEXCH_KVAL", .hazard = WIDENS_EXTENT},
+    {COLLECTIVE_ALLGATHER, "recexch_halving", .radix_control = "RECEXCH_KVAL", .hazard = WIDENS_EXTENT},
     {COLLECTIVE_ALLGATHER, .name = "ring"},
     {COLLECTIVE_ALLGATHER, .name = NONBLOCKING},
 
@@ -60,7 +61,7 @@ static const struct native_algorithm algorithms[] = {
     {COLLECTIVE_ALLGATHERV, .name = NONBLOCKING},
 
     {COLLECTIVE_ALLTOALL, "brucks", .limits = LIMIT_NOT_IN_PLACE},
-    {COLLECTIVE_ALLTOALL, "k_brucks", LIMIT_NOT_IN_PLACE, .radix_control = "BRUCKS_KVAL"},
+    {COLLECTIVE_ALLTOALL, "k_brucks", LIMIT_NOT_IN_PLACE, "BRUCKS_KVAL", .hazard = WIDENS_EXTENT},
     {COLLECTIVE_ALLTOALL, "pairwise", .limits = LIMIT_NOT_IN_PLACE},
     {COLLECTIVE_ALLTOALL, "scattered", .limits = LIMIT_NOT_IN_PLACE},
     {COLLECTIVE_ALLTOALL, NONBLOCKING, .limits = LIMIT_NOT_IN_PLACE},
