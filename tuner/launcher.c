@@ -112,6 +112,8 @@ static enum launch_status await(pid_t child, double timeout_seconds)
 /* Keeps a line without its control characters and runs of blanks, unless it is only decoration. */
 static void keep_complaint(const char *line, struct launch *launch)
 {
+    while (*line == '[' && strstr(line, "] ")) /* a log's time and host */
+        line = strstr(line, "] ") + 2;
     size_t length = 0;
     bool has_words = false;
     for (; *line && length + 1 < sizeof launch->complaint; line++) {

@@ -22,7 +22,8 @@ static void add_series(struct selection *selection, enum collective collective, 
     struct measurement measurements[8];
     size_t count = 0;
     for (; winners[count].choice; count++) {
-        measurements[count] = (struct measurement){.bytes = winners[count].bytes, .speedup = 1.5};
+        measurements[count] =
+            (struct measurement){.bytes = winners[count].bytes, .seconds = 1e-6, .speedup = 1.5};
         snprintf(measurements[count].choice, sizeof measurements[count].choice, "%s", winners[count].choice);
     }
     struct error error;
@@ -82,6 +83,21 @@ static void rules_reach_to_the_next_shape_but_not_twice_as_far(void **state)
     assert_int_equal(selection.count, 4);
     for (int index = 0; index < 4; index++)
         assert_int_equal(selection.rules[index].most_ranks, reach[index]);
+    selection_free(&selection);
+}
+
+static void a_gain_that_the_rules_would_eat_is_not_exported(void **state)
+{
+    (void)state;
+    const struct measurement winners[] = {{8, .choice = "ring", .seconds = 0.5e-6, .speedup = 1.2},
+                                          {16, .choice = "ring", .seconds = 50e-6, .speedup = 1.2}};
+    const struct series series = {FAMILY_MPI, MEMORY_HOST, COLLECTIVE_ALLGATHER, {1, 2}};
+    struct selection selection = {.library = &native_mpich};
+    struct error error;
+    assert_true(selection_add_series(&selection, &series, winners, 2, &error));
+    selection_finish(&selection);
+    assert_int_equal(selection.count, 1);
+    assert_int_equal(selection.rules[0].from_bytes, 13);
     selection_free(&selection);
 }
 
@@ -165,6 +181,7 @@ int main(void)
         cmocka_unit_test(openmpi_rules_are_bracketed_by_the_default_and_count_all_ranks),
         cmocka_unit_test(openmpi_keeps_only_what_all_placements_of_a_rank_count_agree_on),
         cmocka_unit_test(rules_reach_to_the_next_shape_but_not_twice_as_far),
+        cmocka_unit_test(a_gain_that_the_rules_would_eat_is_not_exported),
         cmocka_unit_test(variants_are_found_by_their_text_and_unsafe_ones_never_become_rules),
         cmocka_unit_test(mpich_trees_carry_the_guards_and_keep_the_default_exactly),
         cmocka_unit_test(mpich_device_hands_on_only_the_calls_that_have_rules),

@@ -26,6 +26,16 @@ static int safe_variant(const struct native_library *library, enum collective co
     return library->hazard(&variant) ? SELECTION_DEFAULT : number;
 }
 
+/* A winner of the sweep as it will fare as a rule. */
+static struct measurement as_rule(const struct native_library *library, struct measurement winner)
+{
+    static const double least_speedup = 1.03;
+    winner.speedup *= winner.seconds / (winner.seconds + library->rule_cost_seconds);
+    if (winner.speedup >= least_speedup)
+        return winner;
+    return (struct measurement){.bytes = winner.bytes, .choice = "native", .speedup = 1};
+}
+
 /* Outside the measured sizes, bar a margin, the library keeps its own choice. */
 static void add_merged(struct selection *selection, const struct series *series,
                        const struct measurement *winners, size_t count, struct table_rule *merged,
@@ -63,10 +73,15 @@ bool selection_add_series(void *context, const struct series *series, const stru
     struct selection_rule *rules = reallocarray(selection->rules, selection->count + count, sizeof *rules);
     struct table_rule *merged = calloc(count, sizeof *merged);
     size_t *firsts = calloc(count, sizeof *firsts);
-    const bool allocated = rules && merged && firsts;
+    struct measurement *priced = calloc(count, sizeof *priced);
+    const bool allocated = rules && merged && firsts && priced;
     selection->rules = rules ? rules : selection->rules;
-    if (allocated)
-        add_merged(selection, series, winners, count, merged, firsts);
+    if (allocated) {
+        for (size_t index = 0; index < count; index++)
+            priced[index] = as_rule(selection->library, winners[index]);
+        add_merged(selection, series, priced, count, merged, firsts);
+    }
+    free(priced);
     free(merged);
     free(firsts);
     return allocated || error_set(error, "out of memory for the rules");

@@ -53,6 +53,9 @@ struct native_library {
     bool segments_are_optional;
     bool rules_see_placement; /* and not just the number of ranks */
 
+    /* What a call pays to go through the rules, and a forced algorithm does not. */
+    double rule_cost_seconds;
+
     /* Why a selection file must not name this variant, or NULL. */
     const char *(*hazard)(const struct native_variant *variant);
 

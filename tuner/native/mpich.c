@@ -171,6 +171,7 @@ const struct native_library native_mpich = {
     .algorithms = algorithms,
     .algorithm_count = sizeof algorithms / sizeof *algorithms,
     .rules_see_placement = true,
+    .rule_cost_seconds = 100e-9, /* two tree searches and the device layer, on a Zen 3 core */
     .hazard = hazard,
     .force = force,
     .shows = shows,
