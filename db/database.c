@@ -259,6 +259,8 @@ static bool attach(struct database *database, enum database_access access, struc
         return error_set(error, "%s: %m; 'tutti tune --db FILE' makes a database", database->path);
     if (exists && !S_ISREG(status.st_mode))
         return error_set(error, "%s: not a regular file; name a database", database->path);
+    if (exists && status.st_size == 1) /* which SQLite would take for an empty file */
+        return error_set(error, "%s: file is not a database%s", database->path, advice_for(SQLITE_NOTADB));
     int version = 0;
     if (exists) {
         connect_to_read(database);

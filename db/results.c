@@ -53,6 +53,15 @@ bool measurements_append(struct measurements *list, const struct measurement *it
     return true;
 }
 
+size_t measurements_race_length(const struct measurements *list, size_t first)
+{
+    const struct measurement *const start = &list->items[first], *next = start;
+    while (next < list->items + list->count && next->bytes == start->bytes && next->stage == start->stage &&
+           next->pass == start->pass)
+        next++;
+    return (size_t)(next - start);
+}
+
 static int64_t find_case(struct database *database, int64_t run, const struct series *series, size_t bytes)
 {
     return database_integer(database, "SELECT id FROM cases WHERE run_id = ? AND " IN_SERIES " AND bytes = ?",

@@ -59,6 +59,9 @@ const char *results_buffers_name(enum memory_kind buffers);
 /* False when out of memory. */
 bool measurements_append(struct measurements *list, const struct measurement *item);
 
+/* How many items from `first` on are of one race. */
+size_t measurements_race_length(const struct measurements *list, size_t first);
+
 /* One transaction. */
 bool results_store(struct database *database, int64_t run, const struct series *series,
                    const struct measurement *items, size_t count, struct error *error);

@@ -79,52 +79,6 @@ static int candidate_called(const struct standings *standings, const char *choic
     return NO_CANDIDATE;
 }
 
-void standings_add_fault(struct standings *standings, const struct measurement *fault)
-{
-    const int faulty = candidate_called(standings, fault->choice);
-    for (int candidate = 0; faulty != NO_CANDIDATE && candidate < standings->candidate_count; candidate++)
-        if (standings->algorithm_of[candidate] == standings->algorithm_of[faulty])
-            standings->faults[candidate] = fault->outcome;
-}
-
-/* Among those that stayed in the race: one that was dropped early may have seen only a fast spell. */
-static double best_seconds(const struct measurement *results, int count)
-{
-    int most_samples = 0;
-    double best = INFINITY;
-    for (int index = 0; index < count; index++)
-        if (results[index].outcome == OUTCOME_OK && results[index].samples > most_samples)
-            most_samples = results[index].samples;
-    for (int index = 0; index < count; index++)
-        if (results[index].outcome == OUTCOME_OK && results[index].samples == most_samples)
-            best = fmin(best, statistics_typical_seconds(&results[index]));
-    return best;
-}
-
-void standings_add_race(struct standings *standings, struct size_standings *size,
-                        const struct measurement *results, int count)
-{
-    const double best = best_seconds(results, count);
-    for (const struct measurement *result = results; result < results + count; result++) {
-        const int candidate = candidate_called(standings, result->choice);
-        if (result->outcome != OUTCOME_OK) {
-            standings_add_fault(standings, result);
-            continue;
-        }
-        if (candidate == NO_CANDIDATE || !measurements_append(&size->measurements, result) ||
-            result->stage == STAGE_CONFIRM)
-            continue;
-        /* Being dropped for a clear loss is as sure a result as a close finish. */
-        const double loss = fmin(fabs(log(statistics_typical_seconds(result) / best)), greatest_loss);
-        const double weight =
-            fmin(1, (result->samples > 1 ? result->samples + 10 * loss : 1) / FULL_WEIGHT_SAMPLES);
-        struct standing *standing = &size->standings[candidate];
-        standing->weight += weight;
-        standing->loss_sum += weight * loss;
-        standing->worst_deficit = fmax(standing->worst_deficit, -weight * log(result->speedup));
-    }
-}
-
 static bool is_sized(const struct standings *standings)
 {
     return collective_traits[standings->series.collective].sized;
@@ -138,6 +92,76 @@ static bool may_run(const struct standings *standings, const struct size_standin
 static bool may_win(const struct standings *standings, const struct size_standings *size, int candidate)
 {
     return may_run(standings, size, candidate) && !standings->candidates[candidate].comparison_only;
+}
+
+/* Among those that can win and stayed in the race longest: one that was dropped early may have seen only a
+ * fast spell. */
+static double best_seconds(const struct standings *standings, const struct size_standings *size,
+                           const struct measurement *results, size_t count)
+{
+    int most_samples = 0;
+    double best = INFINITY;
+    for (const struct measurement *result = results; result < results + count; result++) {
+        if (!may_win(standings, size, candidate_called(standings, result->choice)) ||
+            result->samples < most_samples)
+            continue;
+        best = fmin(result->samples > most_samples ? INFINITY : best, statistics_typical_seconds(result));
+        most_samples = result->samples;
+    }
+    return best;
+}
+
+static void score_race(const struct standings *standings, struct size_standings *size,
+                       const struct measurement *results, size_t count)
+{
+    const double best = best_seconds(standings, size, results, count);
+    for (const struct measurement *result = results;
+         result < results + count && result->stage != STAGE_CONFIRM; result++) {
+        /* Being dropped for a clear loss is as sure a result as a close finish. */
+        const double loss = fmin(fabs(log(statistics_typical_seconds(result) / best)), greatest_loss);
+        const double weight =
+            fmin(1, (result->samples > 1 ? result->samples + 10 * loss : 1) / FULL_WEIGHT_SAMPLES);
+        struct standing *standing = &size->standings[candidate_called(standings, result->choice)];
+        standing->weight += weight;
+        standing->loss_sum += weight * loss;
+        standing->worst_deficit = fmax(standing->worst_deficit, -weight * log(result->speedup));
+    }
+}
+
+static void score_again(const struct standings *standings, struct size_standings *size)
+{
+    const struct measurements *all = &size->measurements;
+    memset(size->standings, 0, (size_t)standings->candidate_count * sizeof *size->standings);
+    for (size_t first = 0, count; first < all->count; first += count) {
+        count = measurements_race_length(all, first);
+        score_race(standings, size, &all->items[first], count);
+    }
+}
+
+void standings_add_fault(struct standings *standings, const struct measurement *fault)
+{
+    const int faulty = candidate_called(standings, fault->choice);
+    for (int candidate = 0; faulty != NO_CANDIDATE && candidate < standings->candidate_count; candidate++)
+        if (standings->algorithm_of[candidate] == standings->algorithm_of[faulty])
+            standings->faults[candidate] = fault->outcome;
+    /* The others may have been scored against it. */
+    for (int index = 0; index < standings->size_count; index++)
+        score_again(standings, &standings->sizes[index]);
+}
+
+void standings_add_race(struct standings *standings, struct size_standings *size,
+                        const struct measurement *results, int count)
+{
+    struct measurements *all = &size->measurements;
+    for (const struct measurement *result = results; result < results + count; result++)
+        if (result->outcome != OUTCOME_OK)
+            standings_add_fault(standings, result);
+    const size_t first = all->count;
+    for (const struct measurement *result = results; result < results + count; result++)
+        if (result->outcome == OUTCOME_OK && candidate_called(standings, result->choice) != NO_CANDIDATE)
+            measurements_append(all, result);
+    if (all->count > first)
+        score_race(standings, size, &all->items[first], all->count - first);
 }
 
 /* NaN if it never ran at this size. */
@@ -282,6 +306,32 @@ void standings_enter_final(const struct standings *standings, const struct size_
         enter(race, prospects[next].candidate);
 }
 
+/* A confirming race's results are native's and then the challenger's. */
+static void add_confirmations(const struct standings *standings, const struct size_standings *size,
+                              int candidate, struct verdict *verdict)
+{
+    const struct measurement *items = size->measurements.items;
+    for (size_t index = 1; candidate != TRACK_NATIVE && index < size->measurements.count; index++)
+        if (items[index].stage == STAGE_CONFIRM &&
+            strcmp(items[index].choice, standings->candidates[candidate].choice) == 0)
+            verdict_add(verdict, &items[index], &items[index - 1]);
+}
+
+int standings_confirmations(const struct standings *standings, const struct size_standings *size)
+{
+    struct verdict verdict = {0};
+    add_confirmations(standings, size, size->pick, &verdict);
+    return verdict.races;
+}
+
+/* One rule for all sizes has too many races to be dropped for a single bad one. */
+static bool is_refuted(const struct standings *standings, const struct size_standings *size, int candidate)
+{
+    struct verdict verdict = {0};
+    add_confirmations(standings, size, candidate, &verdict);
+    return is_sized(standings) ? verdict_stumbled(&verdict) : verdict.races > 1 && verdict_loses(&verdict);
+}
+
 /* What picking a candidate is feared to lose. Having lost to native even once counts heavily. */
 static double feared_loss(const struct standings *standings, const struct size_standings *size, int candidate)
 {
@@ -290,7 +340,8 @@ static double feared_loss(const struct standings *standings, const struct size_s
         return standing->weight > 0
                    ? mean_loss(size, candidate) + doubt / (standing->weight + 1) - native_bonus
                    : 0;
-    if (standing->weight == 0 || !may_win(standings, size, candidate))
+    if (standing->weight == 0 || !may_win(standings, size, candidate) ||
+        is_refuted(standings, size, candidate))
         return INFINITY;
     const double deficit = mean_loss(size, candidate) - mean_loss(size, TRACK_NATIVE);
     return mean_loss(size, candidate) + doubt / (standing->weight + 0.5) + 0.5 * standing->worst_deficit +
@@ -337,34 +388,18 @@ bool standings_has_crossover(const struct standings *standings, int index)
     return below->pick != above->pick && fmax(upward, downward) > crossover_stake;
 }
 
-/* A race's results start with native's. */
-static void add_confirmations(const struct standings *standings, const struct size_standings *size,
-                              struct verdict *verdict)
-{
-    const struct measurement *items = size->measurements.items;
-    for (size_t index = 1; index < size->measurements.count; index++)
-        if (items[index].stage == STAGE_CONFIRM &&
-            candidate_called(standings, items[index].choice) == size->pick)
-            verdict_add(verdict, &items[index], &items[index - 1]);
-}
-
 static bool is_confirmed(const struct standings *standings, const struct size_standings *size)
 {
+    const int pick = size->pick;
+    const struct size_standings *first = is_sized(standings) ? size : standings->sizes;
+    const struct size_standings *end = first + (is_sized(standings) ? 1 : standings->size_count);
     struct verdict verdict = {0};
-    if (size->pick == TRACK_NATIVE)
-        return false;
-    if (is_sized(standings)) {
-        add_confirmations(standings, size, &verdict);
-        return verdict_wins(&verdict);
-    }
-    for (size = standings->sizes; size < standings->sizes + standings->size_count; size++) {
-        struct verdict here = {0};
-        add_confirmations(standings, size, &here);
-        if (verdict_loses(&here))
+    for (size = first; size < end; size++) {
+        if (!standings_confirmations(standings, size) || !may_win(standings, size, pick) ||
+            is_refuted(standings, size, pick))
             return false;
-        add_confirmations(standings, size, &verdict);
+        add_confirmations(standings, size, pick, &verdict);
     }
-    verdict.worst_bound = 0; /* single races were weighed with their sizes */
     return verdict_wins(&verdict);
 }
 
@@ -374,7 +409,7 @@ static const struct measurement *typical_race(const struct standings *standings,
 {
     const struct measurement *typical = NULL, *end = size->measurements.items + size->measurements.count;
     struct verdict verdict = {0};
-    add_confirmations(standings, size, &verdict);
+    add_confirmations(standings, size, candidate, &verdict);
     double least = INFINITY;
     for (const struct measurement *item = size->measurements.items; item < end; item++) {
         if (candidate_called(standings, item->choice) != candidate ||

@@ -55,9 +55,12 @@ void standings_enter_search(const struct standings *standings, const struct size
 void standings_enter_final(const struct standings *standings, const struct size_standings *size, int limit,
                            struct race *race);
 
-/* Sets every size's pick: the candidates that lose least, changing as seldom as is worth it. Confirming races
- * have no say in this. A collective without a shared size gets one pick for all. */
+/* Sets every size's pick: the candidates that lose least, changing as seldom as is worth it. A confirming
+ * race can only rule one out. A collective without a shared size gets one pick for all. */
 void standings_pick(struct standings *standings);
+
+/* How many confirming races the pick has had. */
+int standings_confirmations(const struct standings *standings, const struct size_standings *size);
 
 /* Whether it matters where between sizes `index` and `index + 1` the pick changes. */
 bool standings_has_crossover(const struct standings *standings, int index);

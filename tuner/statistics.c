@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double least_gain = 0.01;      /* worth a rule */
+static const double least_gain = 0.015;     /* worth a rule */
 static const double tolerated_loss = 0.08;  /* about what two launches of one program differ by */
 static const double least_deviation = 0.03; /* of a sample: two or three may agree by chance */
 static const double widest_spread = 1.3;    /* of the median over the lower quartile, on a quiet machine */
@@ -58,8 +58,12 @@ double verdict_speedup(const struct verdict *verdict)
 
 bool verdict_wins(const struct verdict *verdict)
 {
-    return verdict->gain_sum - 1.5 * sqrt(verdict->variance_sum) > least_gain * verdict->races &&
-           verdict->worst_bound > -tolerated_loss;
+    return verdict->gain_sum - 2.5 * sqrt(verdict->variance_sum) > least_gain * verdict->races;
+}
+
+bool verdict_stumbled(const struct verdict *verdict)
+{
+    return verdict->worst_bound < -tolerated_loss;
 }
 
 bool verdict_loses(const struct verdict *verdict)

@@ -24,8 +24,11 @@ void verdict_add(struct verdict *verdict, const struct measurement *challenger,
 /* The geometric mean; 1 without any race. */
 double verdict_speedup(const struct verdict *verdict);
 
-/* Faster on the whole by more than the noise, and not clearly slower in any race. */
+/* Faster on the whole, by more than the noise. */
 bool verdict_wins(const struct verdict *verdict);
+
+/* Clearly slower in one of the races. */
+bool verdict_stumbled(const struct verdict *verdict);
 
 /* Slower on the whole by more than the noise, and by enough to matter. */
 bool verdict_loses(const struct verdict *verdict);

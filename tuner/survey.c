@@ -9,12 +9,15 @@ enum {
     /* Programs make short calls in runs, where one overlaps the next, and long ones singly. */
     BATCH_CALLS = 32,
     BATCH_MOST_BYTES = 4096,
+    RING_BYTES = 1 << 20,
+    LAP_LEAST_BYTES = 1024,
     TRIES = 4,
     LEAST_SAMPLES = 48,  /* a size: fewer cannot both search and confirm */
     AMPLE_SAMPLES = 200, /* a size: with more, closer sizes gain more than further samples */
 };
 
-static const double batch_most_seconds = 100e-6, retry_most_seconds = 0.03;
+static const double batch_most_seconds = 100e-6, warm_up_most_seconds = 2e-3, lap_most_seconds = 1.5e-3,
+                    retry_most_seconds = 0.03;
 
 static size_t whole_doubles(size_t bytes)
 {
@@ -101,6 +104,18 @@ bool survey_take(struct track *track, enum collective collective, struct size_ra
     return ok;
 }
 
+/* Algorithms share a ring in shared memory, and each leaves its lines in other caches, which can change the
+ * next one's time twofold. So a warm-up goes once round the ring, where that is affordable. */
+static int warm_up_calls(const struct course *course)
+{
+    if (course->bytes > RING_BYTES || course->native_seconds > warm_up_most_seconds)
+        return 0;
+    if (course->bytes < LAP_LEAST_BYTES)
+        return 2;
+    return (int)ceil(
+        fmin((double)RING_BYTES / (double)course->bytes, lap_most_seconds / course->native_seconds));
+}
+
 struct course survey_course(const struct survey *survey, size_t bytes)
 {
     const struct course *above = survey->courses;
@@ -115,6 +130,10 @@ struct course survey_course(const struct survey *survey, size_t bytes)
         .native_seconds = fmax(below->native_seconds, scale * above->native_seconds),
         .sample_seconds = fmax(below->sample_seconds, scale * above->sample_seconds),
     };
+    course.warm_up_calls = warm_up_calls(&course);
+    if (course.warm_up_calls) /* challengers take about half of native's time */
+        course.sample_seconds +=
+            course.sample_seconds + (course.warm_up_calls - 1) * course.native_seconds / 2;
     if (bytes <= BATCH_MOST_BYTES && course.native_seconds < batch_most_seconds) {
         course.calls = BATCH_CALLS;
         course.sample_seconds += BATCH_CALLS * course.native_seconds;

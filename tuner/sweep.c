@@ -15,6 +15,7 @@ enum {
     MOST_FINALISTS = 12,
     ROUNDS_IN_A_FINAL = 5, /* that its allowance should cover */
     CROSSOVER_HALVINGS = 2,
+    LEAST_CONFIRMATIONS = 2,
 };
 
 static const struct {
@@ -33,6 +34,7 @@ struct pass {
     enum stage stage;
     int number;
     double share;
+    int confirmations; /* that a pick should have had after this pass */
 };
 
 struct sweep {
@@ -109,14 +111,12 @@ static void report_fault(const struct sweep *sweep, const struct series *series,
 
 static void replay(struct sweep *sweep, struct standings *standings, const struct measurements *stored)
 {
-    const struct measurement *const end = stored->items + stored->count;
-    for (const struct measurement *first = stored->items, *next = first; first < end; first = next) {
-        while (next < end && next->bytes == first->bytes &&
-               compare_passes(pass_of(next), pass_of(first)) == 0)
-            next++;
+    for (size_t index = 0, count; index < stored->count; index += count) {
+        const struct measurement *first = &stored->items[index];
+        count = measurements_race_length(stored, index);
         struct size_standings *size = find_or_add_size(sweep, standings, first->bytes);
         if (size)
-            standings_add_race(standings, size, first, (int)(next - first));
+            standings_add_race(standings, size, first, (int)count);
         struct pass *latest = &sweep->resumed_in[standings->series.collective];
         if (compare_passes(pass_of(first), *latest) > 0)
             *latest = pass_of(first);
@@ -202,7 +202,7 @@ static void choose_entrants(const struct standings *standings, const struct size
     const double samples = race->seconds / size->course.sample_seconds;
     if (pass.stage == STAGE_CONFIRM) {
         race->entrants[race->count++] = TRACK_NATIVE;
-        if (size->pick != TRACK_NATIVE)
+        if (size->pick != TRACK_NATIVE && standings_confirmations(standings, size) < pass.confirmations)
             race->entrants[race->count++] = size->pick;
     } else if (pass.stage == STAGE_SEARCH) {
         standings_enter_search(standings, size, race);
@@ -216,8 +216,12 @@ static void choose_entrants(const struct standings *standings, const struct size
 static bool race_at(struct sweep *sweep, struct standings *standings, struct size_standings *size,
                     struct pass pass, double seconds, struct error *error)
 {
-    struct race race = {&size->course, seconds, stages[pass.stage].least_rounds,
-                        stages[pass.stage].most_rounds, .keeps_all = pass.stage == STAGE_CONFIRM};
+    /* One confirming race shows how the pick does on the caches that other work leaves behind. */
+    struct course course = size->course;
+    if (pass.stage == STAGE_CONFIRM && pass.number == 1)
+        course.warm_up_calls = 0;
+    struct race race = {&course, seconds, stages[pass.stage].least_rounds, stages[pass.stage].most_rounds,
+                        .keeps_all = pass.stage == STAGE_CONFIRM};
     choose_entrants(standings, size, pass, &race);
     if (race.count < (size->measurements.count ? 2 : 1))
         return true;
@@ -296,27 +300,33 @@ static bool run_pass(struct sweep *sweep, struct pass pass, bool locates_crossov
 static bool run_passes(struct sweep *sweep, double share, double samples, struct error *error)
 {
     const int finals = (int)fmax(1, fmin(round(samples / SAMPLES_FOR_A_FINAL), MOST_FINALS));
-    const int confirmations = finals > 2 ? 3 : 2;
-    const double search_share = share * (0.2 + 0.35 / finals), confirm_share = share * 0.2;
+    const int confirmations = LEAST_CONFIRMATIONS + (finals > 2);
+    const double search_share = share * (0.2 + 0.35 / finals), confirm_share = share * 0.22;
     const double final_share = share - search_share - confirm_share;
 
-    bool ok = run_pass(sweep, (struct pass){STAGE_SEARCH, 0, search_share}, false, error);
+    bool ok = run_pass(sweep, (struct pass){STAGE_SEARCH, .share = search_share}, false, error);
     for (int number = 0; ok && number < finals; number++) {
         /* New sizes come once the picks have settled, but in time for a few races of their own. */
         const int halving = number - (finals + 2) / 3;
-        ok = run_pass(sweep, (struct pass){STAGE_FINAL, number, final_share / finals},
+        ok = run_pass(sweep, (struct pass){STAGE_FINAL, number, .share = final_share / finals},
                       halving >= 0 && halving < CROSSOVER_HALVINGS, error);
     }
     for (int number = 0; ok && number < confirmations; number++)
-        ok = run_pass(sweep, (struct pass){STAGE_CONFIRM, number, confirm_share / confirmations}, false,
-                      error);
+        ok = run_pass(
+            sweep, (struct pass){STAGE_CONFIRM, number, 0.85 * confirm_share / confirmations, confirmations},
+            false, error);
+    /* Only for runners-up that have taken the place of a refuted pick. */
+    for (int number = confirmations; ok && number < confirmations + LEAST_CONFIRMATIONS; number++)
+        ok = run_pass(sweep,
+                      (struct pass){STAGE_CONFIRM, number, 0.15 * confirm_share / LEAST_CONFIRMATIONS,
+                                    LEAST_CONFIRMATIONS},
+                      false, error);
     return ok;
 }
 
 static bool decide(const struct sweep *sweep, struct standings *standings, struct error *error)
 {
     struct measurement *winners = ranks_allocate(STANDINGS_SIZE_CAPACITY, sizeof *winners);
-    standings_pick(standings);
     const size_t count = standings_winners(standings, winners);
     const bool ok = !count || results_decide(sweep->request->database, sweep->request->run,
                                              &standings->series, winners, count, error);

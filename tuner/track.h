@@ -17,7 +17,9 @@ struct fitting {
 struct course {
     enum collective collective;
     size_t bytes;
-    int calls;             /* in one sample, back to back, with the root rotating */
+    int calls;         /* in one sample, back to back, with the root rotating */
+    int warm_up_calls; /* untimed, before it: a program repeats one algorithm, where a race keeps changing it
+                        */
     double native_seconds; /* roughly, for one call; 0 until known */
     double sample_seconds; /* likewise for a whole sample, with its writing and checking */
 };

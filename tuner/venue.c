@@ -11,7 +11,6 @@
 
 enum { ORDER_ENTRANT_CAPACITY = 64 };
 
-static const double warm_up_most_seconds = 100e-6; /* longer calls do not notice cold code */
 static const double least_lateness_seconds = 200e-6;
 
 struct order {
@@ -31,6 +30,7 @@ struct venue {
     size_t candidate_counts[COLLECTIVE_COUNT];
     struct fitting fittings[FAMILY_CANDIDATE_CAPACITY]; /* the answer to the last order of each kind */
     double seconds[ORDER_ENTRANT_CAPACITY];
+    const struct candidate *last_challenger;
     unsigned late_turn;
 };
 
@@ -74,10 +74,11 @@ static double time_calls(struct venue *venue, const struct course *course, const
     MPI_Comm communicator = family->prepare(venue->state, course->collective, candidate);
     workload_write(venue->workload);
     line_up(venue, course, candidate);
+    const int roots = course->calls > 1 ? venue->arena.ranks : 1;
     int root = 0, failed = false;
     const double start = pace_clock();
     for (int call = 0; call < calls; call++) {
-        root = call == 0 || root + 1 == venue->arena.ranks ? 0 : root + 1;
+        root = call == 0 || root + 1 == roots ? 0 : root + 1;
         failed |= workload_call(venue->workload, communicator, root) != MPI_SUCCESS;
     }
     const double seconds = (pace_clock() - start) / calls;
@@ -103,6 +104,18 @@ static bool barrier_waits(struct venue *venue, const struct course *course, cons
     return waited;
 }
 
+/* Native leaves Tutti's rings alone, so the whole warm-up is only for a change of challenger. */
+static bool warm_up(struct venue *venue, const struct course *course, int entrant)
+{
+    const struct candidate *candidate = &venue->candidates[course->collective][entrant];
+    const bool changes = entrant != TRACK_NATIVE && candidate != venue->last_challenger;
+    if (changes)
+        venue->last_challenger = candidate;
+    const int brief_calls = course->calls > 1 ? 2 : 1;
+    return !course->warm_up_calls ||
+           isfinite(time_calls(venue, course, candidate, changes ? course->warm_up_calls : brief_calls));
+}
+
 static void sample_entrants(struct venue *venue, const struct order *order)
 {
     const struct course *course = &order->course;
@@ -112,9 +125,7 @@ static void sample_entrants(struct venue *venue, const struct order *order)
         bool right = true;
         if (order->first && course->collective == COLLECTIVE_BARRIER)
             right = barrier_waits(venue, course, candidate);
-        /* A program repeats one algorithm, where a race keeps changing it. */
-        if (course->native_seconds > 0 && course->native_seconds < warm_up_most_seconds)
-            right &= isfinite(time_calls(venue, course, candidate, course->calls > 1 ? 2 : 1));
+        right &= warm_up(venue, course, order->entrants[index]);
         const double seconds = time_calls(venue, course, candidate, course->calls);
         venue->seconds[index] = right ? seconds : INFINITY;
     }

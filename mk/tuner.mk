@@ -1,0 +1,15 @@
+# `make bench-tuner` measures the tuner's own quality; docs/tuning.md has the figures.
+
+$(BUILD)/bench/regret: $(BUILD)/objects/bench/regret.o $(CORE)
+	@mkdir -p $(@D)
+	$(MPICC) $(LINK_FLAGS) $^ $(TOOL_LIBRARIES) -o $@
+
+.PHONY: bench-tuner
+bench-tuner: all $(BUILD)/bench/regret
+	BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' bench/tuner
+
+$(BUILD)/tests/saboteur.so: tests/tools/saboteur.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -shared -fPIC -D_GNU_SOURCE $< -o $@
+
+test-programs: $(BUILD)/tests/saboteur.so $(BUILD)/bench/regret

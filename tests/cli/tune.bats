@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+load tune
+
+@test "tune writes a rule for every collective, stores its evidence, and says how to use the table" {
+    run -0 --separate-stderr tune -o node.yaml --budget 1
+    [[ $output == *"Confirmed speed-ups on 1 x 2 ranks"* && $output == *"tutti run $(pwd -P)/node.yaml -- "* ]]
+    for collective in $("$TUTTI" algorithms | awk '$2 == "native" { print $1 }'); do
+        grep -q "^  $collective:" node.yaml
+    done
+    [[ $(sql "select count(distinct collective) from winners") == 14 ]]
+    [[ $(sql "select count(*) from measurements where status <> 'ok'") == 0 ]]
+    [[ $(sql "select status from runs") == complete ]]
+    [[ $(sql "select min(shared_bytes) > 0 from measurements where algorithm like 'shm%'") == 1 ]]
+}
+
+@test "one launch tunes several shapes, with the other ranks sitting out" {
+    launch 3 "$TUTTI" tune --budget 1 --sizes 8 --ppn 2,3 --collectives MPI_Allreduce,scatterv
+    [[ $(sql "select group_concat(distinct ppn) from (select ppn from winners order by 1)") == '"2,3"' ]]
+    [[ $(sql "select count(*) from measurements where status <> 'ok'") == 0 ]]
+}
+
+@test "started bare, tune launches itself" {
+    (($(nproc) > 1 && $(nproc) <= 8)) || skip "this needs two cores, and would be slow on many"
+    timeout 240 "$TUTTI" tune --budget 0.3 --collectives barrier
+    grep -q '^  barrier:' tutti.yaml
+}
+
+@test "runs at once add up, one table a cluster" {
+    tune --cluster a --collectives bcast -o a1.yaml &
+    local first=$!
+    tune --cluster "b's: cluster" --collectives gather -o b.yaml
+    wait $first
+    tune --cluster a --collectives reduce -o a2.yaml
+    [[ $(grep -Eo '^  [a-z]+:' a2.yaml | tr -d ' \n') == bcast:reduce: ]]
+    [[ $(grep -Eo '^  [a-z]+:' b.yaml | tr -d ' \n') == gather: ]]
+}
+
+@test "a small --memory keeps what does not fit out of the table" {
+    tune --collectives allreduce --memory 4KiB
+    grep -q '^memory: 4KiB' tutti.yaml
+    run -1 grep shm_ tutti.yaml
+    [[ $(sql "select max(scratch_bytes + shared_bytes + pinned_bytes) <= 4096 from measurements") == 1 ]]
+}
+
+@test "tune --profile measures what an application was recorded doing" {
+    printf 'alltoall 1 2 32 1000 0.5\n' >profile.txt
+    launch 2 "$TUTTI" tune --budget 0.3 --profile profile.txt
+    [[ $(sql "select distinct collective from winners") == alltoall ]]
+    [[ $(sql "select max(bytes) from winners") == 64 ]]
+}
+
+@test "a dry run shows the plan and its time without a job, and writes nothing" {
+    mkdir empty && cd empty
+    run -0 "$TUTTI" tune --dry-run --nodes 4,64 --ppn 1,32 --budget 10m --collectives bcast
+    [[ $output =~ \ 64\ +32\  && $output == *"Expected time: 10m"* ]]
+    [[ -z $(ls -A) ]]
+}
+
+@test "bad options are misuse, and name the option" {
+    for option in --collectives=scan --collectives= --sizes=1M:1K --sizes=8:1T --sizes=x --nodes=0 --ppn=1,x \
+        --budget=0 --budget=soon --memory=0 --timeout=-1 --routes=r --cluster=; do
+        run -2 "$TUTTI" tune "$option"
+        [[ $output == *"${option%=*}"* ]]
+    done
+    run -2 "$TUTTI" tune -o same --db same
+}
+
+@test "what cannot work is refused before any measuring, and the old table stays" {
+    echo old >tutti.yaml
+    echo "not a database" >notes.txt
+    run -1 tune --nodes 2
+    [[ $output == *"cannot tune 2 x 2 ranks"* ]]
+    run -1 tune --db notes.txt
+    [[ $output == *"notes.txt: file is not a database"* && $(cat notes.txt) == "not a database" ]]
+    run -1 tune -o missing/table.yaml
+    run -1 launch 1 "$TUTTI" tune
+    [[ $output == *"at least two ranks"* && $(cat tutti.yaml) == old && ! -e tutti.db ]]
+}
+
+@test "a calibration across hosts saves the fabric beside the table" {
+    needs_netcluster
+    timeout 240 "$ROOT/tests/beds/netcluster" -l 2 -h 2 -c -t topology.conf -- -genv LD_PRELOAD "$CROWDED" \
+        "$TUTTI" tune -o net.yaml --topology topology.conf --nodes 4 --collectives alltoall --sizes 16K --budget 2
+    grep -q '^topology: net.fabric' net.yaml
+    "$TUTTI" probe --topology net.fabric --json | grep -q '"hosts": 4'
+    [[ $(sql "select count(*) from winners where nodes = 4 and ppn = 1") == 1 ]]
+}

@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# Runs that are stopped, and candidates that go wrong.
+load tune
+
+DIRECT=(--collectives allgather --sizes 64K --budget 20)
+
+# Starts a calibration in the background. Each rank leaves its process id in `ranks`.
+start_tune() {
+    : >ranks
+    # shellcheck disable=SC2016
+    launch 2 sh -c 'echo $$ >>ranks; exec "$@"' sh "$TUTTI" tune "$@" >log 2>&1 3>&- &
+    job=$!
+}
+
+wait_for_log() {
+    until grep -q "$1" log || ! kill -0 "$job"; do sleep 0.02; done 2>/dev/null
+}
+
+signal_ranks() {
+    xargs kill "-$1" <ranks 2>/dev/null || true
+    wait "$job" || true
+}
+
+@test "after being killed at 20 random moments, tune has a sound database and resumes to a complete table" {
+    local options=(--resume --collectives "bcast,alltoall,gatherv" --sizes 8:1M --budget 4) stored=0 now
+    RANDOM=7
+    for _ in {1..20}; do
+        start_tune "${options[@]}"
+        wait_for_log "tuning"
+        sleep "0.$(printf %03d $((RANDOM % 250)))"
+        signal_ranks KILL
+        [[ $(sql "select * from pragma_integrity_check") == ok ]]
+        now=$(sql "select count(*) from measurements")
+        ((now >= stored))
+        stored=$now
+    done
+    launch 2 "$TUTTI" tune "${options[@]}"
+    [[ $(grep -c 'up_to: max' tutti.yaml) == 3 && $(sql "select status from runs") == complete ]]
+}
+
+@test "a signal stops tune cleanly, the old table stays, and a bare --resume takes up the same plan" {
+    echo old >tutti.yaml
+    start_tune --collectives reduce,gather --sizes 8:1M --budget 10m
+    wait_for_log "tuning"
+    signal_ranks TERM
+    grep -q -- "run 1 is unfinished, and --resume continues it" log
+    [[ $(cat tutti.yaml) == old ]]
+    launch 2 "$TUTTI" tune --resume --budget 0.5
+    [[ $(grep -c 'up_to: max' tutti.yaml) == 2 && $(sql "select count(*) from runs") == 1 ]]
+}
+
+@test "a candidate that gives a wrong result is recorded and left out" {
+    needs_single_copy
+    run -0 sabotaged wrong tune "${DIRECT[@]}"
+    [[ $output == *"allgather shm_direct gave a wrong result"* ]]
+    [[ $(sql "select status from measurements where algorithm = 'shm_direct'") == wrong ]]
+    run -1 grep shm_direct tutti.yaml
+}
+
+check_skipped_on_resume() {
+    needs_single_copy
+    run ! sabotaged "$1" tune "${DIRECT[@]}" --timeout 3
+    [[ $output == *--resume* && ! -e tutti.yaml ]]
+    sabotaged "$1" tune "${DIRECT[@]}" --resume
+    [[ $(sql "select status from measurements where algorithm = 'shm_direct'") == "$2" ]]
+    grep -q 'up_to: max' tutti.yaml
+    [[ ! -e tutti.db-faults ]]
+}
+
+@test "a candidate that crashes is recorded, and skipped on resume" {
+    check_skipped_on_resume crash crashed
+}
+
+@test "a candidate that hangs is recorded, and skipped on resume" {
+    check_skipped_on_resume hang hung
+}
