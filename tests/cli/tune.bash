@@ -11,8 +11,9 @@ tune() {
     launch 2 "$TUTTI" tune --budget 0.3 --sizes 8:64 "$@"
 }
 
+# sql QUERY [DATABASE]
 sql() {
-    "$TUTTI" query --db tutti.db --csv "$1" | tail -n +2 | tr -d '\r'
+    "$TUTTI" query --db "${2:-tutti.db}" --csv "$1" | tail -n +2 | tr -d '\r'
 }
 
 # sabotaged HOW ARGUMENT...: tutti, with its single-copy algorithms broken.
