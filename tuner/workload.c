@@ -9,11 +9,15 @@
 
 enum {
     RANK_STRIDE = 1000003, /* between two ranks' values; sums stay exact up to 100,000 ranks */
-    LEAST_BUFFER_BYTES =
-        1 << 20, /* so that buffers come straight from the system, as a program's arrays do */
+    LEAST_BUFFER_BYTES = 1 << 20,
+    /* Both buffers start where malloc puts a large array. At offsets in a page that differ slightly, some
+     * processors copy at half their speed. */
+    PAGE_BYTES = 4096,
+    MALLOC_OFFSET_BYTES = 16,
 };
 
 struct buffer_pair {
+    void *pages;
     double *host;
     double *passed; /* what the collective is given: `host`, or the family's own memory */
 };
@@ -46,13 +50,14 @@ static void release(const struct workload *workload, struct buffer_pair *pair)
 {
     if (workload->family->release && pair->passed)
         workload->family->release(workload->state, pair->passed);
-    free(pair->host);
+    free(pair->pages);
     *pair = (struct buffer_pair){0};
 }
 
 static bool allocate(const struct workload *workload, struct buffer_pair *pair, size_t bytes)
 {
-    pair->host = calloc(1, bytes);
+    if (posix_memalign(&pair->pages, PAGE_BYTES, MALLOC_OFFSET_BYTES + bytes) == 0)
+        pair->host = (double *)((char *)pair->pages + MALLOC_OFFSET_BYTES);
     pair->passed =
         workload->family->allocate ? workload->family->allocate(workload->state, bytes) : pair->host;
     return pair->host && pair->passed;
