@@ -36,7 +36,7 @@ static int find_or_add_gpu(struct node *node, const char *pci_address)
 
 static void merge_gpus(const struct cuda_node *cuda, struct node *node)
 {
-    int indices[CUDA_GPU_CAPACITY];
+    int indices[CUDA_GPU_CAPACITY] = {0};
     for (int index = 0; index < cuda->gpu_count; index++)
         indices[index] = find_or_add_gpu(node, cuda->gpus[index].pci_address);
     for (int index = 0; index < cuda->gpu_count; index++) {
