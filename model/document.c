@@ -56,6 +56,12 @@ static bool syntax_error(struct builder *builder)
     builder->line = (int)parser->problem_mark.line + 1;
     if (parser->buffer.pointer[0] == '\t')
         return error_set(builder->error, "YAML allows no tab here; indent with spaces");
+    if (parser->buffer.pointer[0] == '`')
+        return error_set(builder->error, "YAML allows no backquote here; remove any Markdown fence");
+    const char *odd_space = memmem(builder->text, builder->length, "\xc2\xa0", 2);
+    if (odd_space && line_at(builder, odd_space - builder->text) <= builder->line)
+        return error_set(builder->error, "not valid YAML: %s; make the no-break space on line %d a plain one",
+                         parser->problem, line_at(builder, odd_space - builder->text));
     if (!parser->context)
         return error_set(builder->error, "not valid YAML: %s", parser->problem);
     return error_set(builder->error, "not valid YAML: %s %s from line %zu", parser->problem, parser->context,

@@ -1,10 +1,7 @@
 -- include series.part
 -- At the largest of the sizes where most chunk sizes were tried.
 , tried AS (
-    SELECT t.algorithm, bytes, ifnull(parameter(t.choice, 'chunk'), parameter(t.choice, 'segment')) AS chunk,
-           native_seconds / geomean(t.speedup) AS seconds, t.choice
-    FROM series s CROSS JOIN timings t ON t.case_id = s.id
-    WHERE t.status = 'ok' AND (t.choice LIKE '%:chunk=%' OR t.choice LIKE '%:segment=%') GROUP BY s.id, t.choice
+    SELECT *, ifnull(parameter(choice, 'chunk'), parameter(choice, 'segment')) AS chunk FROM choices WHERE chunk
 ), curves AS (
     SELECT algorithm, bytes, count(DISTINCT chunk) AS points FROM tried GROUP BY algorithm, bytes HAVING points > 1
 )

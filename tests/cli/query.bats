@@ -52,6 +52,14 @@ use_awkward_names() {
         '["final",10,0.25]' ]
 }
 
+@test "the winner's lead comes from races that both ran in, however the machine drifted" {
+    sqlite3 tutti.db "INSERT INTO timings (case_id, stage, algorithm, choice, status, samples, seconds, speedup)
+        SELECT cases.id, 'final', 'knomial', 'knomial:radix=' || value, 'ok', 5, value, 100.0 / value
+        FROM cases, json_each('[4, 5]')"
+    [ "$(answer '.[] | select(.choice == "knomial:radix=5").winner_speedup' \
+        candidates --collective bcast --bytes 8 --ppn 2)" = 1.25 ]
+}
+
 @test "crossovers gives the sizes on both sides of a change of winner" {
     [ "$(answer 'map([.below_bytes, .above_bytes, .below, .above])' crossovers --collective gather --ppn 8)" = \
         '[[4096,8192,"knomial:radix=4","chain:chunk=64KiB"]]' ]

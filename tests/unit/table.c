@@ -114,6 +114,8 @@ static void a_mistake_is_named_with_its_line(void **state)
         {"tutti_table: 1\nmemory: 0\n", "t.yaml:2: ", "cannot be 0"},
         {"tutti_table: 1\n---\ntutti_table: 1\n", "t.yaml:3: ", "second"},
         {"tutti_table: 1\n\n# caf\xe9 noir\n", "t.yaml:3: ", "UTF-8"},
+        {"```yaml\n" HEAD, "t.yaml:1: ", "Markdown"},
+        {"tutti_table:\u00a01\nmemory: 1M\n", "t.yaml:2: ", "no-break space on line 1"},
         {HEAD "\tbcast:\n", "t.yaml:3: ", "tab"},
         {HEAD "  broadcast:\n", "t.yaml:3: ", "'broadcast'"},
         {BCAST "  BCAST:\n", "t.yaml:4: ", "already given on line 3"},
