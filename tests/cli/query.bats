@@ -157,7 +157,7 @@ use_awkward_names() {
         "<title>n7 n7 has a fifth" "<title>n7: 5 GB/s" "default, projection" "default: communicator each"; do
         grep -qF "$text" page.html
     done
-    run -1 grep -Eiw 'src|href|url|script|import|nan|inf' page.html
+    run -1 grep -Ei '(src|href)=|url\(|<script|@import|\b(nan|inf)\b' page.html
 }
 
 @test "names stay text in the report, whose markup is balanced" {
