@@ -148,6 +148,12 @@ on_netcluster() {
     [[ $output =~ Segmentation|SEGV ]]
 }
 
+@test "the benchmark gets the same results from Tutti as from copy, call, copy" {
+    device_table direct "${DIRECT[@]}"
+    run -0 launch 2 "$GPU/speed" 8192 8192
+    served_by direct alltoall scatter gather
+}
+
 @test "the tuner races device candidates, and its table serves device buffers" {
     cd "$BATS_TEST_TMPDIR"
     launch 2 "$TUTTI" tune -o tuned.yaml --db tuned.db --collectives gather --sizes 512KiB:512KiB --budget 8s

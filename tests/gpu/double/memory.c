@@ -123,6 +123,13 @@ CUresult cuMemHostRegister(void *memory, size_t bytes, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags)
+{
+    *memory = malloc(bytes);
+    require(*memory && flags == 0, "out of memory, or a flag that the double does not have");
+    return cuMemHostRegister(*memory, bytes, CU_MEMHOSTREGISTER_PORTABLE);
+}
+
 CUresult cuMemHostUnregister(void *memory)
 {
     BEGIN(true);

@@ -15,7 +15,7 @@ int memory_open_gpu(void);
 char *memory_allocate(enum memory memory, size_t bytes);
 void memory_free(enum memory memory, char *buffer);
 
-/* The driver's own pinned host memory, which is never freed. Not on the double. */
+/* The driver's own pinned host memory, which is never freed. */
 char *memory_allocate_pinned(size_t bytes);
 
 /* Between any two kinds of memory, on the default stream. Has finished when it returns. */
