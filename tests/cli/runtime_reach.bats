@@ -22,7 +22,8 @@ setup() {
         skip "mpi4py is not installed"
     if is_open_mpi; then [[ $vendor == 'Open MPI' ]]; else [[ $vendor == MPICH ]]; fi || skip "mpi4py is built for $vendor"
     for list in "$(message_list)" "$(shared_list)"; do
-        job 3 TUTTI_FORCE="$list" "$PYTHON" "$ROOT/tests/mpi/collectives.py"
+        # crowded.so cannot find a UCX that was opened privately.
+        job 3 LD_PRELOAD="$RUNTIME" TUTTI_FORCE="$list" "$PYTHON" "$ROOT/tests/mpi/collectives.py"
         expect_served "$(only '[^r][a-z]*' "$list")"
     done
 }

@@ -7,7 +7,7 @@
     {#handle, handle, GROUP_##group, sizeof(type), {FIELD_##kind, 0, sizeof(type)}, {0}}
 #define TWO_FIELDS(name, handle, group, first_kind, first, second_kind, second) \
     {name, handle, group, sizeof(struct { first a; second b; }), {first_kind, 0, sizeof(first)}, \
-     {second_kind, sizeof(first) > sizeof(second) ? sizeof(first) : sizeof(second), sizeof(second)}}
+     {second_kind, sizeof(struct { first a; second b; }) / 2, sizeof(second)}}
 #define COMPLEX(handle, type) \
     TWO_FIELDS(#handle, handle, GROUP_COMPLEX, FIELD_FLOATING, type, FIELD_FLOATING, type)
 #define LOCATED(handle, kind, type) TWO_FIELDS(#handle, handle, GROUP_PAIR, kind, type, FIELD_SIGNED, int)

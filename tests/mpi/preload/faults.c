@@ -93,7 +93,7 @@ static bool strikes(const char *name, const void *caller, int error)
     WRAP("single_copy", ssize_t, function, \
          (pid_t pid, const struct iovec *a, unsigned long b, const struct iovec *c, unsigned long d, unsigned long e), \
          (pid, a, b, c, d, e), EPERM, -1)
-#define LOCK(function, type) WRAP("lock", int, function, (type *lock), (lock), 0, next(lock))
+#define LOCK(function, type) WRAP("lock", int, function, (type *lock), (lock), EINVAL, EINVAL)
 
 WRAP("allocation", void *, malloc, (size_t a), (a), ENOMEM, NULL)
 WRAP("allocation", void *, calloc, (size_t a, size_t b), (a, b), ENOMEM, NULL)
