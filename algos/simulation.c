@@ -1,11 +1,11 @@
-/* Each rank is a coroutine, so that no schedule is ever stored: an alltoall on 4,096 ranks has 50 million
- * steps. */
+/* Each rank's generator is a coroutine that hands over a few steps at a time, so that no schedule is ever
+ * stored: an alltoall on 4,096 ranks has 50 million steps. */
 #include "algos/simulation.h"
 
 #include <stdlib.h>
 #include <ucontext.h>
 
-enum { STACK_BYTES = 64 * KIB, CHANNELS_PER_RANK = 64 };
+enum { STACK_BYTES = 64 * KIB, CHANNELS_PER_RANK = 64, BATCH_STEPS = 48 };
 
 struct flight {
     struct simulated_message message;
@@ -20,7 +20,9 @@ struct actor {
     struct problem problem;
     ucontext_t context;
     struct flight *oldest, *newest;
-    bool blocked, in_node_phase, done;
+    struct step batch[BATCH_STEPS];
+    int batch_length, steps_taken;
+    bool blocked, in_node_phase, exhausted;
     struct actor *next_ready;
 };
 
@@ -34,7 +36,6 @@ struct world {
     struct step *node_steps;        /* for each position */
     int *arrivals;                  /* for each node */
     ucontext_t scheduler;
-    bool failed;
 };
 
 /* makecontext can pass no pointer. */
@@ -47,12 +48,6 @@ static void wake(struct actor *actor)
     actor->blocked = false;
     actor->next_ready = actor->world->ready;
     actor->world->ready = actor;
-}
-
-static void block(struct actor *actor)
-{
-    actor->blocked = true;
-    swapcontext(&actor->context, &actor->world->scheduler);
 }
 
 static bool match(struct world *world, struct flight *waiting, struct flight *new)
@@ -111,14 +106,15 @@ static void drop_oldest(struct actor *actor)
     free(flight);
 }
 
-static void wait_for(struct actor *actor, size_t ticket)
+/* Returns whether the wait is over. */
+static bool wait_for(struct actor *actor, size_t ticket)
 {
-    while (actor->oldest && actor->oldest->message.step.ticket < ticket) {
-        while (!actor->oldest->matched)
-            block(actor);
+    for (; actor->oldest && actor->oldest->message.step.ticket < ticket; drop_oldest(actor)) {
+        if (!actor->oldest->matched)
+            return false;
         actor->world->simulation->finish(actor->world->simulation, &actor->oldest->message);
-        drop_oldest(actor);
     }
+    return true;
 }
 
 static bool meet_node(struct actor *actor, const struct step *step)
@@ -128,9 +124,7 @@ static bool meet_node(struct actor *actor, const struct step *step)
     const int node = placement->node_of[actor->problem.rank], size = placement_node_size(placement, node);
     world->node_steps[placement->position_of[actor->problem.rank]] = *step;
     if (++world->arrivals[node] < size) {
-        actor->in_node_phase = true;
-        block(actor);
-        actor->in_node_phase = false;
+        actor->in_node_phase = actor->blocked = true;
         return true;
     }
     world->arrivals[node] = 0;
@@ -140,35 +134,62 @@ static bool meet_node(struct actor *actor, const struct step *step)
             step->peer < 0 || step->peer >= size || step_block_bytes(&steps[index]) != step_block_bytes(step))
             return error_set(world->simulation->error, "ranks %d and %d do not agree on a valid node phase",
                              placement_member(placement, node, index), actor->problem.rank);
-        wake(&world->actors[placement_member(placement, node, index)]);
+        struct actor *member = &world->actors[placement_member(placement, node, index)];
+        member->in_node_phase = false;
+        wake(member);
     }
     return world->simulation->meet(world->simulation, node, steps);
 }
 
-static void take(struct schedule *schedule, const struct step *step)
+static void add_to_batch(struct schedule *schedule, const struct step *step)
 {
     struct actor *actor = (struct actor *)schedule;
-    struct simulation *simulation = actor->world->simulation;
-    bool succeeded = true;
-    if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
-        succeeded = start_message(actor, step);
-    else if (step->kind == STEP_WAIT)
-        wait_for(actor, step->ticket);
-    else if (step->kind == STEP_NODE)
-        succeeded = meet_node(actor, step);
-    else
-        succeeded = simulation->compute(simulation, actor->problem.rank, step);
-    if (!succeeded) {
-        actor->world->failed = true;
-        block(actor);
-    }
+    actor->batch[actor->batch_length++] = *step;
+    if (actor->batch_length == BATCH_STEPS)
+        swapcontext(&actor->context, &actor->world->scheduler);
 }
 
 static void act(void)
 {
     struct actor *actor = resumed;
     actor->world->simulation->method->algorithm->generate(&actor->schedule, &actor->problem);
-    actor->done = true;
+    actor->exhausted = true;
+}
+
+/* NULL after the last. */
+static const struct step *next_step(struct actor *actor)
+{
+    if (actor->steps_taken == actor->batch_length && !actor->exhausted) {
+        actor->steps_taken = actor->batch_length = 0;
+        resumed = actor;
+        swapcontext(&actor->world->scheduler, &actor->context);
+    }
+    return actor->steps_taken < actor->batch_length ? &actor->batch[actor->steps_taken] : NULL;
+}
+
+/* Takes steps until the actor blocks or ends. False on a fault. */
+static bool advance(struct actor *actor)
+{
+    struct simulation *simulation = actor->world->simulation;
+    const int rank = actor->problem.rank;
+    bool succeeded = true;
+    while (succeeded && !actor->blocked) {
+        const struct step *step = next_step(actor);
+        if (!step)
+            return !actor->oldest || error_set(simulation->error, "rank %d ends with a message that it never waits for", rank);
+        if (step->kind == STEP_WAIT && !wait_for(actor, step->ticket)) {
+            actor->blocked = true;
+            return true;
+        }
+        actor->steps_taken++;
+        if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
+            succeeded = start_message(actor, step);
+        else if (step->kind == STEP_NODE)
+            succeeded = meet_node(actor, step);
+        else if (step->kind != STEP_WAIT)
+            succeeded = simulation->compute(simulation, rank, step);
+    }
+    return succeeded;
 }
 
 static bool plan_itineraries(struct world *world)
@@ -190,7 +211,7 @@ static void create_actor(struct world *world, int rank)
 {
     const struct simulation *simulation = world->simulation;
     struct actor *actor = &world->actors[rank];
-    actor->schedule.take = take;
+    actor->schedule.take = add_to_batch;
     actor->world = world;
     actor->problem = problem_of_call(simulation->method, &simulation->calls[rank], world->placement, rank);
     actor->problem.itinerary = world->itineraries[world->placement->node_of[rank]];
@@ -203,12 +224,9 @@ static void create_actor(struct world *world, int rank)
     makecontext(&actor->context, act, 0);
 }
 
-static bool check_ending(const struct world *world)
+static bool check_for_deadlock(const struct world *world)
 {
     struct error *error = world->simulation->error;
-    for (int rank = 0; rank < world->placement->ranks; rank++)
-        if (world->actors[rank].done && world->actors[rank].oldest)
-            return error_set(error, "rank %d ends with a message that it never waits for", rank);
     for (int rank = 0; rank < world->placement->ranks; rank++) {
         const struct actor *actor = &world->actors[rank];
         if (actor->in_node_phase)
@@ -225,12 +243,13 @@ static bool play(struct world *world)
 {
     for (int rank = 0; rank < world->placement->ranks; rank++)
         create_actor(world, rank);
-    while (world->ready && !world->failed) {
-        resumed = world->ready;
-        world->ready = resumed->next_ready;
-        swapcontext(&world->scheduler, &resumed->context);
+    while (world->ready) {
+        struct actor *actor = world->ready;
+        world->ready = actor->next_ready;
+        if (!advance(actor))
+            return false;
     }
-    return !world->failed && check_ending(world);
+    return check_for_deadlock(world);
 }
 
 bool simulation_run(struct simulation *simulation)
