@@ -1,0 +1,173 @@
+/* Times collectives under SimGrid's SMPI, on the two-level fat tree that `run` describes to it. SMPI's attribute
+ * callbacks and shared windows are unreliable, so this drives the executor directly, on a team made by hand.
+ *
+ * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
+ * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
+#include "algos/executor.h"
+#include "algos/locality.h"
+#include "model/fabric_builder.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* Lets the linter read this file with an ordinary mpi.h. */
+#ifndef SMPI_SHARED_MALLOC
+#define SMPI_SHARED_MALLOC malloc
+#define SMPI_SHARED_FREE free
+#endif
+
+struct mpi_api mpi;
+
+struct fat_tree {
+    int leaves, hosts_per_leaf, spines;
+};
+
+static void require(bool condition, const char *message)
+{
+    if (!condition) {
+        error_print("%s", message);
+        exit(1);
+    }
+}
+
+/* What the executor and the planning use. */
+static void bind_mpi(void)
+{
+#define BIND(name) .name = PMPI_##name
+    mpi = (struct mpi_api){BIND(Send), BIND(Recv), BIND(Isend), BIND(Irecv), BIND(Sendrecv), BIND(Wait), BIND(Bcast), BIND(Allreduce), BIND(Get_processor_name), .BYTE = MPI_BYTE, .INT = MPI_INT, .MIN = MPI_MIN, .MAX = MPI_MAX};
+}
+
+static const char *name_of(char name[32], const char *stem, int number)
+{
+    snprintf(name, 32, "%s%d", stem, number);
+    return name;
+}
+
+/* SimGrid climbs to the spine whose number is the destination's, modulo the spine count. A leaf's ports lead
+ * to its hosts and then to the spines, and a spine's to the leaves. */
+static void add_routes(struct fabric *fabric, struct fat_tree tree)
+{
+    struct error error;
+    char name[32];
+    for (int number = 0; number < tree.leaves * tree.hosts_per_leaf; number++) {
+        const int host = fabric_find_name(fabric, name_of(name, "node", number));
+        for (int node = 0; node < fabric->switch_count; node++) {
+            int port = 1 + tree.hosts_per_leaf + number % tree.spines;
+            if (fabric->nodes[node].level > 1)
+                port = 1 + number / tree.hosts_per_leaf;
+            else if (node == fabric_leaf(fabric, host))
+                port = 1 + number % tree.hosts_per_leaf;
+            require(fabric_set_route(fabric, node, fabric->nodes[host].first_port, port, &error), error.message);
+        }
+    }
+}
+
+static struct fabric *build_fabric(struct fat_tree tree)
+{
+    struct fabric_builder *builder = fabric_builder_create();
+    char name[32];
+    for (int number = 0; number < tree.leaves; number++) {
+        const int leaf = fabric_add_node(builder, FABRIC_SWITCH, name_of(name, "leaf", number), 0);
+        for (int host = number * tree.hosts_per_leaf; host < (number + 1) * tree.hosts_per_leaf; host++)
+            fabric_connect(builder, leaf, fabric_add_node(builder, FABRIC_HOST, name_of(name, "node", host), 0));
+        for (int spine = 0; spine < tree.spines; spine++)
+            fabric_connect(builder, leaf, fabric_add_node(builder, FABRIC_SWITCH, name_of(name, "spine", spine), 0));
+    }
+    struct fabric *fabric = NULL;
+    struct error error;
+    require(fabric_build(builder, &fabric, &error), error.message);
+    add_routes(fabric, tree);
+    require(fabric_unroutable_pairs(fabric) == 0, "the fat tree's routes are incomplete");
+    return fabric;
+}
+
+static void join_team(struct team *team, const struct fabric *fabric)
+{
+    *team = (struct team){.communicator = MPI_COMM_WORLD, .executor = executor_create()};
+    MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &team->ranks);
+    team->shape = (struct shape){team->ranks, 1};
+    team->node_of = calloc((size_t)team->ranks, sizeof *team->node_of);
+    require(team->executor && team->node_of, "out of memory");
+    for (int rank = 0; rank < team->ranks; rank++)
+        team->node_of[rank] = rank;
+    team->locality = locality_create(team, fabric);
+    require(team->locality && team->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
+    locality_plan_routes(team);
+}
+
+static int call_native(enum collective collective, const struct call *call)
+{
+    const int count = (int)(call->bytes / sizeof(double));
+    switch (collective) {
+    case COLLECTIVE_BCAST:
+        return MPI_Bcast(call->output, count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    case COLLECTIVE_ALLREDUCE:
+        return MPI_Allreduce(call->input, call->output, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    case COLLECTIVE_ALLGATHER:
+        return MPI_Allgather(call->input, count, MPI_DOUBLE, call->output, count, MPI_DOUBLE, MPI_COMM_WORLD);
+    case COLLECTIVE_ALLTOALL:
+        return MPI_Alltoall(call->input, count, MPI_DOUBLE, call->output, count, MPI_DOUBLE, MPI_COMM_WORLD);
+    default:
+        return MPI_ERR_OTHER;
+    }
+}
+
+static void sleep_until(double time)
+{
+    const long nanoseconds = (long)((time - MPI_Wtime()) * 1e9);
+    const struct timespec delay = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+    nanosleep(&delay, NULL);
+}
+
+/* From a common start, which the simulator's one clock allows, until the last rank is done. */
+static double time_call(struct team *team, const struct method *method, const struct call *call)
+{
+    double start = MPI_Wtime() + 1;
+    MPI_Allreduce(MPI_IN_PLACE, &start, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    sleep_until(start);
+    const int status = algorithm_is_native(method->algorithm) ? call_native(method->algorithm->collective, call)
+                                                              : executor_run(team, method, call);
+    require(status == MPI_SUCCESS, "a call failed; bcast, allreduce, allgather and alltoall can be timed");
+    double seconds = MPI_Wtime() - start;
+    sleep_until(start + seconds + 1); /* so that the next messages disturb nobody */
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return seconds;
+}
+
+static int number(const char *text)
+{
+    return (int)strtol(text, NULL, 10);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    enum collective collective;
+    require(argc > 6 && collective_parse(argv[4], &collective), "usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...");
+    bind_mpi();
+    static struct fabric *fabric; /* shared by all ranks */
+    if (!fabric)
+        fabric = build_fabric((struct fat_tree){number(argv[1]), number(argv[2]), number(argv[3])});
+    struct team team;
+    join_team(&team, fabric);
+
+    const size_t bytes = (size_t)number(argv[5]);
+    const size_t buffer_bytes = collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.ranks : bytes;
+    char *input = SMPI_SHARED_MALLOC(buffer_bytes), *output = SMPI_SHARED_MALLOC(buffer_bytes);
+    const struct call call = {.input = collective == COLLECTIVE_BCAST ? output : input, .output = output, .bytes = bytes,
+                              .reduction = collective_traits[collective].reduces ? reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE) : NULL};
+    for (int index = 6; index < argc; index++) {
+        struct choice choice;
+        struct method method;
+        struct error error;
+        require(choice_parse(argv[index], &choice, &error) && method_resolve(collective, &choice, &method, &error), error.message);
+        const double seconds = time_call(&team, &method, &call);
+        if (team.rank == 0)
+            printf("%s %.0f\n", argv[index], seconds * 1e6);
+    }
+    SMPI_SHARED_FREE(input);
+    SMPI_SHARED_FREE(output);
+    free(team.node_of);
+    return MPI_Finalize();
+}

@@ -1,0 +1,18 @@
+# `make check-scale` runs the verifier over every generator at 4,096 ranks.
+# `make bench-smpi` runs the generators under SimGrid (Debian's libsimgrid-dev); see bench/smpi/run.
+
+.PHONY: check-scale bench-smpi
+check-scale: $(BUILD)/tests/unit/generators
+	$< 4096
+
+SMPI_OBJECTS := $(patsubst %.c,$(BUILD)/smpi/%.o,$(filter-out algos/mpi_api.c,$(call sources_in,model algos)))
+
+$(BUILD)/smpi/%.o: %.c $(filter %.h,$(wildcard model/* algos/* algos/*/*))
+	@mkdir -p $(@D)
+	smpicc -std=gnu11 -O2 -DSMPI_NO_OVERRIDE_MALLOC $(DEFINES) -c $< -o $@
+
+$(BUILD)/smpi/simulated: $(BUILD)/smpi/bench/smpi/simulated.o $(SMPI_OBJECTS)
+	smpicc $^ $(RUNTIME_LIBRARIES) -o $@
+
+bench-smpi: $(BUILD)/smpi/simulated
+	bench/smpi/run $< $(HOSTS)
