@@ -56,7 +56,7 @@ void layout_destroy(struct layout *layout)
 enum plan_kind layout_plan_kind(const struct algorithm *algorithm)
 {
     enum plan_kind kind = algorithm->needs & NEED_TOPOLOGY ? 0 : PLAN_KIND_COUNT;
-    while (kind < PLAN_KIND_COUNT && strcmp(plan_kind_name(kind), algorithm->name) != 0)
+    while (kind < PLAN_KIND_COUNT && strstr(algorithm->name, plan_kind_name(kind)) != algorithm->name)
         kind++;
     return kind;
 }

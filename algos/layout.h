@@ -18,7 +18,7 @@ struct layout *layout_create(int ranks, const int *node_of, const struct fabric 
 /* Accepts NULL. */
 void layout_destroy(struct layout *layout);
 
-/* An algorithm with NEED_TOPOLOGY follows the plan that it is named after. PLAN_KIND_COUNT means none. */
+/* An algorithm with NEED_TOPOLOGY follows the plan that its name begins with. PLAN_KIND_COUNT means none. */
 enum plan_kind layout_plan_kind(const struct algorithm *algorithm);
 
 /* Both return one allocation, for free(), or NULL when out of memory. The first leaves the steps unset. Its

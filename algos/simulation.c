@@ -176,7 +176,8 @@ static bool advance(struct actor *actor)
     while (succeeded && !actor->blocked) {
         const struct step *step = next_step(actor);
         if (!step)
-            return !actor->oldest || error_set(simulation->error, "rank %d ends with a message that it never waits for", rank);
+            return !actor->oldest ||
+                   error_set(simulation->error, "rank %d ends with a message that it never waits for", rank);
         if (step->kind == STEP_WAIT && !wait_for(actor, step->ticket)) {
             actor->blocked = true;
             return true;

@@ -19,7 +19,7 @@ static void generate(struct schedule *schedule, const struct problem *problem)
 const struct algorithm alltoall_pairwise = {
     .collective = COLLECTIVE_ALLTOALL,
     .name = "pairwise",
-    .parameters = {EXCHANGE_PARAMETERS},
+    .parameters = {CHUNK(MIB, 4 * KIB, MIB), WINDOW(1, 1, 8)},
     .race_from_bytes = KIB,
     .generate = generate,
 };

@@ -1,12 +1,16 @@
-/* Alltoall and alltoallv along a plan for the job's own hosts (model/plan.h), in which each node sends to
- * one node and receives from one in a step. The ranks of two nodes that meet take turns, so that each has
- * one partner at a time. `switch_sorted` and `leaf_padded` are shifts that need only the switch tree.
- * `routed` keeps the messages of a step off each other's links; it follows `leaf_padded` until its
- * planning is repaid.
+/* Alltoall and alltoallv along a plan for the job's own hosts (model/plan.h), in which each node sends to one
+ * node and receives from one in a step. The ranks of two nodes that meet take turns.
+ *
+ * `switch_sorted` and `leaf_padded` are shifts that need only the switch tree. `routed` keeps the messages of
+ * a step off each other's links, and follows `leaf_padded` until its planning is repaid. Ranks that run
+ * freely drift out of step and collide again, so `routed_lockstep` puts a barrier between steps.
+ *
  * They win for long blocks on fabrics with static routes or thin uplinks.
- * Each costs P - 1 messages of one block. */
+ *
+ * Each costs P - 1 messages of one block; lockstep adds log_k(P) rounds to every step. */
 #include "algos/patterns/exchange.h"
 #include "algos/patterns/node.h"
+#include "algos/patterns/phases.h"
 
 /* `node` may be idle, or have too few ranks. */
 static int rank_if_any(const struct placement *placement, int node, int local_index)
@@ -26,26 +30,44 @@ static void meet_nodes(struct schedule *schedule, const struct problem *problem,
                       rank_if_any(placement, source, wrap(view.local_index - turn, turns)));
 }
 
-static void generate(struct schedule *schedule, const struct problem *problem)
+static void follow_itinerary(struct schedule *schedule, const struct problem *problem, bool in_lockstep)
 {
     const struct itinerary *itinerary = problem->itinerary;
     const int home = node_view_of(problem).node;
     meet_nodes(schedule, problem, home, home);
-    for (int step = 0; step < itinerary->step_count; step++)
+    for (int step = 0; step < itinerary->step_count; step++) {
+        if (in_lockstep && step > 0) {
+            schedule_wait(schedule);
+            schedule_phase(schedule, barrier_dissemination_generate, problem);
+        }
         meet_nodes(schedule, problem, itinerary->destinations[step], itinerary->sources[step]);
+    }
     exchange_finish(schedule, problem);
 }
 
-#define PLANNED(collective_, name_)                                                                          \
-    {                                                                                                        \
-        .collective = collective_, .name = name_, .parameters = {EXCHANGE_PARAMETERS},                       \
-        .needs = NEED_SEVERAL_NODES | NEED_TOPOLOGY,                                                         \
-        .race_from_bytes = (collective_) == COLLECTIVE_ALLTOALL ? KIB : 0, .generate = generate              \
-    }
+static void generate(struct schedule *schedule, const struct problem *problem)
+{
+    follow_itinerary(schedule, problem, false);
+}
 
-const struct algorithm alltoall_switch_sorted = PLANNED(COLLECTIVE_ALLTOALL, "switch_sorted");
-const struct algorithm alltoall_leaf_padded = PLANNED(COLLECTIVE_ALLTOALL, "leaf_padded");
-const struct algorithm alltoall_routed = PLANNED(COLLECTIVE_ALLTOALL, "routed");
-const struct algorithm alltoallv_switch_sorted = PLANNED(COLLECTIVE_ALLTOALLV, "switch_sorted");
-const struct algorithm alltoallv_leaf_padded = PLANNED(COLLECTIVE_ALLTOALLV, "leaf_padded");
-const struct algorithm alltoallv_routed = PLANNED(COLLECTIVE_ALLTOALLV, "routed");
+static void generate_in_lockstep(struct schedule *schedule, const struct problem *problem)
+{
+    follow_itinerary(schedule, problem, true);
+}
+
+#define PLANNED .needs = NEED_SEVERAL_NODES | NEED_TOPOLOGY
+#define FREE_RUNNING PLANNED, .parameters = {EXCHANGE_PARAMETERS}, .generate = generate
+#define LOCKSTEP PLANNED, .parameters = {RADIX(8, 8)}, .generate = generate_in_lockstep
+
+const struct algorithm alltoall_switch_sorted = {COLLECTIVE_ALLTOALL, "switch_sorted", FREE_RUNNING,
+                                                 .race_from_bytes = KIB};
+const struct algorithm alltoall_leaf_padded = {COLLECTIVE_ALLTOALL, "leaf_padded", FREE_RUNNING,
+                                               .race_from_bytes = KIB};
+const struct algorithm alltoall_routed = {COLLECTIVE_ALLTOALL, "routed", FREE_RUNNING,
+                                          .race_from_bytes = KIB};
+const struct algorithm alltoall_routed_lockstep = {COLLECTIVE_ALLTOALL, "routed_lockstep", LOCKSTEP,
+                                                   .race_from_bytes = 16 * KIB};
+const struct algorithm alltoallv_switch_sorted = {COLLECTIVE_ALLTOALLV, "switch_sorted", FREE_RUNNING};
+const struct algorithm alltoallv_leaf_padded = {COLLECTIVE_ALLTOALLV, "leaf_padded", FREE_RUNNING};
+const struct algorithm alltoallv_routed = {COLLECTIVE_ALLTOALLV, "routed", FREE_RUNNING};
+const struct algorithm alltoallv_routed_lockstep = {COLLECTIVE_ALLTOALLV, "routed_lockstep", LOCKSTEP};

@@ -6,7 +6,7 @@
 
 enum { EXCHANGE_IDLE = -1 };
 
-#define EXCHANGE_PARAMETERS CHUNK(MIB, 4 * KIB, 32 * KIB, MIB), WINDOW(1, 1, 4, 16)
+#define EXCHANGE_PARAMETERS CHUNK(MIB, 4 * KIB, 64 * KIB, MIB), WINDOW(1, 1, 8)
 
 /* Sends one block and receives one, a chunk at a time, and leaves up to a window of chunks in flight. Either
  * peer may be EXCHANGE_IDLE. This cannot deadlock, whatever the blocks' lengths, provided that both ends of

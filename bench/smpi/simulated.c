@@ -1,5 +1,6 @@
-/* Times collectives under SimGrid's SMPI, on the two-level fat tree that `run` describes to it. SMPI's attribute
- * callbacks and shared windows are unreliable, so this drives the executor directly, on a team made by hand.
+/* Times collectives under SimGrid's SMPI, on the two-level fat tree that `run` describes to it. SMPI's
+ * attribute callbacks and shared windows are unreliable, so this drives the executor directly, on a team made
+ * by hand.
  *
  * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
  * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
@@ -34,7 +35,11 @@ static void require(bool condition, const char *message)
 static void bind_mpi(void)
 {
 #define BIND(name) .name = PMPI_##name
-    mpi = (struct mpi_api){BIND(Send), BIND(Recv), BIND(Isend), BIND(Irecv), BIND(Sendrecv), BIND(Wait), BIND(Bcast), BIND(Allreduce), BIND(Get_processor_name), .BYTE = MPI_BYTE, .INT = MPI_INT, .MIN = MPI_MIN, .MAX = MPI_MAX};
+    mpi = (struct mpi_api){BIND(Send),       BIND(Recv),      BIND(Isend),
+                           BIND(Irecv),      BIND(Sendrecv),  BIND(Wait),
+                           BIND(Bcast),      BIND(Allreduce), BIND(Get_processor_name),
+                           .BYTE = MPI_BYTE, .INT = MPI_INT,  .MIN = MPI_MIN,
+                           .MAX = MPI_MAX};
 }
 
 static const char *name_of(char name[32], const char *stem, int number)
@@ -57,7 +62,8 @@ static void add_routes(struct fabric *fabric, struct fat_tree tree)
                 port = 1 + number / tree.hosts_per_leaf;
             else if (node == fabric_leaf(fabric, host))
                 port = 1 + number % tree.hosts_per_leaf;
-            require(fabric_set_route(fabric, node, fabric->nodes[host].first_port, port, &error), error.message);
+            require(fabric_set_route(fabric, node, fabric->nodes[host].first_port, port, &error),
+                    error.message);
         }
     }
 }
@@ -69,9 +75,11 @@ static struct fabric *build_fabric(struct fat_tree tree)
     for (int number = 0; number < tree.leaves; number++) {
         const int leaf = fabric_add_node(builder, FABRIC_SWITCH, name_of(name, "leaf", number), 0);
         for (int host = number * tree.hosts_per_leaf; host < (number + 1) * tree.hosts_per_leaf; host++)
-            fabric_connect(builder, leaf, fabric_add_node(builder, FABRIC_HOST, name_of(name, "node", host), 0));
+            fabric_connect(builder, leaf,
+                           fabric_add_node(builder, FABRIC_HOST, name_of(name, "node", host), 0));
         for (int spine = 0; spine < tree.spines; spine++)
-            fabric_connect(builder, leaf, fabric_add_node(builder, FABRIC_SWITCH, name_of(name, "spine", spine), 0));
+            fabric_connect(builder, leaf,
+                           fabric_add_node(builder, FABRIC_SWITCH, name_of(name, "spine", spine), 0));
     }
     struct fabric *fabric = NULL;
     struct error error;
@@ -126,8 +134,9 @@ static double time_call(struct team *team, const struct method *method, const st
     double start = MPI_Wtime() + 1;
     MPI_Allreduce(MPI_IN_PLACE, &start, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     sleep_until(start);
-    const int status = algorithm_is_native(method->algorithm) ? call_native(method->algorithm->collective, call)
-                                                              : executor_run(team, method, call);
+    const int status = algorithm_is_native(method->algorithm)
+                           ? call_native(method->algorithm->collective, call)
+                           : executor_run(team, method, call);
     require(status == MPI_SUCCESS, "a call failed; bcast, allreduce, allgather and alltoall can be timed");
     double seconds = MPI_Wtime() - start;
     sleep_until(start + seconds + 1); /* so that the next messages disturb nobody */
@@ -144,7 +153,8 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     enum collective collective;
-    require(argc > 6 && collective_parse(argv[4], &collective), "usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...");
+    require(argc > 6 && collective_parse(argv[4], &collective),
+            "usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...");
     bind_mpi();
     static struct fabric *fabric; /* shared by all ranks */
     if (!fabric)
@@ -153,15 +163,22 @@ int main(int argc, char **argv)
     join_team(&team, fabric);
 
     const size_t bytes = (size_t)number(argv[5]);
-    const size_t buffer_bytes = collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.ranks : bytes;
+    const size_t buffer_bytes =
+        collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.ranks : bytes;
     char *input = SMPI_SHARED_MALLOC(buffer_bytes), *output = SMPI_SHARED_MALLOC(buffer_bytes);
-    const struct call call = {.input = collective == COLLECTIVE_BCAST ? output : input, .output = output, .bytes = bytes,
-                              .reduction = collective_traits[collective].reduces ? reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE) : NULL};
+    const struct call call = {.input = collective == COLLECTIVE_BCAST ? output : input,
+                              .output = output,
+                              .bytes = bytes,
+                              .reduction = collective_traits[collective].reduces
+                                               ? reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE)
+                                               : NULL};
     for (int index = 6; index < argc; index++) {
         struct choice choice;
         struct method method;
         struct error error;
-        require(choice_parse(argv[index], &choice, &error) && method_resolve(collective, &choice, &method, &error), error.message);
+        require(choice_parse(argv[index], &choice, &error) &&
+                    method_resolve(collective, &choice, &method, &error),
+                error.message);
         const double seconds = time_call(&team, &method, &call);
         if (team.rank == 0)
             printf("%s %.0f\n", argv[index], seconds * 1e6);
