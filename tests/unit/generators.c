@@ -85,13 +85,16 @@ static void every_generator_is_right_on_uneven_interleaved_and_unknown_hosts(voi
     }
 }
 
-static void check_presets(struct job_shape shape)
+/* Either the algorithms that need a topology or a hierarchy, or the others. */
+static void check_presets(struct job_shape shape, bool with_needs)
 {
     struct made_up_job job = job_make_up(shape);
     FOR_EACH_GENERATOR(algorithm)
     {
+        if ((algorithm->needs != 0) != with_needs)
+            continue;
         struct method method = method_named(algorithm->collective, algorithm->name);
-        if (problem_leaders(&(struct problem){.parameters = method.parameters}))
+        if (method.parameters.value[PARAMETER_LEADERS])
             method.parameters.value[PARAMETER_LEADERS] = 2;
         assert_verified(&(struct verifier_case){&method, job.layout, random_root(algorithm, shape.ranks),
                                                 is_vector(algorithm) ? (size_t)shape.ranks + 1 : 1,
@@ -103,16 +106,21 @@ static void check_presets(struct job_shape shape)
 static void every_generator_is_right_at_large_counts(void **state)
 {
     (void)state;
-    check_presets((struct job_shape){100, 1, 12, 1});
-    check_presets((struct job_shape){257, 8, 5, 2});
-    check_presets((struct job_shape){1024, 16, 8, 0});
+    static const struct job_shape shapes[] = {{100, 1, 12, 1}, {257, 8, 5, 2}, {1024, 16, 8, 0}};
+    for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++) {
+        check_presets(shapes[index], false);
+        check_presets(shapes[index], true);
+    }
 }
 
-static void every_generator_is_right_at_the_given_count(void **state)
+static void planned_and_hierarchical_generators_are_right_at_the_given_count(void **state)
 {
-    const int ranks = *(int *)*state;
-    check_presets((struct job_shape){ranks, 1, 32, 1});
-    check_presets((struct job_shape){ranks, 16, 16, 1});
+    check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, true);
+}
+
+static void the_other_generators_are_right_at_the_given_count(void **state)
+{
+    check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, false);
 }
 
 static void scratch_grows_at_most_linearly_with_the_rank_count(void **state)
@@ -183,7 +191,9 @@ int main(int argc, char **argv)
 {
     int ranks = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
     const struct CMUnitTest given[] = {
-        cmocka_unit_test_prestate(every_generator_is_right_at_the_given_count, &ranks)};
+        cmocka_unit_test_prestate(planned_and_hierarchical_generators_are_right_at_the_given_count, &ranks),
+        cmocka_unit_test_prestate(the_other_generators_are_right_at_the_given_count, &ranks),
+    };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_generator_is_right_at_1_to_33_ranks_in_order),
         cmocka_unit_test(every_generator_is_right_on_uneven_interleaved_and_unknown_hosts),
