@@ -3,7 +3,7 @@
  * waits in output block rank - d, which is where the last one belongs.
  * Wins for short blocks on many ranks.
  * Costs log_k(P) rounds of k - 1 messages, and moves each block up to log_k(P) times. */
-#include "algos/schedule.h"
+#include "algos/patterns/phases.h"
 
 struct round {
     int64_t weight; /* of its digit */
@@ -56,7 +56,7 @@ static void finish_round(struct schedule *schedule, const struct problem *proble
                           span_piece(round->incoming, problem->input.block_bytes, index++));
 }
 
-static void generate(struct schedule *schedule, const struct problem *problem)
+void alltoall_bruck_generate(struct schedule *schedule, const struct problem *problem)
 {
     struct round round = {.outgoing = schedule_scratch(schedule, problem->input.whole.bytes)};
     round.incoming = schedule_scratch(schedule, problem->input.whole.bytes);
@@ -72,5 +72,5 @@ const struct algorithm alltoall_bruck = {
     .name = "bruck",
     .parameters = {RADIX(2, 2, 4, 8)},
     .race_to_bytes = 4 * KIB,
-    .generate = generate,
+    .generate = alltoall_bruck_generate,
 };
