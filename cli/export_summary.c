@@ -3,7 +3,6 @@
 #include "db/native.h"
 #include "model/units.h"
 
-#include <math.h>
 #include <string.h>
 
 static void print_rule(const struct native_library *library, const struct selection_rule *rule)
@@ -27,35 +26,33 @@ static void print_left_out(const struct native_library *library, enum collective
 {
     struct native_variant variants[NATIVE_VARIANT_CAPACITY];
     const char *hazards[NATIVE_VARIANT_CAPACITY];
-    double speedups[NATIVE_VARIANT_CAPACITY];
+    bool pending[NATIVE_VARIANT_CAPACITY];
     const size_t count = native_variants(library, collective, variants);
     for (size_t index = 0; index < count; index++) {
         char choice[CHOICE_TEXT_CAPACITY];
         native_variant_format(&variants[index], choice);
         hazards[index] = library->hazard(&variants[index]);
-        speedups[index] =
-            hazards[index] ? native_results_best_speedup(database, cluster, collective, choice) : 0;
+        pending[index] = hazards[index] && native_results_include(database, cluster, collective, choice);
     }
     for (size_t first = 0; first < count; first++) {
-        if (!speedups[first])
+        if (!pending[first])
             continue;
         const struct native_algorithm *named = NULL;
-        double best = 0;
         printf("Left out of %s:", collective_name(collective));
         for (size_t index = first; index < count; index++) {
             const struct native_variant *variant = &variants[index];
-            if (!speedups[index] || strcmp(hazards[index], hazards[first]) != 0)
+            if (!pending[index] || strcmp(hazards[index], hazards[first]) != 0)
                 continue;
-            const bool only_segmented = variant->segment_bytes &&
-                                        !library->hazard(&(struct native_variant){variant->algorithm, 4, 0});
+            struct native_variant whole = *variant;
+            whole.segment_bytes = 0;
+            const bool only_segmented = library->hazard(&whole) != hazards[index];
             if (variant->algorithm != named)
                 printf("%s %s%s", named ? "," : "", only_segmented ? "segmented " : "",
                        variant->algorithm->name);
             named = variant->algorithm;
-            best = fmax(best, speedups[index]);
-            speedups[index] = 0;
+            pending[index] = false;
         }
-        printf(" (at best %.2fx), because %s.\n", best, hazards[first]);
+        printf(", because %s.\n", hazards[first]);
     }
 }
 

@@ -14,19 +14,14 @@ bool native_results_find(struct database *database, struct table_cluster *cluste
     return found;
 }
 
-double native_results_best_speedup(struct database *database, const struct table_cluster *cluster,
-                                   enum collective collective, const char *choice)
+bool native_results_include(struct database *database, const struct table_cluster *cluster,
+                            enum collective collective, const char *choice)
 {
-    sqlite3_stmt *row =
-        database_select(database,
-                        "SELECT max(speedup) FROM measurements WHERE cluster = ? AND mpi = ? AND "
-                        "family = ? AND collective = ? AND choice = ?",
-                        SQL_TEXT(cluster->name), SQL_TEXT(cluster->mpi), SQL_TEXT(FAMILY_MPI),
-                        SQL_TEXT(collective_name(collective)), SQL_TEXT(choice));
-    double speedup = 0;
-    while (database_next(database, &row))
-        speedup = sqlite3_column_double(row, 0);
-    return speedup;
+    return database_integer(database,
+                            "SELECT EXISTS (SELECT 1 FROM measurements WHERE cluster = ? AND mpi = ? "
+                            "AND family = ? AND collective = ? AND choice = ?)",
+                            SQL_TEXT(cluster->name), SQL_TEXT(cluster->mpi), SQL_TEXT(FAMILY_MPI),
+                            SQL_TEXT(collective_name(collective)), SQL_TEXT(choice));
 }
 
 bool native_results_exist(struct database *database)

@@ -7,10 +7,9 @@
  * own algorithms. False if there is none. */
 bool native_results_find(struct database *database, struct table_cluster *cluster);
 
-/* The highest speed-up over the library's default that an algorithm ever showed there, or 0 if it was never
- * timed. */
-double native_results_best_speedup(struct database *database, const struct table_cluster *cluster,
-                                   enum collective collective, const char *choice);
+/* Whether a choice was ever timed there. */
+bool native_results_include(struct database *database, const struct table_cluster *cluster,
+                            enum collective collective, const char *choice);
 
 /* Whether any run, on any cluster, timed any. */
 bool native_results_exist(struct database *database);

@@ -57,7 +57,7 @@ static void openmpi_rules_are_bracketed_by_the_default_and_count_all_ranks(void 
     add_winners(&selection, COLLECTIVE_REDUCE_SCATTER_BLOCK, 1, 4, {8, "native"}, {16, "butterfly"});
     assert_openmpi_file(&selection, "1 13 3 "
                                     "1 1 0 0 0 0 "
-                                    "4 3 0 0 0 0 49 4 0 0 97 0 0 0 "
+                                    "4 3 0 0 0 0 61 4 0 0 97 0 0 0 "
                                     "5 1 0 0 0 0 ");
 }
 
@@ -68,7 +68,7 @@ static void openmpi_keeps_only_what_all_placements_of_a_rank_count_agree_on(void
     add_winners(&selection, COLLECTIVE_ALLREDUCE, 2, 2, {8, "basic_linear"}, {16, "basic_linear"},
                 {32, "rabenseifner"});
     add_winners(&selection, COLLECTIVE_ALLREDUCE, 1, 4, {8, "basic_linear"}, {16, "native"}, {32, "native"});
-    assert_openmpi_file(&selection, "1 2 3 1 1 0 0 0 0 4 3 0 0 0 0 1 1 0 0 13 0 0 0 5 1 0 0 0 0 ");
+    assert_openmpi_file(&selection, "1 2 3 1 1 0 0 0 0 4 3 0 0 0 0 1 1 0 0 9 0 0 0 5 1 0 0 0 0 ");
     assert_int_equal(selection.disputed, 1);
 }
 
@@ -97,7 +97,7 @@ static void a_gain_that_the_rules_would_eat_is_not_exported(void **state)
     assert_true(selection_add_series(&selection, &series, winners, 2, &error));
     selection_finish(&selection);
     assert_int_equal(selection.count, 1);
-    assert_int_equal(selection.rules[0].from_bytes, 13);
+    assert_int_equal(selection.rules[0].from_bytes, 16);
     selection_free(&selection);
 }
 

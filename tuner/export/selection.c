@@ -36,6 +36,16 @@ static struct measurement as_rule(const struct native_library *library, struct m
     return (struct measurement){.bytes = winner.bytes, .choice = "native", .speedup = 1};
 }
 
+/* A win at one size alone often sits at a protocol's edge, and is a loss just beside it. */
+static void confine_lone_win(struct selection_rule *rule, const struct measurement *winners, size_t index,
+                             size_t count)
+{
+    if (index > 0 && strcmp(winners[index - 1].choice, "native") == 0)
+        rule->from_bytes = rule->measured_bytes;
+    if (index + 1 < count && strcmp(winners[index + 1].choice, "native") == 0)
+        rule->to_bytes = rule->measured_bytes;
+}
+
 /* Outside the measured sizes, bar a margin, the library keeps its own choice. */
 static void add_merged(struct selection *selection, const struct series *series,
                        const struct measurement *winners, size_t count, struct table_rule *merged,
@@ -56,6 +66,9 @@ static void add_merged(struct selection *selection, const struct series *series,
             .speedup = merged[index].speedup,
         };
         from_bytes = rule.to_bytes + 1;
+        const size_t end = index + 1 < merged_count ? firsts[index + 1] : count;
+        if (end == firsts[index] + 1)
+            confine_lone_win(&rule, winners, firsts[index], count);
         /* MPICH reads its limits as ints. */
         const size_t limit_bytes = (INT_MAX - 1) / selection_library_bytes(&rule, 1);
         rule.to_bytes = rule.to_bytes < limit_bytes ? rule.to_bytes : limit_bytes;
