@@ -72,7 +72,7 @@ static const char **command_line(const struct launcher *launcher, const char *si
     return words;
 }
 
-_Noreturn static void become(const char **words, int output)
+_Noreturn static void become(const char *file, const char **words, int output)
 {
     /* In a group of its own the job can be stopped whole, but no longer hears Ctrl-C. */
     setpgid(0, 0);
@@ -80,8 +80,8 @@ _Noreturn static void become(const char **words, int output)
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    execvp(words[0], (char *const *)words);
-    dprintf(STDERR_FILENO, "cannot start '%s': %s\n", words[0], strerror(errno));
+    execvp(file, (char *const *)words);
+    dprintf(STDERR_FILENO, "cannot start '%s': %s\n", file, strerror(errno));
     _exit(127);
 }
 
@@ -152,7 +152,7 @@ bool launcher_run(const struct launcher *launcher, int ranks, const char *const 
     FILE *output = words ? tmpfile() : NULL;
     const pid_t child = output ? fork() : -1;
     if (child == 0)
-        become(words, fileno(output));
+        become(launcher->words.we_wordv[0], words, fileno(output));
     if (child > 0) {
         *launch = (struct launch){.status = await(child, launcher->timeout_seconds)};
         read_output(output, launch);

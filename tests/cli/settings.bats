@@ -26,7 +26,8 @@ for word; do [[ $word != COST=* && $word != FAULT=* ]] || declare "${word?}"; do
 [[ $FAULT != lucky || $(grep -c FAULT=lucky launches) == 1 ]] || COST=101
 [[ $FAULT != crash ]] || { echo "no such transport" >&2; kill -SEGV $$; }
 [[ $FAULT != hang ]] || exec sleep 600
-echo "tutti-result: 1 $ranks 1 1 $((COST + 1000 * ranks)) 1 1 1 $COST 1 1 1 1 1 1 2 2 0"
+((ranks == 8)) && seconds=$COST || seconds=nan
+echo "tutti-result: 1 $ranks 1 1 $((COST + 1000 * ranks)) 1 1 1 $seconds 1 1 1 1 1 1 2 2 0"
 EOF
     chmod +x model
 }

@@ -47,7 +47,7 @@ static int nth_safe_variant(const struct native_library *library, enum collectiv
             continue;
         n -= variants[number].algorithm != previous;
         previous = variants[number].algorithm;
-        if (n == 0 && (ranks == 2 || !(previous->limits & LIMIT_TWO_RANKS)))
+        if (n == 0 && (ranks == 2 || !(variants[number].algorithm->limits & LIMIT_TWO_RANKS)))
             found[found_count++] = number;
     }
     return found_count ? found[(ranks - 2) % found_count] : SELECTION_DEFAULT;
