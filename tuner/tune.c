@@ -24,6 +24,8 @@ enum { FAMILY_CAPACITY = 3 };
 static const double measuring_part =
     0.95; /* of the budget: the rest is for starting up and for races that overrun */
 
+static const double least_measuring_part = 0.5; /* even if the probe has used the budget up */
+
 struct tuning {
     const struct tune_request *request;
     struct seating seating;
@@ -237,7 +239,9 @@ static bool measure_and_conclude(struct tuning *tuning, double start, struct err
 {
     const bool conducts = tuning->seating.rank == 0;
     const struct agenda *agenda = &tuning->agenda;
-    struct pace pace = pace_start(start, measuring_part * agenda->budget_seconds);
+    const double now = pace_clock();
+    struct pace pace = pace_start(now, fmax(measuring_part * agenda->budget_seconds - (now - start),
+                                            least_measuring_part * agenda->budget_seconds));
     if (conducts)
         error_print("run %" PRId64 ": tuning %s with %s on %d x %d ranks, for at most %s", tuning->run,
                     tuning->cluster.name, tuning->cluster.mpi, tuning->seating.shape.nodes,

@@ -24,7 +24,8 @@ enum {
 };
 
 static const double one_node_seconds = 10, several_nodes_seconds = 90;
-static const double slow_at_one_size = 0.8; /* fails a rule that does well on the whole */
+static const double always_affordable_seconds = 0.25; /* for a sample: a busy machine must not hide a rule */
+static const double slow_at_one_size = 0.8;           /* fails a rule that does well on the whole */
 
 /* One rule at one shape. */
 struct check {
@@ -109,9 +110,10 @@ static bool plan_checks(struct verification *verification, struct track *track, 
         if (!method_resolve(collective, &rule->choice, &method, error)) {
             snprintf(check->fault, sizeof check->fault, "STALE: %.900s", error->message);
         } else if (!algorithm_is_native(method.algorithm)) {
-            if (!survey.count &&
-                !survey_take(track, collective, range, survey_limit_seconds(verification->seconds, 1) / 2,
-                             &survey, error))
+            if (!survey.count && !survey_take(track, collective, range,
+                                              fmax(always_affordable_seconds,
+                                                   survey_limit_seconds(verification->seconds, 2) / 2),
+                                              &survey, error))
                 return false;
             check_applies(track, entry, check, &method);
             if (survey.count)

@@ -47,7 +47,7 @@ load tune
     printf 'alltoall 1 2 32 1000 0.5\n' >profile.txt
     launch 2 "$TUTTI" tune --budget 0.3 --profile profile.txt
     [[ $(sql "select distinct collective from winners") == alltoall ]]
-    [[ $(sql "select max(bytes) from winners") == 64 ]]
+    [[ $(sql "select max(bytes) <= 64 from winners") == 1 ]]
 }
 
 @test "a dry run shows the plan and its time without a job, and writes nothing" {

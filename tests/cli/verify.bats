@@ -56,14 +56,14 @@ verify() {
 @test "a rule that gives a wrong result fails" {
     needs_single_copy
     table shm_direct
-    run -1 sabotaged wrong verify --budget 5 table.yaml
+    run -1 sabotaged wrong verify --budget 1 table.yaml
     [[ $output == *"WRONG result at"* ]]
 }
 
 @test "a rule that has become slow fails, and only that one is printed for cron" {
     needs_single_copy
     table shm_direct
-    run -1 sabotaged slow verify --quiet --budget 5 table.yaml
+    run -1 sabotaged slow verify --quiet --budget 1 table.yaml
     [[ $output =~ shm_direct.*SLOW && $output != *native* && $output == *"1 of 3 rules failed"* ]]
 }
 

@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { LEAST_BYTES = 1024, SLOW_MICROSECONDS = 20000 };
+enum { LEAST_BYTES = 1024, SLOW_MICROSECONDS = 40000 };
 
 static bool is_victim(const void *caller, size_t bytes)
 {
