@@ -8,10 +8,12 @@
 #include <string.h>
 
 enum {
+    SURE_ROUNDS = 7,
     LEAST_RUNNERS = 3,  /* time alone never cuts the field below this */
     ROUNDS_IN_HAND = 3, /* the field is cut so that there is time for this many more */
 };
 
+static const double sure_seconds = 0.03;
 static const double opening_share = 0.5; /* of the allowance, for the first round */
 
 struct runner {
@@ -116,6 +118,14 @@ static void drop_losers(struct field *field, double affordable)
     field->running = kept;
 }
 
+/* A race that decides something must not rest on two samples that other processes may both have spoilt.
+ * Samples that outlast several time slices need no such care. */
+static bool has_enough(const struct field *field, double elapsed)
+{
+    return field->rounds >= field->race->least_rounds &&
+           (!field->race->keeps_all || field->rounds >= SURE_ROUNDS || elapsed > sure_seconds);
+}
+
 static bool run_rounds(struct field *field, struct error *error)
 {
     const struct race *race = field->race;
@@ -127,7 +137,7 @@ static bool run_rounds(struct field *field, struct error *error)
         const double samples_left = (race->seconds - now) / ((now - round_start) / field->running);
         drop_losers(field, samples_left / ROUNDS_IN_HAND);
         if (field->running < 2 || field->rounds >= race->most_rounds ||
-            (field->rounds >= race->least_rounds && samples_left < 0.5 * field->running))
+            (has_enough(field, now) && samples_left < 0.5 * field->running))
             return true;
         round_start = now;
         shuffle(field);

@@ -19,6 +19,8 @@ static const double unknown_loss = 0.2;      /* assumed of an algorithm that has
 static const double sibling_handicap = 0.08; /* for each better candidate of the same algorithm */
 static const double hopeless_loss = 0.9;     /* beyond which no drift of the machine makes a winner */
 
+static const double widest_drift = 4; /* a factor, between the machine's states */
+
 struct standings *standings_create(const struct series *series, const struct candidate *candidates,
                                    size_t count)
 {
@@ -306,6 +308,16 @@ void standings_enter_final(const struct standings *standings, const struct size_
         enter(race, prospects[next].candidate);
 }
 
+/* Whether native took so much longer than in its best race here that other processes must have held it up. */
+static bool is_spoilt(const struct size_standings *size, const struct measurement *native)
+{
+    const struct measurements *all = &size->measurements;
+    for (const struct measurement *item = all->items; item < all->items + all->count; item++)
+        if (strcmp(item->choice, native->choice) == 0 && native->low_seconds > widest_drift * item->seconds)
+            return true;
+    return false;
+}
+
 /* A confirming race's results are native's and then the challenger's. */
 static void add_confirmations(const struct standings *standings, const struct size_standings *size,
                               int candidate, struct verdict *verdict)
@@ -313,7 +325,8 @@ static void add_confirmations(const struct standings *standings, const struct si
     const struct measurement *items = size->measurements.items;
     for (size_t index = 1; candidate != TRACK_NATIVE && index < size->measurements.count; index++)
         if (items[index].stage == STAGE_CONFIRM &&
-            strcmp(items[index].choice, standings->candidates[candidate].choice) == 0)
+            strcmp(items[index].choice, standings->candidates[candidate].choice) == 0 &&
+            !is_spoilt(size, &items[index - 1]))
             verdict_add(verdict, &items[index], &items[index - 1]);
 }
 

@@ -45,7 +45,7 @@ static bool time_native(struct track *track, struct course *course, int least_tr
 {
     const struct course single = *course;
     const double start = track->now(track);
-    course->native_seconds = course->sample_seconds = INFINITY;
+    course->native_seconds = INFINITY;
     for (int tries = 0;
          tries < least_tries || (tries < TRIES && track->now(track) - start < retry_most_seconds); tries++) {
         const double before = track->now(track);
@@ -57,7 +57,9 @@ static bool time_native(struct track *track, struct course *course, int least_tr
                 error, "the MPI's own %s gave a wrong result at %zu bytes; check the MPI and the network",
                 collective_name(course->collective), course->bytes);
         course->native_seconds = fmin(course->native_seconds, seconds);
-        course->sample_seconds = fmin(course->sample_seconds, track->now(track) - before);
+        /* The budget pays for noise too, so this is a mean. The first try pays for page faults as well. */
+        const double spent = track->now(track) - before;
+        course->sample_seconds = tries < 2 ? spent : (course->sample_seconds * (tries - 1) + spent) / tries;
     }
     return true;
 }

@@ -16,7 +16,6 @@ enum {
     ROUNDS_IN_A_FINAL = 5, /* that its allowance should cover */
     CROSSOVER_HALVINGS = 2,
     LEAST_CONFIRMATIONS = 2,
-    SURE_ROUNDS = 7, /* too many for other processes to spoil all of native's */
 };
 
 static const struct {
@@ -30,9 +29,6 @@ static const struct {
 
 /* A transaction for every short race would take longer than the races. */
 static const double store_interval_seconds = 0.25;
-
-/* Samples that take longer than this together outlast a time slice, so fewer of them will do. */
-static const double sure_rounds_seconds = 0.02;
 
 struct pass {
     enum stage stage;
@@ -226,9 +222,6 @@ static bool race_at(struct sweep *sweep, struct standings *standings, struct siz
         course.warm_up_calls = 0;
     struct race race = {&course, seconds, stages[pass.stage].least_rounds, stages[pass.stage].most_rounds,
                         .keeps_all = pass.stage == STAGE_CONFIRM};
-    if (pass.stage == STAGE_CONFIRM)
-        race.least_rounds =
-            (int)fmax(race.least_rounds, fmin(SURE_ROUNDS, sure_rounds_seconds / course.sample_seconds));
     choose_entrants(standings, size, pass, &race);
     if (race.count < (size->measurements.count ? 2 : 1))
         return true;

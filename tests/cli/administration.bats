@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Runs the commands of the administrator's guide, as they stand there, on two local ranks.
 load tune
+PATH=$BUILD/bin:$PATH
 
 # blocks LANGUAGE: the guide's code in that language.
 blocks() {
@@ -19,7 +20,6 @@ srun() {
 }
 
 @test "the guide's commands work in order" {
-    PATH=$BUILD/bin:$PATH
     cat >program.c <<'END'
 #include <mpi.h>
 int main(void)
@@ -38,7 +38,6 @@ END
 }
 
 @test "the guide's batch script writes the partition's table" {
-    PATH=$BUILD/bin:$PATH
-    SLURM_JOB_PARTITION=batch eval "$(blocks bash)"
+    SLURM_JOB_PARTITION='batch' eval "$(blocks bash)"
     grep -q 'name: batch' tables/batch.yaml
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Runs that are stopped, and candidates that go wrong.
+# shellcheck disable=SC2030,SC2031
 load tune
 
 DIRECT=(--collectives allgather --sizes 64K --budget 20)
