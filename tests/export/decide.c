@@ -39,7 +39,7 @@ static int nth_safe_variant(const struct native_library *library, enum collectiv
     struct native_variant variants[NATIVE_VARIANT_CAPACITY];
     const int count = (int)native_variants(library, collective, variants);
     int found[NATIVE_VARIANT_CAPACITY], found_count = 0;
-    const struct native_algorithm *previous = NULL;
+    const struct native_algorithm *previous = &(const struct native_algorithm){0};
     for (int number = 0; number < count; number++) {
         const bool exists = library->force(&variants[number]);
         control_undo();
@@ -47,7 +47,7 @@ static int nth_safe_variant(const struct native_library *library, enum collectiv
             continue;
         n -= variants[number].algorithm != previous;
         previous = variants[number].algorithm;
-        if (n == 0 && (ranks == 2 || !(variants[number].algorithm->limits & LIMIT_TWO_RANKS)))
+        if (n == 0 && (ranks == 2 || !(previous->limits & LIMIT_TWO_RANKS)))
             found[found_count++] = number;
     }
     return found_count ? found[(ranks - 2) % found_count] : SELECTION_DEFAULT;

@@ -247,12 +247,12 @@ static bool store_summary(const struct settings_sweep *sweep, const struct conte
 
 bool settings_sweep_run(struct settings_sweep *sweep, struct error *error)
 {
-    sweep->recommended = sweep->contenders = calloc(sweep->settings->count, sizeof *sweep->contenders);
+    sweep->recommended = sweep->contenders =
+        reallocarray(NULL, sweep->settings->count, sizeof *sweep->contenders);
     if (!sweep->contenders)
         return error_set(error, "out of memory");
-    sweep->contenders[0].setting = sweep->settings->items; /* the default, which every list has */
-    for (size_t index = 1; index < sweep->settings->count; index++)
-        sweep->contenders[index].setting = &sweep->settings->items[index];
+    for (size_t index = 0; index < sweep->settings->count; index++)
+        sweep->contenders[index] = (struct contender){.setting = &sweep->settings->items[index]};
     if (!search(sweep, error))
         return false;
 
