@@ -6,7 +6,7 @@
 #include "algos/patterns/phases.h"
 
 struct round {
-    int64_t weight; /* of its digit */
+    int64_t weight, next_weight; /* of its digit, and of the one above */
     struct span outgoing, incoming;
 };
 
@@ -16,10 +16,9 @@ static struct span resting_place(const struct problem *problem, int64_t distance
 }
 
 /* The next distance with the same value of the round's digit. */
-static int64_t next_distance(const struct problem *problem, const struct round *round, int64_t distance)
+static int64_t next_distance(const struct round *round, int64_t distance)
 {
-    return (distance + 1) % round->weight ? distance + 1
-                                          : distance + 1 + (problem_radix(problem) - 1) * round->weight;
+    return distance + 1 + ((distance + 1) % round->weight ? 0 : round->next_weight - round->weight);
 }
 
 static void start_round(struct schedule *schedule, const struct problem *problem, const struct round *round)
@@ -27,10 +26,9 @@ static void start_round(struct schedule *schedule, const struct problem *problem
     const int rank = problem->rank, ranks = problem->ranks;
     const size_t block_bytes = problem->input.block_bytes;
     size_t end = 0;
-    for (int64_t hop = round->weight; hop < ranks && hop < round->weight * problem_radix(problem);
-         hop += round->weight) {
+    for (int64_t hop = round->weight; hop < ranks && hop < round->next_weight; hop += round->weight) {
         const size_t start = end;
-        for (int64_t distance = hop; distance < ranks; distance = next_distance(problem, round, distance)) {
+        for (int64_t distance = hop; distance < ranks; distance = next_distance(round, distance)) {
             const bool has_moved = distance % round->weight != 0;
             schedule_copy(schedule, span_slice(round->outgoing, end, block_bytes),
                           has_moved ? resting_place(problem, distance)
@@ -49,9 +47,8 @@ static void finish_round(struct schedule *schedule, const struct problem *proble
     const int ranks = problem->ranks;
     size_t index = 0;
     schedule_wait(schedule);
-    for (int64_t hop = round->weight; hop < ranks && hop < round->weight * problem_radix(problem);
-         hop += round->weight)
-        for (int64_t distance = hop; distance < ranks; distance = next_distance(problem, round, distance))
+    for (int64_t hop = round->weight; hop < ranks && hop < round->next_weight; hop += round->weight)
+        for (int64_t distance = hop; distance < ranks; distance = next_distance(round, distance))
             schedule_copy(schedule, resting_place(problem, distance),
                           span_piece(round->incoming, problem->input.block_bytes, index++));
 }
@@ -61,7 +58,8 @@ void alltoall_bruck_generate(struct schedule *schedule, const struct problem *pr
     struct round round = {.outgoing = schedule_scratch(schedule, problem->input.whole.bytes)};
     round.incoming = schedule_scratch(schedule, problem->input.whole.bytes);
     schedule_copy(schedule, resting_place(problem, 0), buffer_block(&problem->input, problem->rank));
-    for (round.weight = 1; round.weight < problem->ranks; round.weight *= problem_radix(problem)) {
+    for (round.weight = 1; round.weight < problem->ranks; round.weight = round.next_weight) {
+        round.next_weight = round.weight * (int64_t)most_of((size_t)problem_radix(problem), 2);
         start_round(schedule, problem, &round);
         finish_round(schedule, problem, &round);
     }
