@@ -37,8 +37,7 @@ struct study {
 static const struct argp_option OPTIONS[] = {
     {"topology", OPTION_TOPOLOGY, "FILE", 0,
      "The fabric: the output of ibnetdiscover or 'scontrol show topology', Slurm's topology.conf, or the "
-     "fabric "
-     "file beside a table",
+     "fabric file beside a table",
      0},
     {"routes", OPTION_ROUTES, "FILE", 0, "Its forwarding tables: the output of dump_fts or ibroute", 0},
     {"hosts", OPTION_HOSTS, "FILE", 0, "The job's hosts in rank order: names, or lists such as node[01-64]",
@@ -116,17 +115,37 @@ static bool read_hosts(const char *path, struct hostlist *names, struct error *e
     return parsed;
 }
 
+/* Two spellings of a host would send each other messages over the fabric. */
+static void find_each_host_once(struct study *study)
+{
+    char **names = study->names.names;
+    int kept = 0;
+    for (int i = 0; i < study->names.count; i++) {
+        const int host = fabric_find_name(study->fabric, names[i]);
+        int earlier = 0;
+        while (earlier < kept && study->hosts[earlier] != host)
+            earlier++;
+        if (host != FABRIC_NONE && earlier < kept) {
+            error_print("'%s' is the same host as '%s', and counts once", names[i], names[earlier]);
+            free(names[i]);
+        } else {
+            study->hosts[kept] = host;
+            names[kept++] = names[i];
+        }
+    }
+    study->names.count = kept;
+}
+
 static bool match_hosts(const struct request *request, struct study *study, struct error *error)
 {
     const struct hostlist *names = &study->names;
     study->hosts = calloc(names->count, sizeof *study->hosts);
     if (!study->hosts)
         return error_set(error, "out of memory");
+    find_each_host_once(study);
     int unknown = 0;
-    for (int i = 0; i < names->count; i++) {
-        study->hosts[i] = fabric_find_name(study->fabric, names->names[i]);
+    for (int i = 0; i < names->count; i++)
         unknown += study->hosts[i] == FABRIC_NONE;
-    }
     if (unknown == names->count)
         return error_set(error, "%s: neither '%s' nor any other of its hosts is in %s", request->hosts_path,
                          names->names[0], request->topology_path);

@@ -148,7 +148,8 @@ static bool collect(const char *mention, void *context, struct error *error)
     scan_copy(scan_until(&slots, ':'), name, sizeof name);
     if (!*name)
         return error_set(error, "expected a host name before '%s'", mention);
-    if (tfind(name, &collection->seen, compare_names))
+    const bool is_slot_count = !name[strspn(name, "0123456789")];
+    if (is_slot_count || tfind(name, &collection->seen, compare_names))
         return true;
 
     char **names = array_grow(hosts->names, hosts->count, sizeof *names);
@@ -159,12 +160,30 @@ static bool collect(const char *mention, void *context, struct error *error)
     return (copy && tsearch(copy, &collection->seen, compare_names)) || error_set(error, "out of memory");
 }
 
+static bool holds(struct scan text, const char *literal)
+{
+    return scan_past(&text, literal);
+}
+
+/* "me@head:~$ ", "[root@head etc]# " and "root@head:/etc# ", but not "node1 # spare". */
+static bool has_prompt(struct scan line)
+{
+    const struct scan code = scan_until(&line, '#');
+    const size_t length = scan_length(code);
+    if (scan_done(&line))
+        return holds(code, "$ ") || (length && code.end[-1] == '$');
+    return holds(code, "$ ") ||
+           (holds(code, "@") && (*code.at == '[' || holds(code, ":~") || holds(code, ":/")));
+}
+
 /* What comes before a comment, or before settings such as "slots=4". */
 static struct scan without_remarks(struct scan line)
 {
+    if (has_prompt(line))
+        return scan_of("");
     struct scan rest = scan_until(&line, '#'), list = {rest.at, rest.at};
     for (struct scan word; scan_word(&rest, &word); list.end = word.end) {
-        if (list.end != list.at && scan_past(&(struct scan){word.at, word.end}, "="))
+        if (list.end != list.at && (holds(word, "=") || scan_literal(&rest, "=")))
             break;
     }
     return list;
@@ -186,13 +205,14 @@ static bool walk_lines(struct scan text, const char *name, struct collection *co
                          : hostlist_count(list, &total, error)))
             return error_prefix(error, "%s:%d", name, lines.number);
     }
-    return total > 0 || collection || error_set(error, "%s: names no host", name);
+    return !collection || collection->hosts.count > 0 || error_set(error, "%s: names no host", name);
 }
 
 bool hostlist_parse_file(struct scan text, const char *name, struct hostlist *hosts, struct error *error)
 {
     struct collection collection = {0};
-    const bool succeeded = walk_lines(text, name, NULL, error) && walk_lines(text, name, &collection, error);
+    const bool succeeded = scan_check_is_text(text, name, error) && walk_lines(text, name, NULL, error) &&
+                           walk_lines(text, name, &collection, error);
     tdestroy(collection.seen, keep_name);
     if (succeeded)
         *hosts = collection.hosts;

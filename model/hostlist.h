@@ -22,6 +22,7 @@ struct hostlist {
 };
 
 /* The hosts of a job, each once, in the order of their first mention. Takes lists, and the host files of the
- * launchers and schedulers: "node1:4", "node1 slots=4", or a line for each rank. `name` is for messages. */
+ * launchers and schedulers: "node1:4", "node1 slots=4", "node1 4", or a line for each rank. Passes over a
+ * shell's prompts. `name` is for messages. */
 bool hostlist_parse_file(struct scan text, const char *name, struct hostlist *hosts, struct error *error);
 void hostlist_free(struct hostlist *hosts);

@@ -34,6 +34,12 @@ struct scan scan_tidy(char *text, size_t length)
     return (struct scan){text, kept};
 }
 
+bool scan_check_is_text(struct scan text, const char *name, struct error *error)
+{
+    return !memchr(text.at, '\0', scan_length(text)) ||
+           error_set(error, "%s: not plain text; unpack it, or save it as UTF-8", name);
+}
+
 struct scan scan_of(const char *text)
 {
     return (struct scan){text, text + strlen(text)};

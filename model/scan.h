@@ -3,6 +3,8 @@
  * succeeds. */
 #pragma once
 
+#include "model/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -37,6 +39,9 @@ struct scan scan_of(const char *text);
 
 /* Rids text, in place, of a terminal's colour codes and a web page's no-break spaces. */
 struct scan scan_tidy(char *text, size_t length);
+
+/* Refuses archives and UTF-16. `name` is for the message. */
+bool scan_check_is_text(struct scan text, const char *name, struct error *error);
 
 /* Lines end in LF, CRLF or CR, and come without a byte-order mark or blanks at either end. */
 bool scan_line(struct scan_lines *lines, struct scan *line);

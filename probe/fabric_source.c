@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const size_t TOPOLOGY_LIMIT_BYTES = (size_t)1 << 29, ROUTES_LIMIT_BYTES = (size_t)2047 << 20;
 
@@ -29,31 +28,68 @@ void fabric_note_route_gaps(const struct fabric *fabric, struct fabric_source *s
                     fabric->routed_switch_count, fabric->switch_count, pairs);
 }
 
-static bool check_is_text(struct fabric_text text, struct error *error)
+static int part_of(int *parents, int node)
 {
-    return !memchr(text.contents.at, '\0', scan_length(text.contents)) ||
-           error_set(error, "%s: not plain text; unpack it, or save it as UTF-8", text.name);
+    while (parents[node] != node)
+        node = parents[node] = parents[parents[node]];
+    return node;
+}
+
+/* A Slurm file that has lost its upper switches is still well formed, and makes every schedule look perfect.
+ */
+static bool note_separate_parts(const struct fabric *fabric, struct fabric_source *source,
+                                struct error *error)
+{
+    int *parents = calloc(fabric->node_count + 1, sizeof *parents);
+    if (!parents)
+        return error_set(error, "out of memory");
+    for (int node = 0; node < fabric->node_count; node++)
+        parents[node] = node;
+    for (int port = 0; port < fabric->port_count; port++) {
+        const int near = part_of(parents, fabric->ports[port].node);
+        const int far = part_of(parents, fabric_neighbor(fabric, port));
+        parents[near] = far;
+    }
+    const int first = fabric->switch_count, end = first + fabric->host_count;
+    int other = first;
+    while (other < end && part_of(parents, other) == part_of(parents, first))
+        other++;
+    if (other < end)
+        fabric_note(
+            source,
+            "no switch joins %.64s to %.64s; traffic between such hosts is taken to cross no shared link",
+            fabric->nodes[first].name, fabric->nodes[other].name);
+    free(parents);
+    return true;
+}
+
+static bool holds_routes(struct scan text)
+{
+    struct scan_lines lines = {.rest = text};
+    for (struct scan line; scan_line(&lines, &line);) {
+        if (ibroute_owns(line))
+            return true;
+    }
+    return false;
 }
 
 bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
                  struct error *error)
 {
-    if (!check_is_text(text, error))
+    if (!scan_check_is_text(text.contents, text.name, error))
         return false;
-    bool has_routes = false;
     struct scan_lines lines = {.rest = text.contents};
     for (struct scan line; scan_line(&lines, &line);) {
         if (ibnetdiscover_owns(line))
             return ibnetdiscover_read(text, fabric, source, error);
         if (slurm_owns(line))
             return slurm_read(text, fabric, source, error);
-        has_routes |= ibroute_owns(line);
         if (scan_literal(&line, "tutti_fabric ")) {
             source->format = "Tutti fabric file";
             return fabric_parse(text.contents.at, scan_length(text.contents), text.name, fabric, error);
         }
     }
-    if (has_routes)
+    if (holds_routes(text.contents))
         return error_set(error,
                          "%s: holds forwarding tables; give it to --routes, and the output of "
                          "ibnetdiscover to --topology",
@@ -64,15 +100,18 @@ bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_
                      text.name);
 }
 
-static bool load_topology(const char *path, struct fabric **fabric, struct fabric_source *source,
-                          struct error *error)
+/* A terminal's log may hold the forwarding tables too. */
+static bool load_topology(const char *path, bool with_routes, struct fabric **fabric,
+                          struct fabric_source *source, struct error *error)
 {
     char *text;
     size_t length;
     if (!file_read(path, TOPOLOGY_LIMIT_BYTES, &text, &length, error))
         return false;
+    const struct fabric_text file = {scan_tidy(text, length), path};
     const bool loaded =
-        fabric_read((struct fabric_text){scan_tidy(text, length), path}, fabric, source, error);
+        fabric_read(file, fabric, source, error) &&
+        (!with_routes || !holds_routes(file.contents) || ibroute_read(file, *fabric, source, error));
     free(text);
     return loaded;
 }
@@ -85,7 +124,8 @@ static bool load_routes(const char *path, struct fabric *fabric, struct fabric_s
     if (!file_read(path, ROUTES_LIMIT_BYTES, &text, &length, error))
         return false;
     const struct fabric_text routes = {scan_tidy(text, length), path};
-    const bool loaded = check_is_text(routes, error) && ibroute_read(routes, fabric, source, error);
+    const bool loaded =
+        scan_check_is_text(routes.contents, path, error) && ibroute_read(routes, fabric, source, error);
     free(text);
     return loaded;
 }
@@ -93,11 +133,11 @@ static bool load_routes(const char *path, struct fabric *fabric, struct fabric_s
 bool fabric_load(const char *topology_path, const char *routes_path, struct fabric **fabric,
                  struct fabric_source *source, struct error *error)
 {
-    struct fabric *loaded;
+    struct fabric *loaded = NULL;
     *source = (struct fabric_source){0};
-    if (!load_topology(topology_path, &loaded, source, error))
-        return false;
-    if (routes_path && !load_routes(routes_path, loaded, source, error)) {
+    if (!load_topology(topology_path, !routes_path, &loaded, source, error) ||
+        (routes_path && !load_routes(routes_path, loaded, source, error)) ||
+        !note_separate_parts(loaded, source, error)) {
         fabric_free(loaded);
         return false;
     }

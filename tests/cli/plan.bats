@@ -48,6 +48,37 @@ setup() {
     [[ $output == "$("$TUTTI" plan alltoall --topology ports --routes routes --hosts hosts 2>&1)" ]]
 }
 
+@test "prompts, slot counts and second spellings in a host list add no hosts" {
+    for list in '[root@head ~]# scontrol show hostnames\nn0\nn4 # costs $ 5\n[root@head ~]# ' \
+        'me@head:~$ cat hosts\nn0\nn4\nme@head:~$' 'root@head:/etc# cat hosts\nn0,n4' 'n0 4 n4 4' \
+        '  16 n0\n  16 n4' 'n0 slots = 4\nn4 slots =4' 'n0\nN0\nn4\nn0.example.org'; do
+        printf %b "$list" >hosts
+        run -0 --separate-stderr "$TUTTI" plan alltoall --topology tree --hosts hosts --dump
+        [[ $output == $'0 n0 n4\n0 n4 n0' ]]
+    done
+}
+
+@test "a host list in UTF-16, of numbers alone or with an unexpanded variable is refused" {
+    for case in '\xff\xfen\x00:not plain text' '1\n2:names no host' $'n0,$MORE:has no place'; do
+        printf %b "${case%:*}" >hosts
+        run -1 "$TUTTI" plan alltoall --topology tree --hosts hosts
+        [[ $output == *"${case#*:}"* ]]
+    done
+}
+
+@test "one file may hold the topology and its routes" {
+    echo n1 n2 n3 >hosts
+    run -0 "$TUTTI" plan alltoall --topology <(cat ports routes) --hosts hosts
+    [[ $output == "$("$TUTTI" plan alltoall --topology ports --routes routes --hosts hosts 2>&1)" ]]
+}
+
+@test "a tree that has lost its top is pointed out" {
+    run -0 "$TUTTI" plan alltoall --topology <(head -n 2 tree) --hosts hosts
+    [[ $output == *'no switch joins n0 to n4'* ]]
+    run -0 "$TUTTI" plan alltoall --topology tree --hosts hosts
+    [[ $output != *'no switch joins'* ]]
+}
+
 @test "one host needs no schedule" {
     echo n0 >hosts
     run -0 "$TUTTI" plan alltoall --topology tree --hosts hosts
