@@ -141,14 +141,16 @@ static int compare_plug_adapters(const void *left, const void *right)
     return order ? order : COMPARE(guid_of_port(one), guid_of_port(other));
 }
 
+/* An adapter's ports may each have a GUID, so only those of one number are compared. */
 static int compare_plug_descriptions(const void *left, const void *right)
 {
     const struct cable_end *one = ((const struct plug *)left)->end,
                            *other = ((const struct plug *)right)->end;
     const size_t length = scan_length(one->description);
-    if (one->kind != other->kind || one->number != other->number)
-        return one->kind != other->kind ? COMPARE(one->kind, other->kind)
-                                        : COMPARE(one->number, other->number);
+    if (one->kind != other->kind)
+        return COMPARE(one->kind, other->kind);
+    if (one->kind != FABRIC_SWITCH && one->number != other->number)
+        return COMPARE(one->number, other->number);
     if (length != scan_length(other->description))
         return COMPARE(length, scan_length(other->description));
     return length ? memcmp(one->description.at, other->description.at, length) : 0;
@@ -176,9 +178,13 @@ static void compare_adapters(struct plug *plugs, int count)
         plugs[i].adapter_guid = same ? plugs[i - 1].adapter_guid : guid_of_port(plugs[i].end);
     }
     qsort(plugs, count, sizeof *plugs, compare_plug_descriptions);
-    for (int i = 1; i < count; i++) {
-        if (!compare_plug_descriptions(&plugs[i - 1], &plugs[i]))
-            plugs[i - 1].shares_description = plugs[i].shares_description = true;
+    for (int first = 0, next; first < count; first = next) {
+        bool shared = false;
+        for (next = first + 1; next < count && !compare_plug_descriptions(&plugs[first], &plugs[next]);
+             next++)
+            shared |= guid_of_port(plugs[next].end) != guid_of_port(plugs[first].end);
+        for (int i = first; i < next; i++)
+            plugs[i].shares_description = shared;
     }
 }
 
@@ -236,6 +242,8 @@ static int add_node(struct fabric_builder *builder, const struct plug *plug,
     scan_copy(end->description, name, sizeof name);
     if (!*name)
         snprintf(name, sizeof name, "0x%016" PRIx64, guid_of_node(end));
+    else if (end->kind == FABRIC_SWITCH && plug->shares_description) /* as unmanaged switches do */
+        snprintf(name, sizeof name, "%.*s 0x%016" PRIx64, SCAN_QUOTE(end->description), guid_of_node(end));
     if (end->kind != FABRIC_HOST)
         return fabric_add_node(builder, end->kind, name, guid_of_node(end));
     if (strcasestr(name, "Aggregation Node"))

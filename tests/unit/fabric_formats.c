@@ -60,6 +60,18 @@ static void adapters_that_share_a_description_are_separate_hosts(void **state)
     fabric_free(fabric);
 }
 
+static void switches_that_share_a_description_are_told_apart_by_guid(void **state)
+{
+    (void)state;
+    struct fabric *fabric = fabric_from("SW 1 1 0x01 4x HDR - SW 3 1 0x03 ( 'Quantum' - 'spine' )\n"
+                                        "SW 2 7 0x02 4x HDR - SW 3 2 0x03 ( 'Quantum' - 'spine' )\n",
+                                        NULL);
+    assert_string_equal(fabric->nodes[0].name, "Quantum 0x0000000000000001");
+    assert_string_equal(fabric->nodes[1].name, "Quantum 0x0000000000000002");
+    assert_string_equal(fabric->nodes[2].name, "spine");
+    fabric_free(fabric);
+}
+
 static void a_dump_that_ends_early_is_noted(void **state)
 {
     (void)state;
@@ -172,6 +184,7 @@ int main(void)
         cmocka_unit_test(both_forms_of_ibnetdiscover_give_one_fabric),
         cmocka_unit_test(a_grouped_dump_in_a_terminal_log_reads_like_a_clean_one),
         cmocka_unit_test(adapters_that_share_a_description_are_separate_hosts),
+        cmocka_unit_test(switches_that_share_a_description_are_told_apart_by_guid),
         cmocka_unit_test(a_dump_that_ends_early_is_noted),
         cmocka_unit_test(scontrol_and_untidy_files_give_the_tree_of_topology_conf),
         cmocka_unit_test(each_block_is_a_switch),
