@@ -74,9 +74,13 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct arguments *arguments = state->input;
     switch (key) {
     case KEY_TOPOLOGY:
+        if (arguments->request.topology_path)
+            argp_error(state, "--topology takes one file; join several with cat");
         arguments->request.topology_path = value;
         return 0;
     case KEY_ROUTES:
+        if (arguments->request.routes_path)
+            argp_error(state, "--routes takes one file; join several with cat");
         arguments->request.routes_path = value;
         return 0;
     case KEY_HWLOC:

@@ -63,6 +63,8 @@ saved_as() {
     echo 'SwitchName=leaf Nodes=a' >topology.conf
     run -2 "$TUTTI" probe --routes topology.conf
     run -2 "$TUTTI" probe topology.conf
+    run -2 "$TUTTI" probe --topology topology.conf --topology topology.conf
+    run -2 "$TUTTI" probe --topology topology.conf --routes first --routes second
     run -2 "$TUTTI" probe --topology topology.conf --save-fabric ./topology.conf
     [[ $(<topology.conf) == 'SwitchName=leaf Nodes=a' ]]
 }
