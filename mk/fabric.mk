@@ -7,6 +7,11 @@ $(addprefix $(BUILD)/fuzz/,ibnetdiscover ibroute slurm): $(FABRIC_READERS)
 
 $(BUILD)/tests/unit/fabric_memory: private LINK_FLAGS += $(foreach name,malloc calloc reallocarray strdup,-Wl,--wrap=$(name))
 
+test-programs: $(BUILD)/tests/unprivileged.so
+$(BUILD)/tests/unprivileged.so: tests/beds/unprivileged.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE -O2 $(WARNINGS) -shared -fPIC $< -o $@
+
 SHARED_CHECKS += check-shared-fabric check-shared-plan
 .PHONY: check-shared-fabric check-shared-plan bench-fabric
 check-shared-fabric check-shared-plan: check-shared-%: all

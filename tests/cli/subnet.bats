@@ -56,3 +56,11 @@ NET
     [[ $(grep ^link live | cut -d' ' -f2,3 | xargs) == '4 100000 1 4000 4 8000 4 8000' ]]
     saved_dumps_give_the_live_fabric
 }
+
+@test "without the rights to the subnet, one note names the two commands that save it" {
+    # shellcheck disable=SC2016
+    run -0 --separate-stderr timeout -k 5 240 "$ROOT/tests/beds/ibfabric" -- \
+        sh -c 'LD_PRELOAD=$2:$LD_PRELOAD "$0" -n 1 "$1" probe' "$MPIEXEC" "$TUTTI" "$BUILD/tests/unprivileged.so"
+    [[ $(grep -c "^Note: .*needs access to .*'ibnetdiscover > topology' and 'dump_fts > routes'" <<<"$output") == 1 ]]
+    [[ $output != *'Fabric, from'* ]]
+}
