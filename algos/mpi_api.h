@@ -16,8 +16,9 @@
     MPI_API_COLLECTIVES(X) X(Barrier) \
     X(Send) X(Recv) X(Isend) X(Irecv) X(Sendrecv) X(Wait) X(Waitall) X(Waitany) X(Test) X(Iprobe) X(Probe) \
     X(Pack) X(Unpack) X(Status_set_elements_x) X(Get_count) X(Get_elements_x) X(Reduce_local) \
-    X(Comm_rank) X(Comm_size) X(Comm_test_inter) X(Comm_compare) X(Comm_split) X(Comm_split_type) X(Comm_free) \
+    X(Comm_rank) X(Comm_size) X(Comm_test_inter)  X(Comm_split) X(Comm_split_type) X(Comm_free) \
     X(Comm_remote_size) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
+    X(Comm_idup) X(Comm_disconnect) X(Comm_group) X(Group_difference) X(Group_size) X(Group_free) \
     X(Comm_get_errhandler) X(Comm_set_errhandler) X(Comm_call_errhandler) X(Errhandler_free) \
     X(Type_size_x) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_get_envelope) X(Type_get_contents) \
     X(Type_create_keyval) X(Type_get_attr) X(Type_set_attr) \

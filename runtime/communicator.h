@@ -25,7 +25,7 @@ struct communicator {
     struct team *team; /* NULL until settled, and for good if everything goes native */
     struct rules rules;
     enum stage stage;
-    unsigned native_calls_left, duplicates;
+    unsigned native_calls_left, postponements;
     const struct policy *policy;
     struct device_state *device; /* see device.h */
     struct block *blocks;        /* two for each rank, with a team */
@@ -53,6 +53,17 @@ void communicator_start(void);
 
 /* Local. Finds or makes the state. Otherwise returns an MPI error that has already been to a handler. */
 int communicator_find(MPI_Comm handle, struct communicator **state);
+
+/* From now on only communicator_find finds it. */
+void communicator_hide(MPI_Comm handle);
+
+/* Whether the handle's attributes are being deleted, or have been. It then has no state, and gets none:
+ * communicator_describe gives a zeroed stand-in what one native call needs. */
+bool communicator_is_gone(MPI_Comm handle);
+void communicator_describe(struct communicator *state, MPI_Comm handle);
+
+/* How many communicators this process has used and then freed. */
+unsigned long communicator_count_freed(void);
 
 /* Frees the team and all that depends on it; everything then goes native for this reason. */
 void communicator_release(struct communicator *state, enum fallback fallback);

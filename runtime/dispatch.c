@@ -45,11 +45,21 @@ static int serve_and_profile(struct communicator *state, const struct arguments 
     return status;
 }
 
+static int serve_without_state(const struct arguments *arguments)
+{
+    struct communicator stand_in = {.handle = arguments->communicator};
+    communicator_describe(&stand_in, arguments->communicator);
+    stand_in.counting = false;
+    return serve_any_memory(&stand_in, arguments);
+}
+
 /* An invalid call may be made by one rank alone, so it neither starts a collective set-up nor counts. */
 static int dispatch_carefully(const struct arguments *arguments)
 {
     if (arguments->communicator == mpi.COMM_NULL)
         return arguments_call_native(arguments);
+    if (communicator_is_gone(arguments->communicator))
+        return serve_without_state(arguments);
     struct communicator *state;
     int status = communicator_find(arguments->communicator, &state);
     if (status != MPI_SUCCESS)

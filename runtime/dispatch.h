@@ -13,6 +13,11 @@ MPI_API_COLLECTIVES(X)
 X(Barrier)
 #undef X
 
+/* These only take note of the call (see lifecycle.h), and pass it on. */
+__typeof__(PMPI_Comm_free) dispatch_Comm_free, dispatch_Comm_disconnect;
+__typeof__(PMPI_Comm_idup) dispatch_Comm_idup;
+int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child, MPI_Request *request);
+
 #if MPI_VERSION >= 4
 #define X(name) __typeof__(PMPI_##name##_c) dispatch_##name##_c;
 MPI_API_COLLECTIVES(X)

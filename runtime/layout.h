@@ -33,9 +33,13 @@ ALWAYS_INLINE char *layout_dense_blocks(const struct layout *layout, bool large,
 {
     const size_t element_bytes = layout->type.bytes;
     MPI_Aint lowest = 0, next = 0;
+    bool any = false;
     for (int rank = 0; layout->side.displacements && rank < ranks; rank++)
-        if (side_displacement(&layout->side, large, rank) < lowest && side_count(&layout->side, large, rank))
+        if (side_count(&layout->side, large, rank) &&
+            (!any || side_displacement(&layout->side, large, rank) < lowest)) {
             lowest = side_displacement(&layout->side, large, rank);
+            any = true;
+        }
     for (int rank = 0; rank < ranks; rank++) {
         const MPI_Count count = side_count(&layout->side, large, rank);
         if (layout->side.displacements)

@@ -1,11 +1,10 @@
 #include "runtime/setup.h"
 #include "runtime/device.h"
 #include "runtime/environment.h"
+#include "runtime/lifecycle.h"
 
 #include <stdlib.h>
 
-/* Set-up costs about as much as a thousand small native calls. A program that keeps making duplicates is
- * likely to drop them soon, so each waits longer than the last. */
 enum { FIRST_NATIVE_CALLS = 8, MOST_NATIVE_CALLS = 1024 };
 
 static void settle(struct communicator *state)
@@ -21,51 +20,92 @@ static void settle_on_native(struct communicator *state, enum fallback fallback)
     settle(state);
 }
 
-void setup_adopt(struct communicator *state, const struct policy *policy, unsigned earlier_duplicates)
+static bool starts_at_once(void)
 {
-    state->policy = policy;
-    const bool at_once = environment.any_forced || environment.profile_path;
-    if (state->ranks == 1) {
-        settle_on_native(state, FALLBACK_ONE_RANK);
-    } else if (policy->disagreed || (!policy->text && !at_once)) {
-        settle_on_native(state, policy->without_rule);
-    } else {
-        rules_reset(&state->rules, FALLBACK_WARMING_UP);
-        state->stage = STAGE_WARMING_UP;
-        state->native_calls_left = at_once ? 0
-                                   : earlier_duplicates < MOST_NATIVE_CALLS / FIRST_NATIVE_CALLS
-                                       ? FIRST_NATIVE_CALLS * (earlier_duplicates + 1)
-                                       : MOST_NATIVE_CALLS;
-    }
+    return environment.any_forced || environment.profile_path;
+}
+
+static bool has_world(void)
+{
+    int initialized, finalized;
+    mpi.Initialized(&initialized);
+    mpi.Finalized(&finalized);
+    return initialized && !finalized;
+}
+
+/* Spawned and connected processes need not be preloaded. If one rank sees such a process, all do. */
+static bool spans_jobs(MPI_Comm handle)
+{
+    if (handle == mpi.COMM_WORLD || !has_world())
+        return false;
+    MPI_Group members, world, outsiders;
+    int outsider_count;
+    mpi.Comm_group(handle, &members);
+    mpi.Comm_group(mpi.COMM_WORLD, &world);
+    mpi.Group_difference(members, world, &outsiders);
+    mpi.Group_size(outsiders, &outsider_count);
+    if (outsider_count)
+        mpi.Group_free(&outsiders);
+    mpi.Group_free(&world);
+    mpi.Group_free(&members);
+    return outsider_count > 0;
 }
 
 /* Whether this communicator's agreement could stand for MPI_COMM_WORLD's. Without concurrent calls, a
- * synchronising call among all of the world's ranks is ordered with everything that they do on the world. */
-static bool speaks_for_world(MPI_Comm handle)
+ * synchronising call among all of the world's ranks is ordered with all that they do on the world. */
+static bool speaks_for_world(const struct communicator *state)
 {
-    int initialized, finalized, threads, relation;
-    mpi.Initialized(&initialized);
-    mpi.Finalized(&finalized);
-    if (!initialized || finalized)
+    if (!has_world() || lifecycle_has_seen_idup() || communicator_is_gone(mpi.COMM_WORLD))
         return false;
+    int threads, world_ranks;
     mpi.Query_thread(&threads);
-    mpi.Comm_compare(handle, mpi.COMM_WORLD, &relation);
-    return threads != MPI_THREAD_MULTIPLE && relation != MPI_UNEQUAL;
+    mpi.Comm_size(mpi.COMM_WORLD, &world_ranks);
+    return threads != MPI_THREAD_MULTIPLE && state->ranks == world_ranks;
 }
 
 static void agree(struct communicator *state)
 {
-    MPI_Comm handle = state->handle;
-    if (state->inter || (state->ranks == 1 && handle != mpi.COMM_WORLD)) {
-        settle_on_native(state, state->inter ? FALLBACK_INTERCOMMUNICATOR : FALLBACK_ONE_RANK);
-        return;
-    }
-    bool for_world = speaks_for_world(handle);
-    setup_adopt(state, policy_agree(handle, state->rank, &for_world), 0);
+    bool for_world = speaks_for_world(state);
+    state->policy = policy_agree(state->handle, state->rank, &for_world);
     /* Later duplicates of the world then inherit the agreement, and a short-lived one pays for none. */
     struct communicator *world;
-    if (for_world && communicator_find(mpi.COMM_WORLD, &world) == MPI_SUCCESS && world->stage == STAGE_NEW)
-        setup_adopt(world, state->policy, 0);
+    if (for_world && communicator_find(mpi.COMM_WORLD, &world) == MPI_SUCCESS && !world->policy)
+        world->policy = state->policy;
+}
+
+static void begin(struct communicator *state)
+{
+    if (state->inter || (!state->policy && spans_jobs(state->handle))) {
+        settle_on_native(state, FALLBACK_INTERCOMMUNICATOR);
+        return;
+    }
+    if (!state->policy && (state->ranks > 1 || state->handle == mpi.COMM_WORLD))
+        agree(state);
+    if (state->ranks == 1) {
+        settle_on_native(state, FALLBACK_ONE_RANK);
+    } else if (state->policy->disagreed || (!state->policy->text && !starts_at_once())) {
+        settle_on_native(state, state->policy->without_rule);
+    } else {
+        rules_reset(&state->rules, FALLBACK_WARMING_UP);
+        state->stage = STAGE_WARMING_UP;
+        state->native_calls_left = starts_at_once() ? 0 : FIRST_NATIVE_CALLS;
+    }
+}
+
+/* Collective. Set-up costs about as much as a thousand small native calls, and a process that has freed many
+ * communicators is likely to free this one soon too. It must also wait for any MPI_Comm_idup. */
+static void vote_to_postpone(struct communicator *state)
+{
+    const unsigned long freed = starts_at_once() || state->postponements ? 0 : communicator_count_freed();
+    const unsigned long wish =
+        FIRST_NATIVE_CALLS *
+        (freed + (lifecycle_idup_may_be_pending(state->handle) ? state->postponements + 1 : 0));
+    const int own = wish < MOST_NATIVE_CALLS ? (int)wish : MOST_NATIVE_CALLS;
+    int calls = 0;
+    mpi.Allreduce(&own, &calls, 1, mpi.INT, mpi.MAX, state->handle);
+    lifecycle_note_parent(state->handle);
+    state->native_calls_left = (unsigned)calls;
+    state->postponements++;
 }
 
 bool setup_equip(struct communicator *state, struct team *team, unsigned needs, const struct fabric *fabric)
@@ -112,7 +152,10 @@ static void acquire(struct communicator *state)
 void setup_advance(struct communicator *state)
 {
     if (state->stage == STAGE_NEW)
-        agree(state);
-    if (state->stage == STAGE_WARMING_UP && state->native_calls_left == 0)
+        begin(state);
+    if (state->stage != STAGE_WARMING_UP || state->native_calls_left > 0)
+        return;
+    vote_to_postpone(state);
+    if (state->native_calls_left == 0)
         acquire(state);
 }

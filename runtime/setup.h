@@ -7,10 +7,6 @@
 /* Collective. Call it before each valid collective until the communicator is settled. */
 void setup_advance(struct communicator *state);
 
-/* Local: starts the warm-up under a policy that all ranks are known to share. `earlier_duplicates` counts
- * those made from the same parent. */
-void setup_adopt(struct communicator *state, const struct policy *policy, unsigned earlier_duplicates);
-
 /* Collective: gives the state a team that has what `needs` asks for, as far as that can be had. False on all
  * ranks if it cannot run anything. `team` comes from team_create, and is the state's from now on. */
 bool setup_equip(struct communicator *state, struct team *team, unsigned needs, const struct fabric *fabric);

@@ -25,9 +25,10 @@ static void drive_progress(const struct shm *shm)
     mpi.Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, shm->progress, &found, MPI_STATUS_IGNORE);
 }
 
-static inline void idle(const struct shm *shm, unsigned long polls)
+static inline void idle(struct shm *shm, unsigned long polls)
 {
-    if (!shm->crowded && polls < POLLS_BEFORE_PROGRESS) {
+    /* Short waits add up, or a loop of quick collectives could starve a message that it waits for. */
+    if (!shm->crowded && polls < POLLS_BEFORE_PROGRESS && ++shm->polls % POLLS_BEFORE_PROGRESS) {
         relax();
         return;
     }
@@ -36,7 +37,7 @@ static inline void idle(const struct shm *shm, unsigned long polls)
         sched_yield();
 }
 
-void shm_wait_for_stamp(const struct shm *shm, const struct shm_line *line, uint64_t stamp)
+void shm_wait_for_stamp(struct shm *shm, const struct shm_line *line, uint64_t stamp)
 {
     unsigned long polls = 0;
     do
@@ -47,6 +48,8 @@ void shm_wait_for_stamp(const struct shm *shm, const struct shm_line *line, uint
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)
 {
     struct shm_ring *ring = &shm->rings[kind];
+    if (kind == SHM_LINES)
+        drive_progress(shm); /* once a lap, for a rank that is always last and never waits */
     uint64_t slowest = UINT64_MAX;
     for (int rank = 0; rank < shm->ranks; rank++) {
         const _Atomic uint64_t *position = &((const struct shm_head *)shm_board(shm, rank))->released[kind];

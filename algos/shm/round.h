@@ -13,7 +13,7 @@ struct shm_round {
 
 /* Both drive MPI's progress while they wait, and give the processor up if it is crowded or the wait is long.
  */
-void shm_wait_for_stamp(const struct shm *shm, const struct shm_line *line, uint64_t stamp);
+void shm_wait_for_stamp(struct shm *shm, const struct shm_line *line, uint64_t stamp);
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end);
 
 static inline void round_claim(struct shm_round *round, enum shm_ring_kind kind, int parts, size_t part_bytes)

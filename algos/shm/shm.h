@@ -49,7 +49,7 @@ struct shm {
     bool crowded; /* more ranks than processors, so a waiting rank yields at once */
     MPI_Comm progress;
     uint64_t secret;
-    unsigned next_unpacked;
+    unsigned polls, next_unpacked;
     _Alignas(SHM_LINE_BYTES) char unpacked[2][SHM_INLINE_BYTES];
     _Alignas(SHM_LINE_BYTES) char work[2][SHM_WORK_BYTES];
     size_t expected_bytes[]; /* for each rank; free for one call's use, like `work` */

@@ -11,7 +11,7 @@ static const struct {
     binding_function *function;
 } entry_points[] = {
 #define X(name) {"MPI_" #name, (binding_function *)dispatch_##name},
-    MPI_API_COLLECTIVES(X) X(Barrier)
+    MPI_API_COLLECTIVES(X) X(Barrier) X(Comm_free) X(Comm_disconnect) X(Comm_idup) X(Comm_idup_with_info)
 #undef X
 #if MPI_VERSION >= 4
 #define X(name) {"MPI_" #name "_c", (binding_function *)dispatch_##name##_c},

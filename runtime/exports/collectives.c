@@ -10,7 +10,9 @@
 typedef uintptr_t word;
 
 #define WORDS_1(type) type a
-#define WORDS_5(type) WORDS_1(type), type b, type c, type d, type e
+#define WORDS_3(type) WORDS_1(type), type b, type c
+#define WORDS_4(type) WORDS_3(type), type d
+#define WORDS_5(type) WORDS_4(type), type e
 #define WORDS_6(type) WORDS_5(type), type f
 #define WORDS_7(type) WORDS_6(type), type g
 #define WORDS_8(type) WORDS_7(type), type h
@@ -47,3 +49,8 @@ FORWARD_BOTH(MPI_Gather, WORDS_8)
 FORWARD_BOTH(MPI_Gatherv, WORDS_9)
 FORWARD_BOTH(MPI_Scatter, WORDS_8)
 FORWARD_BOTH(MPI_Scatterv, WORDS_9)
+
+FORWARD(MPI_Comm_free, WORDS_1)
+FORWARD(MPI_Comm_disconnect, WORDS_1)
+FORWARD(MPI_Comm_idup, WORDS_3)
+FORWARD(MPI_Comm_idup_with_info, WORDS_4)

@@ -84,3 +84,17 @@ count_calls() {
     count_calls yield 4 TUTTI_FORCE="$(shared_list)" taskset -c "$core" "$PROGRAMS/repeat" allreduce 200 8
     ((counted >= 200))
 }
+
+@test "set-up waits for a duplication that only some ranks have started, and then goes ahead" {
+    job 2 "$PROGRAMS/unfinished_duplicate"
+    for setting in TUTTI_FORCE=allreduce:shm_inline TUTTI_TABLE="$TABLE"; do
+        job 2 "$setting" "$PROGRAMS/unfinished_duplicate" world_first
+        awk '$2 == "allreduce" && $3 ~ /^shm_/ { calls += $4 } END { exit calls < 50 }' <<<"$stderr"
+    done
+}
+
+@test "a spawned process need not be preloaded" {
+    is_open_mpi || skip "MPICH cannot spawn over UCX"
+    job 1 TUTTI_FORCE=allreduce:shm_inline "$PROGRAMS/spawn"
+    grep -q 'join two jobs' <<<"$stderr"
+}

@@ -192,6 +192,39 @@ static void attributes(void)
     exercise_and_free(split_world(world_rank() > 0, -world_rank()));
 }
 
+/* Here the program's attribute is older than any that the first collective adds, and is deleted after it. */
+static void attribute_outlives_state(void)
+{
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, exercise_at_deletion, &key, NULL);
+    for (int calls_first = 0; calls_first < 2; calls_first++) {
+        MPI_Comm communicator = split_world(0, world_rank());
+        MPI_Comm_set_attr(communicator, key, NULL);
+        if (calls_first)
+            trial_exercise(communicator, 6);
+        MPI_Comm_free(&communicator);
+        exercise_and_free(split_world(world_rank() > 0, -world_rank()));
+    }
+    MPI_Comm_free_keyval(&key);
+}
+
+/* Only the members take part, and Open MPI copies the parent's attributes to them. */
+static void subgroup(void)
+{
+    trial_exercise(MPI_COMM_WORLD, 6);
+    MPI_Group world, pair;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_incl(world, 2, (int[]){1, 0}, &pair);
+    if (world_rank() < 2) {
+        MPI_Comm communicator;
+        MPI_Comm_create_group(MPI_COMM_WORLD, pair, 0, &communicator);
+        exercise_and_free(communicator);
+    }
+    MPI_Group_free(&pair);
+    MPI_Group_free(&world);
+    exercise_and_free(duplicate_world());
+}
+
 /* Ranks that only send can be many calls ahead of the slowest. */
 static void running_ahead(void)
 {
@@ -217,6 +250,8 @@ int main(int argc, char **argv)
         {"progress", progress},
         {"nonblocking_collectives", nonblocking_collectives},
         {"attributes", attributes},
+        {"attribute_outlives_state", attribute_outlives_state},
+        {"subgroup", subgroup},
         {"running_ahead", running_ahead},
     };
     return job_run_cases(argc, argv, cases, LENGTH(cases));

@@ -1,0 +1,22 @@
+/* What the runtime must know of communicators that are being made or freed, and attributes cannot tell it.
+ * dispatch_Comm_idup and dispatch_Comm_free supply it. All of this is local, and for any thread. */
+#pragma once
+
+#include "algos/mpi_api.h"
+
+/* Whether this thread is inside the call that frees `handle`, as attribute callbacks are. Its attributes must
+ * then be left alone: one that is added would outlive it, and pass to the handle's next owner. */
+bool lifecycle_is_dying(MPI_Comm handle);
+
+bool lifecycle_has_seen_idup(void);
+
+/* Whether some MPI_Comm_idup may not have been started by all its ranks yet. Making a communicator could then
+ * wait for it, and so for a rank that is waiting for this one. Those of `parent` do not count: they come
+ * before any collective on it. */
+bool lifecycle_idup_may_be_pending(MPI_Comm parent);
+
+/* `child` is in use, so the call that made it is complete. */
+void lifecycle_note_child(MPI_Comm child);
+
+/* All ranks of `parent` have synchronised on it, so they have started its earlier duplications. */
+void lifecycle_note_parent(MPI_Comm parent);
