@@ -55,6 +55,10 @@ bool gpu_queue_release(struct gpu_queue *queue, struct error *error)
     return true;
 }
 
+void gpu_queue_follow(struct gpu_queue *queue, const void *address)
+{
+}
+
 void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t bytes)
 {
     if (bytes > 0)

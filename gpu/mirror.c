@@ -62,6 +62,7 @@ static void copy_run(struct gpu_queue *queue, char *host, char *place, size_t by
 {
     while (bytes > 0) {
         size_t room = queue ? gpu_device_extent(place) : 0, part = room && room < bytes ? room : bytes;
+        gpu_queue_follow(queue, place);
         gpu_queue_copy(room ? queue : NULL, storing ? place : host, storing ? host : place, part);
         host += part;
         place += part;
@@ -80,6 +81,8 @@ static void copy_runs(struct mirror *mirror, const struct typemap *typemap, bool
         size_t rows =
             count_rows(run, typemap->runs + typemap->count, mirror->queue ? gpu_device_extent(place) : 0);
         size_t pitch = rows > 1 ? (size_t)(run[1].offset - run->offset) : 0;
+        if (rows > 1)
+            gpu_queue_follow(mirror->queue, place);
         if (rows == 1)
             copy_run(mirror->queue, host, place, run->bytes, storing);
         else if (storing)

@@ -2,6 +2,7 @@
  * nothing is left behind. Pinning is slow, so areas, those of other processes too, are kept for reuse. */
 #include "gpu/pool.h"
 
+#include "model/file.h"
 #include "model/units.h"
 
 #include <fcntl.h>
@@ -73,7 +74,8 @@ static void unmap(struct entry *entry)
 static struct entry *create(size_t bytes)
 {
     struct gpu_area_name name = {.bytes = bytes, .process = getpid()};
-    name.file = memfd_create("tutti-staging", MFD_CLOEXEC);
+    name.file =
+        file_size_allowed(bytes + sizeof name.secret) ? memfd_create("tutti-staging", MFD_CLOEXEC) : -1;
     if (name.file < 0)
         return NULL;
     struct stat status;

@@ -29,6 +29,9 @@ bool gpu_queue_finish(struct gpu_queue *queue, struct error *error);
 /* Finishes the queue and gives it back. */
 bool gpu_queue_release(struct gpu_queue *queue, struct error *error);
 
+/* Waits for the legacy default stream of the memory at `address`, if that is another context's. */
+void gpu_queue_follow(struct gpu_queue *queue, const void *address);
+
 void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t bytes);
 
 /* Pitches are at least `row_bytes`. */
@@ -51,6 +54,7 @@ static inline bool gpu_copy(void *to, const void *from, size_t bytes, struct err
     struct gpu_queue *queue;
     if (!gpu_queue_acquire(gpu_is_device(to) ? to : from, &queue, error))
         return false;
+    gpu_queue_follow(queue, from);
     gpu_queue_copy(queue, to, from, bytes);
     return gpu_queue_release(queue, error);
 }

@@ -4,10 +4,11 @@
  * be host, device or managed memory. But:
  *   - tutti_send matches only tutti_recv, and may wait for it;
  *   - the MPI's 512 highest tags are reserved on the communicator, so while a transfer runs neither of its
- * ranks may have another receive with MPI_ANY_TAG waiting there.
+ *     ranks may have another receive with MPI_ANY_TAG waiting there.
  *
- * A buffer is used after the work already in the legacy default stream of its context. Synchronise any other
- * stream that touches it first. On return the transfer has finished with the buffer, for every stream. */
+ * A device or managed buffer is used after the work already in the legacy default stream of its context.
+ * Synchronise any other stream that touches it first. On return the transfer has finished with the buffer,
+ * for every stream. */
 #ifndef TUTTI_H
 #define TUTTI_H
 

@@ -25,3 +25,6 @@ char *file_beside(const char *path, const char *name);
 
 /* Whether both paths lead to one existing file. For refusing to write an output over an input. */
 bool file_same(const char *a, const char *b);
+
+/* Growing any file, one in memory too, past the process's limit raises SIGXFSZ, which kills the program. */
+bool file_size_allowed(size_t bytes);

@@ -168,6 +168,15 @@ bool gpu_queue_release(struct gpu_queue *queue, struct error *error)
     return succeeded;
 }
 
+void gpu_queue_follow(struct gpu_queue *queue, const void *address)
+{
+    CUcontext context = queue && gpu_is_device(address) ? context_of(address) : NULL;
+    if (!context || context == queue->context)
+        return;
+    CUresult result = cuda.cuCtxPushCurrent(context);
+    note(queue, result == CUDA_SUCCESS ? leave(cuda.cuStreamSynchronize(NULL)) : result);
+}
+
 void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t bytes)
 {
     if (bytes == 0)

@@ -96,7 +96,7 @@ on_netcluster() {
 
 @test "contexts, the default stream and unusual calls are respected on every path" {
     for path in staged pipelined direct; do
-        device_table "$path" bcast
+        device_table "$path" bcast gather
         run -0 launch 2 "$GPU/contracts"
         served_by "$path" bcast
     done

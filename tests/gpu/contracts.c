@@ -4,6 +4,7 @@
 #include "tests/support/trial.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum { BYTES = 1 << 20 };
 
@@ -73,6 +74,44 @@ static void work_in_the_default_stream_comes_first(void)
     memory_free(ON_DEVICE, source);
 }
 
+/* Leaves the copy that fills the buffer waiting in that GPU's default stream. */
+static char *allocate_with_late_contents(int ordinal, const char *source)
+{
+    struct error error;
+    CUcontext context;
+    job_require(gpu_device_open(ordinal, &error), "%s", error.message);
+    char *buffer = gpu_device_allocate(BYTES);
+    CHECK(cuda.cuMemcpyAsync((uintptr_t)buffer, (uintptr_t)source, BYTES, NULL));
+    CHECK(cuda.cuCtxPopCurrent(&context));
+    return buffer;
+}
+
+static void each_buffer_follows_the_default_stream_of_its_own_gpu(void)
+{
+    struct error error;
+    int count;
+    job_require(gpu_device_count(&count, &error), "%s", error.message);
+    const int other = (memory_open_gpu() + 1) % count;
+    char *near = memory_allocate(ON_DEVICE, 2 * (size_t)BYTES), *source = memory_allocate_pinned(BYTES);
+    memory_fill(source, BYTES, 5);
+    char *far = allocate_with_late_contents(other, source);
+    MPI_Gather(far, BYTES, MPI_BYTE, near, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
+    job_require(rank() != 0 || memory_holds(near, BYTES, 5), "the gather overtook the other GPU");
+
+    far = allocate_with_late_contents(other, source);
+    MPI_Aint addresses[2];
+    MPI_Get_address(near, &addresses[0]);
+    MPI_Get_address(far, &addresses[1]);
+    MPI_Datatype type;
+    MPI_Type_create_hindexed_block(2, BYTES, addresses, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    MPI_Bcast(rank() == 0 ? MPI_BOTTOM : near, rank() == 0 ? 1 : 2 * BYTES, rank() == 0 ? type : MPI_BYTE, 0,
+              MPI_COMM_WORLD);
+    MPI_Type_free(&type);
+    job_require(rank() == 0 || memory_holds(near + BYTES, BYTES, 5), "the broadcast overtook the other GPU");
+    memory_free(ON_DEVICE, near);
+}
+
 static void one_type_may_span_host_and_device(void)
 {
     const enum memory memories[] = {ON_HOST, ON_DEVICE, ON_HOST, ON_DEVICE};
@@ -114,6 +153,20 @@ static void intercommunicators_and_lone_ranks_are_staged(void)
     MPI_Comm_free(&across);
 }
 
+static void a_limit_on_file_size_is_survived(void)
+{
+    struct rlimit before;
+    CHECK(getrlimit(RLIMIT_FSIZE, &before));
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4 * (rlim_t)BYTES, before.rlim_max}));
+    const int bytes = 4 * BYTES;
+    char *buffer = memory_allocate(ON_DEVICE, (size_t)bytes);
+    memory_fill(buffer, (size_t)bytes, (uint64_t)rank());
+    MPI_Bcast(buffer, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+    CHECK(setrlimit(RLIMIT_FSIZE, &before));
+    job_require(memory_holds(buffer, (size_t)bytes, 0), "the broadcast is wrong");
+    memory_free(ON_DEVICE, buffer);
+}
+
 static void invalid_arguments_are_refused(void)
 {
     char *buffer = memory_allocate(ON_DEVICE, BYTES);
@@ -135,8 +188,11 @@ int main(int argc, char **argv)
         {"the_current_context_is_neither_needed_nor_changed",
          the_current_context_is_neither_needed_nor_changed},
         {"work_in_the_default_stream_comes_first", work_in_the_default_stream_comes_first},
+        {"each_buffer_follows_the_default_stream_of_its_own_gpu",
+         each_buffer_follows_the_default_stream_of_its_own_gpu},
         {"one_type_may_span_host_and_device", one_type_may_span_host_and_device},
         {"intercommunicators_and_lone_ranks_are_staged", intercommunicators_and_lone_ranks_are_staged},
+        {"a_limit_on_file_size_is_survived", a_limit_on_file_size_is_survived},
         {"invalid_arguments_are_refused", invalid_arguments_are_refused},
     };
     return job_run_cases(argc, argv, cases, LENGTH(cases));
