@@ -56,9 +56,12 @@ static inline size_t letter_bytes(const struct exchange *exchange, size_t bytes)
 static inline void write_chunk(const struct exchange *exchange, const struct shm_round *round, int part,
                                struct block block, size_t offset)
 {
-    (block.bytes >= exchange->stream_from_bytes ? copy_streaming : copy_bytes)(
-        round_own_part(round, SHM_BULK, part), exchange->call->input + block.offset + offset,
-        shorter(block.bytes - offset, exchange->chunk_bytes));
+    const char *source = exchange->call->input + block.offset + offset;
+    const size_t bytes = shorter(block.bytes - offset, exchange->chunk_bytes);
+    if (block.bytes >= exchange->stream_from_bytes)
+        stream_fill(round, part, source, bytes);
+    else
+        copy_bytes(round_own_part(round, SHM_BULK, part), source, bytes);
 }
 
 static inline void send_letters(struct exchange *exchange, const struct shm_round *round)

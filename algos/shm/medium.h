@@ -3,7 +3,7 @@
  *
  *   inline_medium   every cache line carries its own stamp, so a short message costs one line transfer
  *   bulk_medium     plain bytes, then one stamp: two transfers before the first byte, then full speed
- *   stream_medium   the same, written past the cache */
+ *   stream_medium   the same, written past the cache while the readers are far away */
 #pragma once
 
 #include "algos/shm/copy.h"
@@ -123,9 +123,18 @@ static const struct shm_medium bulk_medium = {
     bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view,
 };
 
+static inline void stream_fill(const struct shm_round *round, int part, const char *source, size_t bytes)
+{
+    char *target = round_own_part(round, SHM_BULK, part);
+    if (distance_is_far(&round->shm->distance))
+        copy_streaming(target, source, bytes);
+    else
+        copy_bytes(target, source, bytes);
+}
+
 static inline void stream_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
-    copy_streaming(round_own_part(round, SHM_BULK, part), source, bytes);
+    stream_fill(round, part, source, bytes);
     round_stamp(round, round_own_part(round, SHM_LINES, part));
 }
 

@@ -6,6 +6,7 @@
  * therefore at the same place on every board, and no positions are ever exchanged. */
 #pragma once
 
+#include "algos/shm/distance.h"
 #include "algos/team.h"
 
 #include <stdatomic.h>
@@ -50,6 +51,8 @@ struct shm {
     MPI_Comm progress;
     uint64_t secret;
     unsigned polls, next_unpacked;
+    uint64_t next_distance_sample; /* a position in the bulk ring */
+    struct distance distance;
     _Alignas(SHM_LINE_BYTES) char unpacked[2][SHM_INLINE_BYTES];
     _Alignas(SHM_LINE_BYTES) char work[2][SHM_WORK_BYTES];
     size_t expected_bytes[]; /* for each rank; free for one call's use, like `work` */

@@ -1,0 +1,42 @@
+#include "algos/shm/distance.h"
+
+#ifdef __x86_64__
+#include <x86intrin.h>
+
+/* One odd sample must not flip the verdict. */
+enum { LEAST_NEARNESS = -1, MOST_NEARNESS = 2 };
+
+static int64_t read_ticks(const _Atomic uint64_t *address, uint64_t *value)
+{
+    _mm_lfence();
+    const uint64_t start = __rdtsc();
+    _mm_lfence();
+    *value = atomic_load_explicit(address, memory_order_relaxed);
+    _mm_lfence();
+    return (int64_t)(__rdtsc() - start);
+}
+
+void distance_sample(struct distance *distance, const _Atomic uint64_t *counter)
+{
+    uint64_t value, unused;
+    const int64_t reader_ticks = read_ticks(counter, &value);
+    if (value == distance->last_seen)
+        return; /* it came from this core's own cache */
+    _mm_clflush(&distance->yardstick);
+    _mm_mfence();
+    const int64_t memory_ticks = read_ticks(&distance->yardstick, &unused);
+    const int64_t cached_ticks = read_ticks(&distance->yardstick, &unused);
+    const bool near = 2 * (reader_ticks - cached_ticks) < memory_ticks - cached_ticks;
+    if (near ? distance->nearness < MOST_NEARNESS : distance->nearness > LEAST_NEARNESS)
+        distance->nearness += near ? 1 : -1;
+}
+
+#else
+
+/* Only x86-64 streams. */
+void distance_sample(struct distance *distance, const _Atomic uint64_t *counter)
+{
+    (void)distance, (void)counter;
+}
+
+#endif
