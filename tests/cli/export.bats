@@ -101,6 +101,21 @@ EOF
     [[ $output == *"there are no rules"* && $output == *$reason* ]]
 }
 
+@test "an alltoall rule does not make MPICH read the send type of a call in place" {
+    ! is_open_mpi || skip "Open MPI gets no alltoall rules"
+    "$DECIDE" store native.db <<<"alltoall 2 4096 pairwise"
+    run -0 export_rules -o rules
+    [[ $output == *"confirmed 1 of 1 rules"* ]]
+}
+
+@test "an algorithm that this MPICH lacks is refused, also in a rule too large to check" {
+    ! is_open_mpi || skip "Open MPI's rules hold numbers"
+    # Version 4 has only the first, and version 5 only the second.
+    printf 'barrier 4096 0 dissemination\nallreduce 4096 4096 ring\n' | "$DECIDE" store native.db
+    run -1 export_rules -o rules
+    [[ $output == *"selection files have no"* && ! -e rules/env.sh ]]
+}
+
 @test "rules that do not take effect fail the check, and leave the old export" {
     "$DECIDE" store native.db <<<"allreduce 2 4096 recursive_doubling"
     run -0 export_rules -o rules

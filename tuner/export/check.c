@@ -81,11 +81,31 @@ static bool broadcasts_between_types(MPI_Comm communicator, int count)
     return right;
 }
 
+/* The send count and type are ignored in place, so they hold what an unset variable might. */
+static bool exchanges_in_place(MPI_Comm communicator, int count)
+{
+    const int rank = ranks_own(communicator), ranks = ranks_count(communicator);
+    const size_t total = (size_t)count * ranks;
+    uint64_t *data = ranks_allocate(total, sizeof *data);
+    for (size_t index = 0; index < total; index++)
+        data[index] = element_of(rank, index);
+    MPI_Datatype unset;
+    memset(&unset, 0xcc, sizeof(MPI_Datatype));
+    PMPI_Alltoall(MPI_IN_PLACE, rank, unset, data, count, MPI_UINT64_T, communicator);
+    bool right = true;
+    for (size_t index = 0; index < total; index++)
+        right &= data[index] == element_of((int)(index / count), (size_t)rank * count + index % count);
+    free(data);
+    return right;
+}
+
 static bool survives_awkward_call(MPI_Comm communicator, const struct selection_rule *rule)
 {
     const int count = (int)(rule->measured_bytes / sizeof(uint64_t));
     if (collective_traits[rule->collective].reduces)
         return keeps_rank_order(communicator, rule->collective, count);
+    if (rule->collective == COLLECTIVE_ALLTOALL)
+        return exchanges_in_place(communicator, count);
     return rule->collective != COLLECTIVE_BCAST || broadcasts_between_types(communicator, count);
 }
 

@@ -50,6 +50,8 @@ static bool write_tree(FILE *stream, const void *tree, struct error *error)
 
 static bool save_mpich(struct output *output, const struct selection *selection, struct error *error)
 {
+    if (!export_mpich_knows_algorithms(selection, error))
+        return false;
     for (enum mpich_layer layer = 0; layer < MPICH_LAYER_COUNT; layer++) {
         json_t *tree = export_mpich_default_tree(layer);
         if (!tree && layer == MPICH_GENERIC)

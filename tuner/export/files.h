@@ -22,6 +22,10 @@ enum mpich_layer { MPICH_GENERIC, MPICH_DEVICE, MPICH_LAYER_COUNT };
 /* The tree that is built into the loaded library, or NULL if it has none. The caller releases it. */
 json_t *export_mpich_default_tree(enum mpich_layer layer);
 
+/* Whether the loaded library's parser has every rule's algorithm. MPICH 5 takes a name that it lacks, and
+ * then returns from the call with no result. */
+bool export_mpich_knows_algorithms(const struct selection *selection, struct error *error);
+
 /* Adds the rules to a layer's tree. Every call that they do not cover goes the way it went before. */
 bool export_mpich_splice(json_t *tree, enum mpich_layer layer, const struct selection *selection,
                          struct error *error);

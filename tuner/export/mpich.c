@@ -12,17 +12,24 @@
 #define INTRA "comm_type=intra"
 #define OTHERWISE "comm_size=any"
 
+enum { KEY_CAPACITY = 128 };
+
+/* For the library's longest string that begins with `start` and holds `marker`; without one, for `start`
+ * itself. */
 struct search {
-    const char *marker, *found;
+    const char *start, *marker, *found;
     size_t length;
 };
 
 static void search_segment(const char *start, const char *end, struct search *search)
 {
     for (const char *text = start;
-         (text = memmem(text, (size_t)(end - text), TREE_START, strlen(TREE_START)));) {
+         (text = memmem(text, (size_t)(end - text), search->start, strlen(search->start)));) {
         const size_t length = strnlen(text, (size_t)(end - text));
-        if (length > search->length && memmem(text, length, search->marker, strlen(search->marker))) {
+        const bool matches = search->marker
+                                 ? memmem(text, length, search->marker, strlen(search->marker)) != NULL
+                                 : length == strlen(search->start);
+        if (matches && length > search->length) {
             search->found = text;
             search->length = length;
         }
@@ -46,16 +53,53 @@ static int search_library(struct dl_phdr_info *object, size_t size, void *search
 
 json_t *export_mpich_default_tree(enum mpich_layer layer)
 {
-    struct search search = {.marker = layer == MPICH_GENERIC ? "algorithm=MPIR_" : "composition=MPIDI_"};
+    struct search search = {TREE_START,
+                            .marker = layer == MPICH_GENERIC ? "algorithm=MPIR_" : "composition=MPIDI_"};
     dl_iterate_phdr(search_library, &search);
     return search.found ? json_loadb(search.found, search.length, 0, NULL) : NULL;
+}
+
+static struct native_variant variant_of(const struct selection_rule *rule)
+{
+    return native_variant_at(&native_mpich, rule->collective, rule->variant);
+}
+
+static const char *algorithm_key(const struct native_algorithm *algorithm, char key[KEY_CAPACITY])
+{
+    const char *collective = collective_name(algorithm->collective);
+    snprintf(key, KEY_CAPACITY, "algorithm=MPIR_%c%s_%s_%s", toupper(collective[0]), collective + 1,
+             strcmp(algorithm->name, "nb") == 0 ? "allcomm" : "intra", algorithm->name);
+    return key;
+}
+
+static bool library_has_key(const char *key)
+{
+    struct search search = {.start = key};
+    dl_iterate_phdr(search_library, &search);
+    return search.found;
+}
+
+bool export_mpich_knows_algorithms(const struct selection *selection, struct error *error)
+{
+    bool seen[NATIVE_ALGORITHM_CAPACITY] = {0};
+    for (size_t index = 0; index < selection->count; index++) {
+        const struct native_algorithm *algorithm = variant_of(&selection->rules[index]).algorithm;
+        char key[KEY_CAPACITY];
+        if (!seen[algorithm - native_mpich.algorithms] && !library_has_key(algorithm_key(algorithm, key)))
+            return error_set(error,
+                             "this MPICH's selection files have no %s %s; measure again with 'tutti tune "
+                             "--native' and a new --db",
+                             collective_name(algorithm->collective), algorithm->name);
+        seen[algorithm - native_mpich.algorithms] = true;
+    }
+    return true;
 }
 
 /* Takes over `branch`. Without memory the result is NULL, which then spreads to the root. */
 __attribute__((format(printf, 3, 4))) static json_t *add(json_t *object, json_t *branch, const char *format,
                                                          ...)
 {
-    char key[128];
+    char key[KEY_CAPACITY];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(key, sizeof key, format, arguments);
@@ -110,9 +154,8 @@ static json_t *algorithm_leaf(const struct native_variant *variant)
         parameters = add(parameters, json_object(), "%.*s", length, preset);
         preset += length;
     }
-    const char *collective = collective_name(algorithm->collective);
-    return add(json_object(), parameters, "algorithm=MPIR_%c%s_%s_%s", toupper(collective[0]), collective + 1,
-               strcmp(algorithm->name, "nb") == 0 ? "allcomm" : "intra", algorithm->name);
+    char key[KEY_CAPACITY];
+    return add(json_object(), parameters, "%s", algorithm_key(algorithm, key));
 }
 
 struct splice {
@@ -134,12 +177,11 @@ static json_t *guarded_leaf(const struct splice *splice, const struct selection_
     } guards[] = {
         {LIMIT_POWER_OF_TWO, true, "comm_size=pow2", OTHERWISE},
         {LIMIT_NODE_AWARE, true, "comm_hierarchy=parent", OTHERWISE},
-        {LIMIT_NOT_IN_PLACE, true, "is_sendbuf_inplace=no", "is_sendbuf_inplace=yes"},
         {LIMIT_COMMUTATIVE, true, "is_commutative=yes", "is_commutative=no"},
         {LIMIT_BUILT_IN_OPERATION, true, "is_op_built_in=yes", "is_op_built_in=no"},
         {LIMIT_ELEMENT_PER_RANK, false, "count<pow2", "count=any"},
     };
-    const struct native_variant variant = native_variant_at(&native_mpich, rule->collective, rule->variant);
+    const struct native_variant variant = variant_of(rule);
     json_t *tree = splice->layer == MPICH_GENERIC ? algorithm_leaf(&variant)
                                                   : json_incref(last_resort(splice->fallback));
     for (size_t index = 0; index < sizeof guards / sizeof *guards; index++)
@@ -169,6 +211,18 @@ static json_t *by_size(const struct splice *splice, const struct selection_rule 
     return add(tree, fall_back(splice), "%s=any", size);
 }
 
+/* This guard goes before the test of the size, for which MPICH reads a send type that in place is junk. */
+static json_t *by_buffers(const struct splice *splice, const struct selection_rule *first,
+                          const struct selection_rule *end)
+{
+    json_t *tree = by_size(splice, first, end);
+    for (const struct selection_rule *rule = first; rule < end; rule++)
+        if (variant_of(rule).algorithm->limits & LIMIT_NOT_IN_PLACE)
+            return add(add(json_object(), tree, "is_sendbuf_inplace=no"), fall_back(splice),
+                       "is_sendbuf_inplace=yes");
+    return tree;
+}
+
 static json_t *by_placement(const struct splice *splice, const struct selection_rule *first,
                             const struct selection_rule *end)
 {
@@ -179,7 +233,7 @@ static json_t *by_placement(const struct splice *splice, const struct selection_
         if (first->shape.ppn - 1 > covered_ppn)
             tree = add(tree, fall_back(splice), "comm_avg_ppn<=%d", first->shape.ppn - 1);
         covered_ppn = first->most_ppn;
-        tree = add(tree, by_size(splice, first, next), "comm_avg_ppn<=%d", covered_ppn);
+        tree = add(tree, by_buffers(splice, first, next), "comm_avg_ppn<=%d", covered_ppn);
     }
     return add(tree, fall_back(splice), OTHERWISE);
 }
