@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { FILE_LIMIT = 16 };
 
@@ -196,11 +197,30 @@ static bool save_script(const struct settings_sweep *sweep, const char *path, st
     return true;
 }
 
+/* Most often an earlier env.sh has been sourced, whose gain the new one would then drop. */
+static void warn_of_inherited_variables(const struct settings *settings)
+{
+    for (const struct setting *setting = settings->items; setting < settings->items + settings->count;
+         setting++)
+        for (size_t index = 0; index < setting->assignment_count; index++) {
+            const char *assignment = setting->assignments[index];
+            const size_t length = strcspn(assignment, "=");
+            for (char **variable = environ; *variable; variable++)
+                if (strncmp(*variable, assignment, length + 1) == 0) {
+                    error_print("%s is already set, so it counts as the default, and env.sh will not repeat "
+                                "it; unset it to compare with the MPI as it comes",
+                                *variable);
+                    return;
+                }
+        }
+}
+
 static bool run_sweep(const struct options *options, const struct settings *settings, struct error *error)
 {
     struct launcher launcher;
     if (!launching_open(&options->launching, &launcher, error))
         return false;
+    warn_of_inherited_variables(settings);
     struct settings_sweep sweep = options->sweep;
     sweep.settings = settings;
     sweep.launcher = &launcher;

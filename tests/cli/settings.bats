@@ -36,7 +36,8 @@ EOF
     local transport=ucx-tcp-only
     ! is_open_mpi || transport=ob1-tcp-only
     cat >site.yaml <<<"candidates: [{name: typo, env: {MPIR_CVAR_NO_SUCH_THING: 1}}]"
-    run -0 settings --launcher "$MPIEXEC -n 2" --candidates site.yaml --only $transport,typo --ranks 4 \
+    mkdir "mpi=it's here" && cp "$TUTTI" "mpi=it's here"
+    TUTTI="./mpi=it's here/tutti" run -0 settings --launcher "$MPIEXEC -n 2" --candidates site.yaml --only $transport,typo --ranks 4 \
         --project 1000 --goal threads
     [[ $output == *"one process a core"*"threads, shared communicator"*"threads, communicator each"* ]]
     [[ $output == *"projection"* && $output == *"unavailable: MPIR_CVAR_NO_SUCH_THING is not available"* ]]
@@ -82,6 +83,15 @@ EOF
     run -0 settings --launcher ./model --candidates site.yaml --only site --repeats 3
     [[ $(query "select setting from setting_launches where workload = 'speed'" | xargs) == \
         "default a b a b default b default a" ]]
+}
+
+@test "a candidate's variable that is already set is pointed out" {
+    make_model_launcher
+    cat >site.yaml <<<"candidates: [{name: a, env: {COST: 101}}]"
+    COST=7 run -0 settings --launcher ./model --candidates site.yaml --only site
+    [[ $output == *"COST=7 is already set"* ]]
+    COSTS=7 run -0 settings --launcher ./model --candidates site.yaml --only site
+    [[ $output != *"already set"* ]]
 }
 
 @test "a launcher that does not work is an error, and nothing is recommended" {

@@ -41,6 +41,14 @@ static void a_site_replaces_candidates_by_name_and_other_libraries_are_passed_ov
     assert_string_equal(settings.items[1].assignments[2], "C=");
 }
 
+static void keys_without_a_value_count_as_left_out(void **state)
+{
+    (void)state;
+    assert_true(read_site_file("mpich", "candidates:\n- name: a\n  kind:\n  mpi:\n  env: {A: 1}\n"));
+    assert_true(settings_keep_only(&settings, "site", &error));
+    assert_string_equal(settings.items[1].name, "a");
+}
+
 static void bad_files_are_refused_with_line_and_cause(void **state)
 {
     (void)state;
@@ -50,6 +58,7 @@ static void bad_files_are_refused_with_line_and_cause(void **state)
         {"candidates:\n- {name: a}", "site.yaml:2: a candidate needs a name and an env"},
         {"candidates:\n- {name: a, envv: {}}", "site.yaml:2: unknown key 'envv'"},
         {"candidates:\n- {name: default, env: {A: 1}}", "site.yaml:2: the name 'default' is kept"},
+        {"candidates:\n- {name: a, env: {A: 1}}\n- {name: A, env: {A: 2}}", "site.yaml:3: line 2 also has"},
         {"candidates:\n- {name: a, mpi: intel, env: {A: 1}}", "site.yaml:2: unknown mpi 'intel'"},
         {"candidates:\n- {name: a, env: {UCX_TLS: rc,self}}", "site.yaml:2: self has no value"},
         {"candidates:\n- {name: a, env: {A: 1, A: 2}}", "site.yaml:2: 'A' is given twice"},
@@ -106,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_libraries_have_built_in_candidates_of_every_kind),
         cmocka_unit_test(a_site_replaces_candidates_by_name_and_other_libraries_are_passed_over),
+        cmocka_unit_test(keys_without_a_value_count_as_left_out),
         cmocka_unit_test(bad_files_are_refused_with_line_and_cause),
         cmocka_unit_test(memory_is_fitted_to_medians_and_needs_two_sizes),
         cmocka_unit_test(a_gain_must_be_worthwhile_and_hold_in_every_pair),

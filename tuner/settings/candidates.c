@@ -20,6 +20,7 @@ struct reader {
     const char *name, *mpi;
     struct settings *settings;
     struct error *error;
+    int *lines; /* for each setting, where this file gave it, or 0 */
 };
 
 #define refuse(reader, value, ...)                                                                           \
@@ -117,6 +118,10 @@ static bool add(const struct reader *reader, const struct document_value *place,
         return refuse(reader, place, "the name 'default' is kept for the MPI as it is; choose another");
     if (index == SETTING_LIMIT)
         return refuse(reader, place, "there can be at most %d candidates", SETTING_LIMIT - 1);
+    if (reader->lines[index])
+        return refuse(reader, place, "line %d also has a candidate called '%s'; rename one",
+                      reader->lines[index], setting->name);
+    reader->lines[index] = place->line;
     if (index == settings->count)
         settings->count++;
     else
@@ -133,6 +138,9 @@ static bool read_candidate(const struct reader *reader, const struct document_va
     const struct document_value *found[KEY_COUNT] = {0};
     if (!read_keys(reader, map, keys, "name, kind, mpi and env", found))
         return false;
+    for (int key = 0; key < KEY_COUNT; key++)
+        if (found[key] && found[key]->kind == DOCUMENT_NOTHING)
+            found[key] = NULL;
     if (!found[NAME] || !found[NAME]->text[0] || !found[ENV])
         return refuse(reader, map, "a candidate needs a name and an env");
     for (int key = NAME; key <= MPI; key++)
@@ -174,7 +182,8 @@ bool settings_parse(const char *text, size_t length, const char *name, const cha
     struct document document;
     if (!document_parse(text, length, name, &document, error))
         return false;
-    const bool read = read_file(&(struct reader){name, mpi, settings, error}, document.root);
+    int lines[SETTING_LIMIT] = {0};
+    const bool read = read_file(&(struct reader){name, mpi, settings, error, lines}, document.root);
     document_free(&document);
     return read;
 }

@@ -22,7 +22,7 @@ struct settings {
 /* Starts a list with the built-in settings for `mpi`, which is "mpich" or "openmpi". */
 bool settings_start(const char *mpi, struct settings *settings, struct error *error);
 
-/* Adds a file's settings for `mpi`. One with a name already in the list takes its place. Errors start with
+/* Adds a file's settings for `mpi`. One with a name from an earlier file takes its place. Errors start with
  * "NAME:LINE: ", and leave a list that is only good for freeing. */
 bool settings_parse(const char *text, size_t length, const char *name, const char *mpi,
                     struct settings *settings, struct error *error);

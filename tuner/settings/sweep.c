@@ -31,15 +31,17 @@ static bool store(const struct settings_sweep *sweep, const struct contender *co
     return stored;
 }
 
-/* The variables are set by env(1) behind the launcher, since launchers differ in what they pass on. */
+/* The variables are set by env(1) behind the launcher, since launchers differ in what they pass on. It would
+ * take a program whose path holds "=" for one more, so it starts a shell that becomes the program. */
 static bool launch_worker(const struct settings_sweep *sweep, const struct setting *setting,
                           enum errand errand, int ranks, struct launch *launch, struct error *error)
 {
     char worker[32], timeout[48];
     snprintf(worker, sizeof worker, "--worker=%s", errand_name(errand));
     snprintf(timeout, sizeof timeout, "--timeout=%.0f", ceil(sweep->launcher->timeout_seconds));
-    const char *const command[] = {sweep->launcher->tool, "settings", worker, timeout};
-    const char *words[2 * SETTING_VARIABLE_LIMIT + 6] = {"env"};
+    const char *const command[] = {"/bin/sh", "-c",   "exec \"$0\" \"$@\"", sweep->launcher->tool, "settings",
+                                   worker,    timeout};
+    const char *words[2 * SETTING_VARIABLE_LIMIT + 2 + sizeof command / sizeof *command] = {"env"};
     const size_t assignment_bytes = setting->assignment_count * sizeof *words;
     char *end = mempcpy(words + 1, setting->assignments, assignment_bytes);
     end = mempcpy(end, command, sizeof command);
