@@ -98,12 +98,18 @@ struct search {
     struct error broken; /* the first table that did not load, which may be the one that was meant */
 };
 
-/* Clusters that share a folder may share their hardware too; then only the scheduler tells them apart. */
+static bool is_named_by(const char *variable, const struct table_cluster *tuned)
+{
+    const char *name = getenv(variable);
+    return name && *name && ascii_is_name(tuned->name, name);
+}
+
+/* Partitions and clusters that share a folder may share their processor too; then only the scheduler tells
+ * them apart. */
 static int closeness(const struct table_cluster *tuned)
 {
-    const char *cluster = getenv("SLURM_CLUSTER_NAME");
-    const bool is_this_cluster = cluster && *cluster && ascii_is_name(tuned->name, cluster);
-    return 4 * is_this_cluster + (*tuned->cpu != '\0') + (*tuned->mpi != '\0');
+    return 8 * is_named_by("SLURM_JOB_PARTITION", tuned) + 4 * is_named_by("SLURM_CLUSTER_NAME", tuned) +
+           (*tuned->cpu != '\0') + (*tuned->mpi != '\0');
 }
 
 static bool is_better(const struct table_cluster *tuned, const struct table_cluster *rival)

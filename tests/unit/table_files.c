@@ -19,7 +19,8 @@ static const struct table_cluster here = {.cpu = "AMD EPYC 7763 64-Core Processo
 static int enter_folder(void **state)
 {
     char *folder = *state = strdup("/tmp/tutti-test-XXXXXX");
-    return !mkdtemp(folder) || chdir(folder) != 0 || unsetenv("SLURM_CLUSTER_NAME") != 0;
+    return !mkdtemp(folder) || chdir(folder) != 0 || unsetenv("SLURM_CLUSTER_NAME") != 0 ||
+           unsetenv("SLURM_JOB_PARTITION") != 0;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -151,6 +152,8 @@ static void a_folder_gives_the_closest_then_the_newest_table(void **state)
     assert_found("./second.YAML");
     setenv("SLURM_CLUSTER_NAME", "east", true);
     assert_found("./first.yaml");
+    setenv("SLURM_JOB_PARTITION", "west", true);
+    assert_found("./second.YAML");
 }
 
 int main(void)
