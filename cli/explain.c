@@ -150,14 +150,15 @@ static bool print_choice(const struct request *request, const struct table *tabl
 {
     struct method method;
     char text[CHOICE_TEXT_CAPACITY];
-    if (request->kind == MEMORY_HOST ? !method_resolve(request->collective, &rule->choice, &method, error)
-                                     : !device_rule_check(request->collective, &rule->choice, error)) {
+    const bool on_host = request->kind == MEMORY_HOST;
+    if (on_host ? !method_resolve(request->collective, &rule->choice, &method, error)
+                : !device_rule_check(request->collective, &rule->choice, error)) {
         puts("native\n  because    the rule is not valid");
         return false;
     }
-    if (request->kind == MEMORY_DEVICE)
+    if (!on_host)
         printf("%s\n  which      %s\n", choice_format(&rule->choice, text), device_rule_text(&rule->choice));
-    if ((request->kind == MEMORY_DEVICE || print_host_choice(request, table, &method)) && rule->speedup > 0)
+    if ((!on_host || print_host_choice(request, table, &method)) && rule->speedup > 0)
         printf("  speed-up   %.2fx over native, when tuned\n", rule->speedup);
     return true;
 }
@@ -266,6 +267,8 @@ static bool explain(const struct request *request, const char *path, const struc
     struct error difference;
     if (!table_load(path, &table, error))
         return false;
+    if (strcmp(path, request->table_path) != 0)
+        error_print("the table for this machine is %s", path);
     if (!identity_matches(&table.cluster, here, &difference))
         error_print("%s: %s", path, difference.message);
     struct database *database = NULL;

@@ -4,6 +4,7 @@
 #include "cli/query/output.h"
 #include "model/ascii.h"
 #include "model/collective.h"
+#include "model/file.h"
 
 #include <stdlib.h>
 
@@ -61,7 +62,10 @@ static void take_question(struct request *request, char *question, struct argp_s
         if (ascii_is_name(question, answers[index].name))
             request->answer = &answers[index];
     if (!request->answer && !question[strspn(question, ASCII_LETTERS "-_")])
-        argp_error(state, "there is no ready answer '%s'; SQL goes in quotes, as one argument", question);
+        argp_error(
+            state,
+            "there is no ready answer '%s'; --help lists them, and SQL goes in quotes, as one argument",
+            question);
 }
 
 static void check_request(const struct request *request, struct argp_state *state)
@@ -147,6 +151,26 @@ static bool uses_every_filter(sqlite3_stmt *query, const struct request *request
     return true;
 }
 
+struct printing {
+    struct database *database;
+    sqlite3_stmt *query;
+    const struct request *request;
+};
+
+static bool write_answer(FILE *stream, const void *context, struct error *error)
+{
+    const struct printing *printing = context;
+    const struct request *request = printing->request;
+    const bool rounds = request->answer && request->form == OUTPUT_ALIGNED;
+    size_t rows;
+    if (!output_rows(stream, printing->database, printing->query, rounds ? OUTPUT_ROUNDED : request->form,
+                     &rows, error))
+        return false;
+    if (rounds && rows == 0)
+        error_print("%s", request->answer->if_empty);
+    return true;
+}
+
 static int answer(struct database *database, const struct request *request)
 {
     struct error error;
@@ -157,13 +181,9 @@ static int answer(struct database *database, const struct request *request)
         return command_fail(&error);
     if (!uses_every_filter(query, request))
         return EXIT_MISUSE;
-    const bool rounds = request->answer && request->form == OUTPUT_ALIGNED;
-    size_t rows;
-    if (!output_rows(database, query, rounds ? OUTPUT_ROUNDED : request->form, &rows, &error))
-        return command_fail(&error);
-    if (rounds && rows == 0)
-        error_print("%s", request->answer->if_empty);
-    return EXIT_SUCCESS;
+    return file_print(write_answer, &(struct printing){database, query, request}, &error)
+               ? EXIT_SUCCESS
+               : command_fail(&error);
 }
 
 static int run(int argc, char **argv)

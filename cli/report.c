@@ -65,6 +65,18 @@ static bool choose_cluster(struct page *page, struct error *error)
     return true;
 }
 
+static bool check_shapes(const struct page *page, struct error *error)
+{
+    if (!query_is_set(&page->filters, FILTER_NODES) && !query_is_set(&page->filters, FILTER_PPN))
+        return true;
+    sqlite3_stmt *row = query_start(page->database, "report-shapes", &page->filters);
+    const bool found = database_next(page->database, &row);
+    sqlite3_finalize(row);
+    return database_check(page->database, error) &&
+           (found ||
+            error_set(error, "no tuned shape matches --nodes and --ppn; 'tutti query winners' lists them"));
+}
+
 static bool write_page(FILE *stream, const void *context, struct error *error)
 {
     struct page page = *(const struct page *)context;
@@ -77,12 +89,10 @@ static bool write_page(FILE *stream, const void *context, struct error *error)
 static bool report(const struct request *request, struct database *database, struct error *error)
 {
     struct page page = {.database = database, .filters = request->filters};
-    if (!choose_cluster(&page, error))
+    if (!choose_cluster(&page, error) || !check_shapes(&page, error))
         return false;
     if (strcmp(request->output_path, "-") == 0)
-        return write_page(stdout, &page, error);
-    if (file_same(request->output_path, request->database_path))
-        return error_set(error, "%s is the database; name another file for the page", request->output_path);
+        return file_print(write_page, &page, error);
     if (!file_replace(request->output_path, write_page, &page, error))
         return false;
     error_print("wrote %s, for %s with %s", request->output_path, page.cluster.name, page.cluster.mpi);

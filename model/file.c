@@ -79,6 +79,20 @@ static bool is_special(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+/* With -o typed for --db, an output would take the place of every measurement. */
+static bool check_not_database(const char *path, struct error *error)
+{
+    static const char signature[] = "SQLite format 3";
+    char start[sizeof signature];
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return true;
+    const bool is_database =
+        fread(start, sizeof start, 1, stream) == 1 && memcmp(start, signature, sizeof start) == 0;
+    fclose(stream);
+    return !is_database || error_set(error, "%s is a database; name another file for the output", path);
+}
+
 /* Sets errno on failure. The draft is hidden, so that a folder of tables never offers half of one. */
 static bool open_draft(const char *path, struct replacement *replacement)
 {
@@ -125,8 +139,10 @@ bool file_replace(const char *path, file_writer *writer, const void *context, st
     struct replacement replacement = {0};
     if (is_special(path))
         replacement.stream = fopen(path, "we");
-    else
+    else if (check_not_database(path, error))
         open_draft(path, &replacement);
+    else
+        return false;
     const bool succeeded = (replacement.stream || cannot("write", path, error)) &&
                            (writer(replacement.stream, context, error) || error_prefix(error, "%s", path)) &&
                            (commit(&replacement) || cannot("write", path, error));
@@ -137,9 +153,27 @@ bool file_replace(const char *path, file_writer *writer, const void *context, st
 bool file_can_replace(const char *path, struct error *error)
 {
     struct replacement replacement = {0};
-    const bool succeeded = is_special(path) || open_draft(path, &replacement) || cannot("write", path, error);
+    const bool succeeded =
+        is_special(path) ||
+        (check_not_database(path, error) && (open_draft(path, &replacement) || cannot("write", path, error)));
     release(&replacement);
     return succeeded;
+}
+
+bool file_print(file_writer *writer, const void *context, struct error *error)
+{
+    FILE *spool = tmpfile();
+    if (!spool)
+        return cannot("hold the output", P_tmpdir, error);
+    const bool succeeded =
+        writer(spool, context, error) &&
+        ((!ferror(spool) && fseek(spool, 0, SEEK_SET) == 0) || cannot("hold the output", P_tmpdir, error));
+    char block[BUFSIZ];
+    while (succeeded && !feof(spool) && !ferror(spool))
+        fwrite(block, 1, fread(block, 1, sizeof block, spool), stdout);
+    const bool is_whole = succeeded && (!ferror(spool) || cannot("read", P_tmpdir, error));
+    fclose(spool);
+    return is_whole;
 }
 
 char *file_beside(const char *path, const char *name)

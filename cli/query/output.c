@@ -10,6 +10,7 @@
 enum { ALIGNED_BATCH_ROWS = 20000, COLUMN_GAP = 2 };
 
 struct cursor {
+    FILE *stream;
     struct database *database;
     sqlite3_stmt *row; /* NULL after the last */
     size_t rows;
@@ -29,70 +30,72 @@ static bool is_number(sqlite3_stmt *row, int column)
 }
 
 /* A spreadsheet would run text that starts like a formula; an apostrophe keeps it text. */
-static void print_csv_field(const char *text, bool is_text, int column)
+static void print_csv_field(FILE *stream, const char *text, bool is_text, int column)
 {
     const bool is_formula = is_text && strspn(text + strspn(text, " "), "=+-@\t\r") > 0;
     const bool is_quoted = is_formula || strpbrk(text, "\",;\t\r\n");
-    fputs(column ? "," : "", stdout);
+    fputs(column ? "," : "", stream);
     if (!is_quoted) {
-        fputs(text, stdout);
+        fputs(text, stream);
         return;
     }
-    fputs(is_formula ? "\"'" : "\"", stdout);
+    fputs(is_formula ? "\"'" : "\"", stream);
     for (; *text; text++) {
         if (*text == '"')
-            putchar('"');
-        putchar(*text);
+            putc('"', stream);
+        putc(*text, stream);
     }
-    putchar('"');
+    putc('"', stream);
 }
 
 static void print_csv(struct cursor *cursor, char *const *names)
 {
+    FILE *stream = cursor->stream;
     for (int column = 0; column < cursor->columns; column++)
-        print_csv_field(names[column], true, column);
-    putchar('\n');
+        print_csv_field(stream, names[column], true, column);
+    putc('\n', stream);
     for (; cursor->row; advance(cursor)) {
         for (int column = 0; column < cursor->columns; column++) {
             const bool is_text = !is_number(cursor->row, column);
-            print_csv_field(database_text(cursor->row, column), is_text, column);
+            print_csv_field(stream, database_text(cursor->row, column), is_text, column);
         }
-        putchar('\n');
+        putc('\n', stream);
     }
 }
 
 /* What JSON cannot hold, such as bytes that are not UTF-8, becomes null. */
-static void print_json_text(const char *text)
+static void print_json_text(FILE *stream, const char *text)
 {
     json_t *value = json_string(text);
-    json_dumpf(value ? value : json_null(), stdout, JSON_ENCODE_ANY);
+    json_dumpf(value ? value : json_null(), stream, JSON_ENCODE_ANY);
     json_decref(value);
 }
 
-static void print_json_value(sqlite3_stmt *row, int column)
+static void print_json_value(FILE *stream, sqlite3_stmt *row, int column)
 {
     const int type = sqlite3_column_type(row, column);
     const char *text = database_text(row, column);
     if (type == SQLITE_TEXT || type == SQLITE_BLOB)
-        print_json_text(text);
+        print_json_text(stream, text);
     else
-        fputs(type == SQLITE_NULL || strstr(text, "Inf") ? "null" : text, stdout);
+        fputs(type == SQLITE_NULL || strstr(text, "Inf") ? "null" : text, stream);
 }
 
 static void print_json(struct cursor *cursor, char *const *names)
 {
-    putchar('[');
+    FILE *stream = cursor->stream;
+    putc('[', stream);
     for (; cursor->row; advance(cursor)) {
-        fputs(cursor->rows ? ",\n {" : "\n {", stdout);
+        fputs(cursor->rows ? ",\n {" : "\n {", stream);
         for (int column = 0; column < cursor->columns; column++) {
-            fputs(column ? ", " : "", stdout);
-            print_json_text(names[column]);
-            fputs(": ", stdout);
-            print_json_value(cursor->row, column);
+            fputs(column ? ", " : "", stream);
+            print_json_text(stream, names[column]);
+            fputs(": ", stream);
+            print_json_value(stream, cursor->row, column);
         }
-        putchar('}');
+        putc('}', stream);
     }
-    puts(cursor->rows ? "\n]" : "]");
+    fputs(cursor->rows ? "\n]\n" : "]\n", stream);
 }
 
 struct column {
@@ -131,7 +134,7 @@ static void add_row(FILE *batch, const struct cursor *cursor, struct column *col
 }
 
 /* Returns the cell after the row's last. */
-static char *print_aligned_row(char *cell, const struct column *columns, int count)
+static char *print_aligned_row(FILE *stream, char *cell, const struct column *columns, int count)
 {
     int owed = 0;
     for (const struct column *column = columns; column < columns + count; column++) {
@@ -139,13 +142,13 @@ static char *print_aligned_row(char *cell, const struct column *columns, int cou
         ascii_make_printable(cell);
         owed += column->is_numeric ? padding : 0;
         if (*cell) {
-            printf("%*s%s", owed, "", cell);
+            fprintf(stream, "%*s%s", owed, "", cell);
             owed = 0;
         }
         owed += COLUMN_GAP + (column->is_numeric ? 0 : padding);
         cell += strlen(cell) + 1;
     }
-    putchar('\n');
+    putc('\n', stream);
     return cell;
 }
 
@@ -163,14 +166,14 @@ static bool print_batch(struct cursor *cursor, char *const *names, struct column
     const bool is_whole = !ferror(batch);
     const bool is_closed = fclose(batch) == 0;
     for (char *cell = cells; is_whole && is_closed && cell < cells + length;)
-        cell = print_aligned_row(cell, columns, cursor->columns);
+        cell = print_aligned_row(cursor->stream, cell, columns, cursor->columns);
     free(cells);
     return is_whole && is_closed;
 }
 
 static bool print_aligned(struct cursor *cursor, char *const *names, bool rounds)
 {
-    struct column *columns = calloc(cursor->columns, sizeof *columns);
+    struct column *columns = calloc(cursor->columns + 1, sizeof *columns);
     if (!columns)
         return false;
     for (int column = 0; rounds && column < cursor->columns; column++)
@@ -185,9 +188,6 @@ static bool print_aligned(struct cursor *cursor, char *const *names, bool rounds
 
 static bool print_rows(struct cursor *cursor, char *const *names, enum output_form form, struct error *error)
 {
-    database_next(cursor->database, &cursor->row);
-    if (!database_check(cursor->database, error))
-        return false;
     if (form == OUTPUT_CSV)
         print_csv(cursor, names);
     else if (form == OUTPUT_JSON)
@@ -197,17 +197,20 @@ static bool print_rows(struct cursor *cursor, char *const *names, enum output_fo
     return database_check(cursor->database, error);
 }
 
-bool output_rows(struct database *database, sqlite3_stmt *query, enum output_form form, size_t *rows,
-                 struct error *error)
+bool output_rows(FILE *stream, struct database *database, sqlite3_stmt *query, enum output_form form,
+                 size_t *rows, struct error *error)
 {
-    struct cursor cursor = {database, query, .columns = sqlite3_column_count(query)};
+    struct cursor cursor = {stream, database, .columns = sqlite3_column_count(query)};
     /* Copied, because a query without rows is gone before its heading is printed. */
     char **names = calloc(cursor.columns + 1, sizeof *names);
     int copied = 0;
     while (names && copied < cursor.columns && (names[copied] = strdup(sqlite3_column_name(query, copied))))
         copied++;
-    const bool succeeded = names && copied == cursor.columns ? print_rows(&cursor, names, form, error)
-                                                             : error_set(error, "out of memory");
+    database_next(database, &query);
+    cursor.row = query;
+    const bool succeeded = database_check(database, error) &&
+                           (names && copied == cursor.columns ? print_rows(&cursor, names, form, error)
+                                                              : error_set(error, "out of memory"));
     while (copied > 0)
         free(names[--copied]);
     free(names);

@@ -1,7 +1,9 @@
-/* A query's rows on stdout. */
+/* A query's rows as text. */
 #pragma once
 
 #include "db/database.h"
+
+#include <stdio.h>
 
 enum output_form {
     OUTPUT_ROUNDED, /* aligned, with units */
@@ -10,6 +12,6 @@ enum output_form {
     OUTPUT_JSON,
 };
 
-/* Runs `query` to its end, and counts the rows. Prints nothing if it fails before the first. */
-bool output_rows(struct database *database, sqlite3_stmt *query, enum output_form form, size_t *rows,
-                 struct error *error);
+/* Runs `query` to its end, and counts the rows. */
+bool output_rows(FILE *stream, struct database *database, sqlite3_stmt *query, enum output_form form,
+                 size_t *rows, struct error *error);

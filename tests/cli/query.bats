@@ -117,6 +117,14 @@ use_awkward_names() {
     [ ! -e other.db ]
 }
 
+@test "output that waits in a pager does not lock a calibration out" {
+    "$TUTTI" query --csv 'select * from measurements' | {
+        read -r
+        sqlite3 tutti.db 'DELETE FROM timings'
+        [ "$(wc -l)" = 16000 ]
+    }
+}
+
 @test "a question or filter that would do nothing is refused with the cause" {
     run -2 "$TUTTI" query winner
     run -2 "$TUTTI" query candidates --collective bcast
@@ -130,6 +138,8 @@ use_awkward_names() {
     [[ $output == *"no cluster"* ]]
     run -1 "$TUTTI" query 'select nothing_here from winners'
     [[ $output == *"no such column: nothing_here"* ]]
+    run -1 "$TUTTI" report --nodes 7
+    [[ $output == *"no tuned shape matches"* ]]
     run -1 "$TUTTI" query --db absent.db runs
     [ ! -e absent.db ]
 }
@@ -149,6 +159,8 @@ use_awkward_names() {
     [[ $output =~ hung\ +chain:chunk=1KiB ]]
     run -0 --separate-stderr "$TUTTI" explain table.yaml barrier --ppn 2 --db tutti.db
     [[ $output == *"no measurements"* ]]
+    run -0 --separate-stderr "$TUTTI" explain . barrier --ppn 2
+    [[ $stderr == *"the table for this machine is ./table.yaml"* ]]
 }
 
 @test "the report draws every section, and needs nothing outside itself" {
@@ -177,6 +189,8 @@ use_awkward_names() {
 
 @test "a failed report replaces neither the database nor an older page" {
     run -1 "$TUTTI" report -o ./tutti.db
+    cp tutti.db other.db
+    run -1 "$TUTTI" report --db other.db -o tutti.db
     cmp tutti.db "$BATS_FILE_TMPDIR/tutti.db"
     echo old >report.html
     sqlite3 tutti.db 'DROP TABLE memory_fits'
