@@ -32,16 +32,26 @@ static const char description[] =
     "  tutti verify node.yaml\n"
     "  srun -N 16 tutti verify --quiet site.yaml";
 
+static double parse_time(const char *option, const char *text, struct argp_state *state)
+{
+    struct error error;
+    double seconds = 0;
+    if (!units_parse_seconds(text, &seconds, &error))
+        argp_error(state, "%s: %s", option, error.message);
+    if (seconds == 0)
+        argp_error(state, "%s: give a time above zero", option);
+    return seconds;
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct verify_request *request = state->input;
-    struct error error;
     switch (key) {
     case KEY_BUDGET:
+        request->budget_seconds = parse_time("--budget", value, state);
+        return 0;
     case KEY_TIMEOUT:
-        if (!units_parse_seconds(
-                value, key == KEY_BUDGET ? &request->budget_seconds : &request->patience_seconds, &error))
-            argp_error(state, "%s: %s", key == KEY_BUDGET ? "--budget" : "--timeout", error.message);
+        request->patience_seconds = parse_time("--timeout", value, state);
         return 0;
     case 'q':
         request->quiet = true;

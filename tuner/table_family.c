@@ -1,10 +1,8 @@
 #include "tuner/table_family.h"
 
 #include "model/file.h"
-#include "model/identity.h"
 #include "probe/ranks.h"
 #include "runtime/steer.h"
-#include "tuner/site.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -16,15 +14,12 @@ struct steering {
     struct team *team;
 };
 
-static bool read_table(const char *path, char **found, char **text, struct error *error)
+static bool read_table(const char *path, char **text, struct error *error)
 {
-    struct table_cluster here;
     size_t length;
     struct table table = {0};
-    site_describe(NULL, &here);
-    const bool ok = (*found = identity_find_table(path, &here, error)) &&
-                    table_read_text(*found, text, &length, error) &&
-                    table_parse(*text, length, *found, &table, error);
+    const bool ok =
+        table_read_text(path, text, &length, error) && table_parse(*text, length, path, &table, error);
     table_free(&table);
     return ok;
 }
@@ -41,17 +36,16 @@ bool table_family_load(const struct seating *seating, const char *path, struct t
                        struct fabric **fabric, struct error *error)
 {
     const bool reads = seating->rank == 0;
-    char *found = NULL, *text = NULL, *fabric_text = NULL;
-    bool ok = ranks_agree(seating->world, !reads || read_table(path, &found, &text, error), error);
+    char *text = NULL, *fabric_text = NULL;
+    bool ok = ranks_agree(seating->world, !reads || read_table(path, &text, error), error);
     if (ok) {
         seating_share_text(seating, &text);
         ok = ranks_agree(seating->world,
                          table_parse(text, strlen(text), path, table, error) &&
-                             (!reads || read_fabric(table, found, &fabric_text, error)),
+                             (!reads || read_fabric(table, path, &fabric_text, error)),
                          error) &&
              seating_share_fabric(seating, &fabric_text, table->topology, fabric, error);
     }
-    free(found);
     free(text);
     free(fabric_text);
     return ok;

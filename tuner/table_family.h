@@ -6,7 +6,7 @@
 
 enum { TABLE_CANDIDATE = 1 }; /* FIT_NEVER at sizes whose rule cannot run */
 
-/* Collective. Rank 0 reads the table, which may be in a folder of tables, and its fabric; every rank gets
+/* Collective. Rank 0 reads the table and its fabric; every rank gets
  * both. `fabric` may become NULL. The caller frees them, also after a failure. */
 bool table_family_load(const struct seating *seating, const char *path, struct table *table,
                        struct fabric **fabric, struct error *error);

@@ -16,7 +16,8 @@
 #include <stdlib.h>
 
 enum {
-    PASSES = 3, /* and as many again before a rule is called slow */
+    PASSES = 3,       /* and as many again before a rule is called slow */
+    MOST_SURVEYS = 4, /* of a collective: one held-up sample ends a survey early */
     LEAST_ROUNDS = 3,
     MOST_ROUNDS = 41,
     USUAL_MOST_BYTES = 4 << 20,
@@ -39,6 +40,7 @@ struct check {
 
 struct verification {
     const struct verify_request *request;
+    char *path; /* on rank 0: the table's file, where the request may name a folder */
     struct table table;
     double seconds; /* for one shape */
     int rules, failures, unmeasured;
@@ -95,13 +97,21 @@ static void check_applies(struct track *track, const struct table_entry *entry, 
                            need_text(needs & -needs), needs & (needs - 1) ? "," : "");
 }
 
+static bool reaches_above(const struct survey *survey, size_t bytes)
+{
+    return survey->count && (!bytes || survey->courses[survey->count - 1].bytes > bytes);
+}
+
 static bool plan_checks(struct verification *verification, struct track *track, enum collective collective,
                         const struct table_entry *entry, struct error *error)
 {
     const size_t last_start = entry->rule_count > 1 ? entry->rules[entry->rule_count - 2].up_to_bytes : 0;
     const struct size_range range = {
         0, last_start < USUAL_MOST_BYTES || last_start > SIZE_MAX / 2 ? USUAL_MOST_BYTES : 2 * last_start};
+    const double limit_seconds =
+        fmax(always_affordable_seconds, survey_limit_seconds(verification->seconds, 2) / 2);
     struct survey survey = {0};
+    int surveys = 0;
     track->list(track, collective, &(const struct candidate *){NULL});
     for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count; rule++) {
         struct check *check = &verification->checks[verification->check_count++];
@@ -110,11 +120,13 @@ static bool plan_checks(struct verification *verification, struct track *track, 
         if (!method_resolve(collective, &rule->choice, &method, error)) {
             snprintf(check->fault, sizeof check->fault, "STALE: %.900s", error->message);
         } else if (!algorithm_is_native(method.algorithm)) {
-            if (!survey.count && !survey_take(track, collective, range,
-                                              fmax(always_affordable_seconds,
-                                                   survey_limit_seconds(verification->seconds, 2) / 2),
-                                              &survey, error))
-                return false;
+            const size_t above = rule == entry->rules ? 0 : rule[-1].up_to_bytes;
+            for (; surveys < MOST_SURVEYS && !reaches_above(&survey, above); surveys++) {
+                struct survey attempt = {0};
+                if (!survey_take(track, collective, range, limit_seconds, &attempt, error))
+                    return false;
+                survey = attempt.count > survey.count ? attempt : survey;
+            }
             check_applies(track, entry, check, &method);
             if (survey.count)
                 choose_sizes(track, &survey, entry, check);
@@ -246,7 +258,7 @@ static void find_shapes(const struct table *table, const struct seating *seating
 static bool conclude(const struct verification *verification, const struct seating *seating,
                      struct error *error)
 {
-    const char *path = verification->request->table_path;
+    const char *path = verification->path;
     struct table_cluster here;
     site_describe(NULL, &here);
     fflush(stdout);
@@ -286,14 +298,25 @@ static bool check_shapes(struct verification *verification, const struct seating
     return ranks_agree(seating->world, seating->rank != 0 || conclude(verification, seating, error), error);
 }
 
+static bool find_table(struct verification *verification, struct error *error)
+{
+    struct table_cluster here;
+    site_describe(NULL, &here);
+    verification->path = identity_find_table(verification->request->table_path, &here, error);
+    return verification->path;
+}
+
 bool verify_run(MPI_Comm world, const struct verify_request *request, struct error *error)
 {
     struct seating seating = seating_create(world);
     struct verification verification = {.request = request};
     struct fabric *fabric = NULL;
-    const bool ok = table_family_load(&seating, request->table_path, &verification.table, &fabric, error) &&
+    const bool ok = ranks_agree(world, seating.rank != 0 || find_table(&verification, error), error) &&
+                    table_family_load(&seating, verification.path ? verification.path : request->table_path,
+                                      &verification.table, &fabric, error) &&
                     check_shapes(&verification, &seating, fabric, error);
     fabric_free(fabric);
+    free(verification.path);
     table_free(&verification.table);
     seating_destroy(&seating);
     return ok;

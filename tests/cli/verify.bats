@@ -72,3 +72,14 @@ verify() {
     run -1 verify table.yaml
     [[ $output =~ table.yaml:[0-9]+: ]]
 }
+
+@test "for a folder, the verdict names the table that was checked" {
+    table retired
+    run -1 verify .
+    [[ $output == *"./table.yaml: 1 of 3 rules failed"* ]]
+}
+
+@test "a time of zero is misuse" {
+    run -2 "$TUTTI" verify --budget 0 table.yaml
+    run -2 "$TUTTI" verify --timeout 0 table.yaml
+}
