@@ -206,6 +206,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
             argp_error(state, "%s", error.message);
         return 0;
     case ARGP_KEY_END:
+        if (arguments->dry_run && request->resume)
+            argp_error(state, "--dry-run shows only a new run's plan; leave out --resume");
         check_arguments(request, state);
         return 0;
     default:

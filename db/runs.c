@@ -42,13 +42,16 @@ bool runs_find_latest(struct database *database, const struct table_cluster *clu
     *record = (struct run_record){0};
     sqlite3_stmt *row = database_select(
         database,
-        "SELECT id, finished IS NOT NULL, plan, fabric FROM run_records WHERE cluster_id = ? AND "
+        "SELECT id, finished IS NOT NULL, plan, fabric, (SELECT date(max(started)) FROM run_records WHERE "
+        "cluster_id = ?1 AND command = 'tune') FROM run_records WHERE cluster_id = ?1 AND "
         "command = 'tune' AND plan = ifnull(?, plan) ORDER BY id DESC LIMIT 1",
         SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_TEXT(plan));
-    if (database_next(database, &row))
-        *record =
-            (struct run_record){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
-                                database_copy_text(database, row, 2), database_copy_text(database, row, 3)};
+    if (database_next(database, &row)) {
+        *record = (struct run_record){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
+                                      .plan = database_copy_text(database, row, 2),
+                                      .fabric = database_copy_text(database, row, 3)};
+        snprintf(record->tuned, sizeof record->tuned, "%s", database_text(row, 4));
+    }
     sqlite3_finalize(row);
     return database_check(database, error);
 }

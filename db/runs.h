@@ -14,7 +14,7 @@ struct run_description {
     const char *fabric;  /* the text of the fabric file that belongs beside the table; may be NULL */
 };
 
-/* Each is one transaction. */
+/* Each is one transaction; runs_finish may also be part of the caller's. */
 bool runs_start(struct database *database, const struct run_description *description, int64_t *run,
                 struct error *error);
 bool runs_finish(struct database *database, int64_t run, struct error *error);
@@ -22,7 +22,8 @@ bool runs_finish(struct database *database, int64_t run, struct error *error);
 struct run_record {
     int64_t id; /* 0 if there is no such run */
     bool finished;
-    char *plan, *fabric; /* the caller frees both; `fabric` may be NULL */
+    char tuned[TABLE_NAME_CAPACITY]; /* the date of the cluster's latest `tune` run */
+    char *plan, *fabric;             /* the caller frees both; `fabric` may be NULL */
 };
 
 /* The cluster's latest `tune` run, among those with this plan unless that is NULL. */

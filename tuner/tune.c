@@ -18,6 +18,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { FAMILY_CAPACITY = 3 };
 
@@ -64,6 +65,9 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
                     record.id);
     else if (ok)
         error_print("%s has no such run to resume, so this is a new one", request->database_path);
+    /* A folder of tables prefers the latest, and old results must not pass for today's. */
+    if (record.finished)
+        memcpy(tuning->cluster.tuned, record.tuned, sizeof record.tuned);
     tuning->run = record.id;
     tuning->fabric_text = record.fabric;
     free(record.plan);
@@ -199,6 +203,11 @@ static bool sweep_family(struct tuning *tuning, const struct family *family, str
     return result != VENUE_FAILED;
 }
 
+static bool fail_unfinished(const struct tuning *tuning, struct error *error)
+{
+    return error_prefix(error, "run %" PRId64 " is unfinished, and --resume continues it", tuning->run);
+}
+
 static bool measure(struct tuning *tuning, struct pace *pace, struct error *error)
 {
     const struct agenda *agenda = &tuning->agenda;
@@ -214,18 +223,26 @@ static bool measure(struct tuning *tuning, struct pace *pace, struct error *erro
                                        pace,
                                        agenda_share(agenda, tuning->sweep.profile, shape) / family_count};
             if (!sweep_family(tuning, families[family], agenda->shapes[shape], error))
-                return error_prefix(error, "run %" PRId64 " is unfinished, and --resume continues it",
-                                    tuning->run);
+                return fail_unfinished(tuning, error);
         }
     return true;
+}
+
+/* In a transaction, so that of two runs that end together, the one that writes last has the other's results.
+ */
+static bool publish(const struct tuning *tuning, struct error *error)
+{
+    database_begin(tuning->database);
+    return rules_save_table(tuning->database, &tuning->cluster, tuning->request->table_path, error) &&
+           runs_finish(tuning->database, tuning->run, error) && database_commit(tuning->database, error);
 }
 
 static bool conclude(const struct tuning *tuning, struct error *error)
 {
     const struct tune_request *request = tuning->request;
-    if (!rules_save_table(tuning->database, &tuning->cluster, request->table_path, error) ||
-        !runs_finish(tuning->database, tuning->run, error) ||
-        !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_TUTTI, &tuning->agenda, error) ||
+    if (!publish(tuning, error))
+        return fail_unfinished(tuning, error);
+    if (!summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_TUTTI, &tuning->agenda, error) ||
         (tuning->agenda.native &&
          !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_MPI, &tuning->agenda, error)))
         return false;
@@ -267,6 +284,21 @@ bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *
     return ok;
 }
 
+/* Better now than after hours in the queue. Only warnings, since the job may see other files. */
+static void warn_of_files(const struct tune_request *request)
+{
+    struct error error;
+    struct stat status;
+    if (!file_can_replace(request->table_path, &error))
+        error_print("warning: %s", error.message);
+    struct database *database = NULL;
+    const bool exists = stat(request->database_path, &status) == 0 && status.st_size > 0;
+    if (exists ? !(database = database_open(request->database_path, DATABASE_READ, &error))
+               : !file_can_replace(request->database_path, &error))
+        error_print("warning: %s", error.message);
+    database_close(database);
+}
+
 bool tune_print_plan(const struct seating *seating, const struct tune_request *request, struct error *error)
 {
     struct profile storage = {0};
@@ -281,6 +313,7 @@ bool tune_print_plan(const struct seating *seating, const struct tune_request *r
     if (ok) {
         printf("Table:         %s\nDatabase:      %s\n", request->table_path, request->database_path);
         agenda_print(&agenda, profile, stdout);
+        warn_of_files(request);
     }
     fabric_free(fabric);
     free(storage.entries);

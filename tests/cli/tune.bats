@@ -57,6 +57,22 @@ load tune
     [[ -z $(ls -A) ]]
 }
 
+@test "a dry run warns of files that the run could not use" {
+    echo "not a database" >notes.txt
+    run -0 --separate-stderr "$TUTTI" tune --dry-run --ppn 2 -o missing/table.yaml --db notes.txt
+    [[ $stderr == *"missing/table.yaml: cannot write"*"notes.txt: file is not a database"* ]]
+    run -0 --separate-stderr "$TUTTI" tune --dry-run --ppn 2
+    [[ -z $stderr ]]
+}
+
+@test "a table never takes the place of a database" {
+    sqlite3 site.db 'CREATE TABLE results (a)'
+    cp site.db before
+    run -1 tune -o site.db
+    [[ $output == *"site.db is a database"* && ! -e tutti.db ]]
+    cmp site.db before
+}
+
 @test "bad options are misuse, and name the option" {
     for option in --collectives=scan --collectives= --sizes=1M:1K --sizes=8:1T --sizes=x --nodes=0 --ppn=1,x \
         --budget=0 --budget=soon --memory=0 --timeout=-1 --routes=r --cluster=; do
@@ -64,6 +80,7 @@ load tune
         [[ $output == *"${option%=*}"* ]]
     done
     run -2 "$TUTTI" tune -o same --db same
+    run -2 "$TUTTI" tune --dry-run --resume
 }
 
 @test "what cannot work is refused before any measuring, and the old table stays" {

@@ -50,6 +50,15 @@ signal_ranks() {
     [[ $(grep -c 'up_to: max' tutti.yaml) == 2 && $(sql "select count(*) from runs") == 1 ]]
 }
 
+@test "a table that cannot be written is left to --resume, and old results keep their date" {
+    run -1 tune --collectives barrier -o /dev/full
+    [[ $output == *"--resume continues it: /dev/full"* && $(sql "select status from runs") == unfinished ]]
+    tune --collectives barrier --resume
+    sqlite3 tutti.db "UPDATE run_records SET started = '2020-02-03T04:05:06Z'"
+    tune --collectives barrier --resume
+    grep -q 'tuned: 2020-02-03' tutti.yaml
+}
+
 @test "a candidate that gives a wrong result is recorded and left out" {
     needs_single_copy
     run -0 sabotaged wrong tune "${DIRECT[@]}"
