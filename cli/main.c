@@ -46,6 +46,12 @@ static int run(int argc, char **argv)
         print_usage(stderr);
         return EXIT_MISUSE;
     }
+    /* "tutti help tune" and "tutti tune -h" both mean "tutti tune --help". */
+    static char help_option[] = "--help";
+    if (argc == 3 && (!strcmp(argv[1], "help") || !strcmp(argv[2], "-h"))) {
+        argv[1] = strcmp(argv[1], "help") == 0 ? argv[2] : argv[1];
+        argv[2] = help_option;
+    }
     if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
         print_usage(stdout);
         return EXIT_SUCCESS;

@@ -3,6 +3,7 @@
  * the size of /dev/shm. */
 #include "algos/shm/shm.h"
 #include "algos/shm/direct.h"
+#include "model/file.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,13 +73,6 @@ static struct shm *allocate(const struct team *team, struct geometry geometry)
 struct file_place {
     int64_t process, descriptor, device, inode;
 };
-
-/* Growing a file past the limit would raise SIGXFSZ, which kills the program. */
-static bool file_size_allowed(size_t bytes)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
-}
 
 static int create_file(size_t bytes, struct file_place *place)
 {

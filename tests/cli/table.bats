@@ -104,3 +104,9 @@ EOF
         [[ $output == "Usage: tutti $command"*Example*"tutti $command"* ]]
     done
 }
+
+@test "a command's help has three spellings" {
+    run -0 "$TUTTI" explain --help
+    [ "$("$TUTTI" explain -h)" = "$output" ]
+    [ "$("$TUTTI" help explain)" = "$output" ]
+}
