@@ -20,7 +20,7 @@ static void append(struct typemap *typemap, int64_t offset, size_t bytes)
 {
     if (bytes == 0 || typemap->failed)
         return;
-    if (typemap->count == typemap->capacity) {
+    if (!typemap->runs || typemap->count == typemap->capacity) {
         struct typemap_run *grown = reallocarray(typemap->runs, 2 * typemap->capacity + 4, sizeof *grown);
         typemap->failed = !grown;
         if (!grown)

@@ -258,7 +258,7 @@ static bool read_collectives(struct reader *reader, const struct field *section,
 
 static bool read_name(struct reader *reader, const struct field *field, char name[TABLE_NAME_CAPACITY])
 {
-    if (!is_given(field))
+    if (!field->value || !is_given(field))
         return true;
     if (!expect_text(reader, field->name, field->value))
         return false;

@@ -123,7 +123,7 @@ bool units_parse_seconds(const char *text, double *seconds, struct error *error)
         struct decimal number;
         rest = scan_decimal(rest, &number);
         const double unit_seconds = rest ? scan_time_unit(&rest) : 0;
-        if (unit_seconds == 0)
+        if (!rest || unit_seconds == 0)
             return error_set(error, "'%.60s' is not a duration; write it like 90s, 10m or 1h30m", text);
         total += decimal_value(number) * unit_seconds;
     } while (*rest);

@@ -30,6 +30,7 @@ struct arguments {
 
 ALWAYS_INLINE MPI_Count side_count(const struct side *side, bool large, ptrdiff_t rank)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only varying sides, which have counts, get here
     return large ? ((const MPI_Count *)side->counts)[rank] : ((const int *)side->counts)[rank];
 }
 

@@ -36,9 +36,15 @@ static bool close_ring(struct ring *ring, struct error *error)
     return succeeded;
 }
 
+static size_t slot_index(const struct pipelined_call *run, size_t segment)
+{
+    return run->depth > 1 ? segment % run->depth : 0;
+}
+
 static char *slot_of(const struct pipelined_call *run, const struct ring *ring, size_t segment)
 {
-    return ring->area ? ring->area->memory + segment % run->depth * ring->blocks * run->segment_bytes : NULL;
+    return ring->area ? ring->area->memory + slot_index(run, segment) * ring->blocks * run->segment_bytes
+                      : NULL;
 }
 
 static size_t bytes_of(const struct pipelined_call *run, size_t segment)
@@ -56,12 +62,12 @@ static void start_copy(const struct pipelined_call *run, const struct ring *ring
         gpu_queue_copy_rows(ring->queue, slot, bytes, place, run->block_bytes, bytes, ring->blocks);
     else
         gpu_queue_copy_rows(ring->queue, place, run->block_bytes, slot, bytes, bytes, ring->blocks);
-    gpu_queue_mark(ring->queue, segment % run->depth);
+    gpu_queue_mark(ring->queue, slot_index(run, segment));
 }
 
 static void await_slot(const struct pipelined_call *run, const struct ring *ring, size_t segment)
 {
-    while (!gpu_queue_reached(ring->queue, segment % run->depth))
+    while (!gpu_queue_reached(ring->queue, slot_index(run, segment)))
         continue;
 }
 

@@ -169,6 +169,12 @@ static bool parse_received(struct policy *policy)
             fabric_parse(fabric_text(policy), policy->fabric_bytes, "", &policy->fabric, &error));
 }
 
+static const struct policy *remember(const struct policy *policy)
+{
+    known = policy;
+    return policy;
+}
+
 /* Gives every rank the table that rank 0 has. */
 static const struct policy *distribute(MPI_Comm communicator, int rank)
 {
@@ -176,7 +182,7 @@ static const struct policy *distribute(MPI_Comm communicator, int rank)
     uint64_t head[3] = {own ? own->digest : 0, own ? own->table_bytes : 0, own ? own->fabric_bytes : 0};
     mpi.Bcast(head, sizeof head, mpi.BYTE, 0, communicator);
     if (head[0] == no_table.digest)
-        return known = &no_table;
+        return remember(&no_table);
     struct policy *received = allocate(head[1], head[2]);
     bool succeeded = all_succeeded(communicator, received != NULL) && received;
     const bool is_new = !own || own->digest != head[0];
@@ -187,7 +193,7 @@ static const struct policy *distribute(MPI_Comm communicator, int rank)
         succeeded = all_succeeded(communicator, !is_new || parse_received(received));
     }
     if (succeeded && is_new)
-        return known = received;
+        return remember(received);
     discard(received);
     return succeeded ? own : &no_memory;
 }

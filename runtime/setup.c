@@ -81,7 +81,7 @@ static void begin(struct communicator *state)
     }
     if (!state->policy && (state->ranks > 1 || state->handle == mpi.COMM_WORLD))
         agree(state);
-    if (state->ranks == 1) {
+    if (state->ranks <= 1) {
         settle_on_native(state, FALLBACK_ONE_RANK);
     } else if (state->policy->disagreed || (!state->policy->text && !starts_at_once())) {
         settle_on_native(state, state->policy->without_rule);

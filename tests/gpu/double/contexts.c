@@ -19,10 +19,8 @@ static struct {
     int skipped, failed;
 } fault;
 
-void require(bool condition, const char *misuse)
+void refuse(const char *misuse)
 {
-    if (condition)
-        return;
     fprintf(stderr, "CUDA double: %s\n", misuse);
     abort();
 }

@@ -29,7 +29,8 @@ CUresult begin_call(const char *function, bool needs_context);
 void end_call(const CUresult *refusal);
 
 CUcontext current_context(void);
-void require(bool condition, const char *misuse);
+#define require(condition, misuse) ((condition) ? (void)0 : refuse(misuse))
+_Noreturn void refuse(const char *misuse);
 
 enum place { PLACE_PAGEABLE, PLACE_PINNED, PLACE_DEVICE };
 
