@@ -27,4 +27,4 @@ $(BUILD)/tests/crowded.so: tests/beds/crowded.c
 test-programs: all $(UNIT_TESTS) $(MPI_PROGRAMS) $(BUILD)/tests/crowded.so
 
 check: test-programs
-	@$(TEST_ENVIRONMENT) ONLY='$(ONLY)' tests/run $(UNIT_TESTS) $(sort $(wildcard tests/cli/*.bats))
+	@$(TEST_ENVIRONMENT) ONLY='$(ONLY)' EXCEPT='$(EXCEPT)' tests/run $(UNIT_TESTS) $(sort $(wildcard tests/cli/*.bats))

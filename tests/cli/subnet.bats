@@ -3,6 +3,9 @@
 
 load common
 
+# The simulator's shim copies past the end of its own buffers.
+ASAN_OPTIONS+=:replace_intrin=0
+
 setup() {
     command -v ibsim >/dev/null || skip "the fabric simulator, ibsim, is not installed"
     cd "$BATS_TEST_TMPDIR" || return
