@@ -3,11 +3,12 @@
 #include "gpu/cuda/driver.h"
 #include "gpu/device.h"
 #include "gpu/pool.h"
+#include "model/clock.h"
+#include "model/health.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     SMALLEST_CHUNK_BYTES = 4 << 10,
@@ -16,18 +17,6 @@ enum {
     LONGEST_TRAIN = 32,
 };
 
-static double now_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static int compare_seconds(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median time for a train of copies, back to back. */
 static double time_copies(struct gpu_queue *queue, char *to, const char *from, size_t chunk_bytes,
                           size_t copies)
@@ -35,14 +24,13 @@ static double time_copies(struct gpu_queue *queue, char *to, const char *from, s
     double seconds[SAMPLE_COUNT];
     struct error reported_on_release;
     for (size_t sample = 0; sample < SAMPLE_COUNT; sample++) {
-        double start = now_seconds();
+        double start = clock_seconds();
         for (size_t copy = 0; copy < copies; copy++)
             gpu_queue_copy(queue, to + copy * chunk_bytes, from + copy * chunk_bytes, chunk_bytes);
         gpu_queue_finish(queue, &reported_on_release);
-        seconds[sample] = now_seconds() - start;
+        seconds[sample] = clock_seconds() - start;
     }
-    qsort(seconds, SAMPLE_COUNT, sizeof seconds[0], compare_seconds);
-    return seconds[SAMPLE_COUNT / 2];
+    return health_median(seconds, SAMPLE_COUNT);
 }
 
 static struct cuda_copy_cost measure_chunk(struct gpu_queue *queue, char *device, char *host, size_t bytes)

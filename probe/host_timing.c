@@ -1,4 +1,5 @@
 /* What can be measured inside one host: paths between its ranks, its speed, and its noise. */
+#include "model/clock.h"
 #include "probe/host.h"
 #include "probe/ranks.h"
 #include "probe/transfer.h"
@@ -52,12 +53,12 @@ static double time_work(void)
     double least = INFINITY;
     volatile uint64_t kept = 1;
     for (int sample = 0; sample < WORK_SAMPLES; sample++) {
-        const double start = transfer_clock();
+        const double start = clock_seconds();
         uint64_t value = kept;
         for (int step = 0; step < WORK_STEPS; step++)
             value = value * value + 3;
         kept = value;
-        least = fmin(least, transfer_clock() - start);
+        least = fmin(least, clock_seconds() - start);
     }
     return least;
 }
@@ -65,12 +66,12 @@ static double time_work(void)
 /* Reads the clock without rest: a gap between two readings is time that something else took. */
 static void listen_for_noise(double *share, double *longest_seconds)
 {
-    const double start = transfer_clock();
+    const double start = clock_seconds();
     double now = start, lost = 0;
     *longest_seconds = 0;
     while (now - start < NOISE_SECONDS) {
         const double before = now;
-        now = transfer_clock();
+        now = clock_seconds();
         if (now - before > SHORTEST_PAUSE_SECONDS) {
             lost += now - before;
             *longest_seconds = fmax(*longest_seconds, now - before);

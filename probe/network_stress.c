@@ -1,4 +1,5 @@
 /* How the network behaves when all hosts use it at once. */
+#include "model/clock.h"
 #include "probe/network.h"
 #include "probe/ranks.h"
 #include "probe/transfer.h"
@@ -53,11 +54,11 @@ static double time_inflow(const struct rounds *rounds, int target, const int *se
     for (int index = 0; index < count; index++)
         PMPI_Irecv(inbox + (size_t)index * bytes, bytes, MPI_BYTE, senders[index], TAG_HOT_SPOT, rounds->comm,
                    &requests[index]);
-    const double start = transfer_clock();
+    const double start = clock_seconds();
     for (int index = 0; index < count; index++)
         PMPI_Send(NULL, 0, MPI_BYTE, senders[index], TAG_HOT_SPOT, rounds->comm);
     PMPI_Waitall(count, requests, statuses);
-    return transfer_clock() - start;
+    return clock_seconds() - start;
 }
 
 static double median_inflow(struct rounds *rounds, int target, const int *senders, int count, int bytes)
@@ -101,12 +102,12 @@ static double time_collective(MPI_Comm comm, char *bcast_buffer)
     double seconds[COLLECTIVE_REPEATS];
     for (int repeat = 0; repeat < COLLECTIVE_REPEATS; repeat++) {
         PMPI_Barrier(comm);
-        const double start = transfer_clock();
+        const double start = clock_seconds();
         if (bcast_buffer)
             PMPI_Bcast(bcast_buffer, HEALTH_BCAST_BYTES, MPI_BYTE, 0, comm);
         else
             PMPI_Barrier(comm);
-        seconds[repeat] = transfer_clock() - start;
+        seconds[repeat] = clock_seconds() - start;
     }
     PMPI_Allreduce(MPI_IN_PLACE, seconds, COLLECTIVE_REPEATS, MPI_DOUBLE, MPI_MAX, comm);
     return health_median(seconds, COLLECTIVE_REPEATS);

@@ -1,19 +1,12 @@
 #include "probe/transfer.h"
 
+#include "model/clock.h"
 #include "model/health.h"
 #include "probe/ranks.h"
 
 #include <string.h>
-#include <time.h>
 
 enum { TAG_PING = 1, TAG_FIRST_LANE, FEWEST_PINGS = 5, KEPT_PINGS = 1024 };
-
-double transfer_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 /* The message is the result: zeros until the last. */
 static void round_trip(MPI_Comm comm, int peer, struct transfer_latency message)
@@ -41,12 +34,12 @@ struct transfer_latency transfer_ping(MPI_Comm comm, int peer, double seconds)
 
     double samples[KEPT_PINGS];
     size_t count = 0;
-    const double start = transfer_clock();
+    const double start = clock_seconds();
     double now = start;
     while (count < FEWEST_PINGS || now - start <= seconds) {
         const double before = now;
         round_trip(comm, peer, result);
-        now = transfer_clock();
+        now = clock_seconds();
         samples[count++ % KEPT_PINGS] = (now - before) / 2;
     }
     result.median_seconds = health_median(samples, count < KEPT_PINGS ? count : KEPT_PINGS);
@@ -72,7 +65,7 @@ static void start_chunk(MPI_Comm comm, int peer, int tag, int chunk_bytes, bool 
 double transfer_exchange(MPI_Comm comm, int peer, char *buffer, size_t chunk_bytes, double seconds)
 {
     struct lane lanes[TRANSFER_LANES];
-    const double start = transfer_clock();
+    const double start = clock_seconds();
     for (int index = 0; index < TRANSFER_LANES; index++) {
         char *const own = buffer + 2 * chunk_bytes * index;
         lanes[index] = (struct lane){.sent = own, .received = own + chunk_bytes};
@@ -85,7 +78,7 @@ double transfer_exchange(MPI_Comm comm, int peer, char *buffer, size_t chunk_byt
             continue;
         MPI_Status statuses[2];
         PMPI_Waitall(2, lane->requests, statuses);
-        elapsed = transfer_clock() - start;
+        elapsed = clock_seconds() - start;
         chunks++;
         lane->ended = lane->sent[0] || lane->received[0];
         open -= lane->ended;

@@ -12,9 +12,6 @@ struct transfer_latency {
     double median_seconds, mean_seconds;
 };
 
-/* Monotonic seconds. Works without MPI. */
-double transfer_clock(void);
-
 struct transfer_latency transfer_ping(MPI_Comm comm, int peer, double seconds);
 
 /* Sends chunks both ways at once, and returns the bytes a second each way. */

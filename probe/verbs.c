@@ -1,7 +1,7 @@
 #include "probe/verbs.h"
 
+#include "model/clock.h"
 #include "model/health.h"
-#include "probe/transfer.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -66,12 +66,12 @@ static double time_registration(struct ibv_pd *domain, void *buffer, size_t byte
 {
     double seconds[REGISTRATION_SAMPLES];
     for (int sample = 0; sample < REGISTRATION_SAMPLES; sample++) {
-        const double start = transfer_clock();
+        const double start = clock_seconds();
         struct ibv_mr *region = ibv_reg_mr(domain, buffer, bytes, IBV_ACCESS_LOCAL_WRITE);
         if (!region)
             return 0;
         ibv_dereg_mr(region);
-        seconds[sample] = transfer_clock() - start;
+        seconds[sample] = clock_seconds() - start;
     }
     return health_median(seconds, REGISTRATION_SAMPLES);
 }

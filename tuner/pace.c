@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double terminal_interval_seconds = 0.25, log_interval_seconds = 5;
@@ -60,11 +59,4 @@ void pace_clear(const struct pace *pace)
 {
     if (pace->on_terminal)
         fputs("\r\033[K", stderr);
-}
-
-double pace_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -27,6 +27,3 @@ __attribute__((format(printf, 3, 4))) void pace_show(struct pace *pace, double n
 
 /* Call it before printing anything else. */
 void pace_clear(const struct pace *pace);
-
-/* Seconds on a clock that never goes back. */
-double pace_clock(void);

@@ -1,12 +1,13 @@
 #include "tuner/tune.h"
-#include "tuner/device.h"
 
 #include "db/cluster.h"
 #include "db/runs.h"
+#include "model/clock.h"
 #include "model/file.h"
 #include "model/units.h"
 #include "probe/fabric_source.h"
 #include "probe/ranks.h"
+#include "tuner/device.h"
 #include "tuner/guard.h"
 #include "tuner/native.h"
 #include "tuner/rules.h"
@@ -197,7 +198,7 @@ static bool sweep_family(struct tuning *tuning, const struct family *family, str
     table_free(&table);
     if (result == VENUE_UNAVAILABLE && tuning->seating.rank == 0) {
         pace_clear(tuning->sweep.pace);
-        pace_take(tuning->sweep.pace, pace_clock(), tuning->sweep.share);
+        pace_take(tuning->sweep.pace, clock_seconds(), tuning->sweep.share);
         error_print("warning: on %d x %d ranks: %s", shape.nodes, shape.ppn, error->message);
     }
     return result != VENUE_FAILED;
@@ -256,7 +257,7 @@ static bool measure_and_conclude(struct tuning *tuning, double start, struct err
 {
     const bool conducts = tuning->seating.rank == 0;
     const struct agenda *agenda = &tuning->agenda;
-    const double now = pace_clock();
+    const double now = clock_seconds();
     struct pace pace = pace_start(now, fmax(measuring_part * agenda->budget_seconds - (now - start),
                                             least_measuring_part * agenda->budget_seconds));
     if (conducts)
@@ -273,7 +274,7 @@ static bool measure_and_conclude(struct tuning *tuning, double start, struct err
 
 bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *error)
 {
-    const double start = pace_clock();
+    const double start = clock_seconds();
     struct tuning tuning = {request, .seating = seating_create(world)};
     const bool ok = open_run(&tuning, error) && measure_and_conclude(&tuning, start, error);
     database_close(tuning.database);

@@ -1,8 +1,8 @@
 #include "tuner/venue.h"
 
+#include "model/clock.h"
 #include "probe/ranks.h"
 #include "tuner/guard.h"
-#include "tuner/pace.h"
 #include "tuner/workload.h"
 
 #include <math.h>
@@ -76,12 +76,12 @@ static double time_calls(struct venue *venue, const struct course *course, const
     line_up(venue, course, candidate);
     const int roots = course->calls > 1 ? venue->arena.ranks : 1;
     int root = 0, failed = false;
-    const double start = pace_clock();
+    const double start = clock_seconds();
     for (int call = 0; call < calls; call++) {
         root = call == 0 || root + 1 == roots ? 0 : root + 1;
         failed |= workload_call(venue->workload, communicator, root) != MPI_SUCCESS;
     }
-    const double seconds = (pace_clock() - start) / calls;
+    const double seconds = (clock_seconds() - start) / calls;
     if (family->restore)
         family->restore(venue->state, course->collective);
     return !failed && workload_check(venue->workload, root) ? seconds : INFINITY;
@@ -92,13 +92,13 @@ static bool barrier_waits(struct venue *venue, const struct course *course, cons
 {
     const struct family *family = venue->track.family;
     MPI_Comm communicator = family->prepare(venue->state, course->collective, candidate);
-    const double lateness = fmax(least_lateness_seconds, 3 * course->native_seconds), start = pace_clock();
+    const double lateness = fmax(least_lateness_seconds, 3 * course->native_seconds), start = clock_seconds();
     line_up(venue, course, candidate);
     if (venue->late_turn++ % (unsigned)venue->arena.ranks == (unsigned)venue->arena.rank)
-        for (const double until = pace_clock() + lateness; pace_clock() < until;)
+        for (const double until = clock_seconds() + lateness; clock_seconds() < until;)
             continue;
     workload_call(venue->workload, communicator, 0);
-    const bool waited = pace_clock() - start > 0.9 * lateness;
+    const bool waited = clock_seconds() - start > 0.9 * lateness;
     if (family->restore)
         family->restore(venue->state, course->collective);
     return waited;
@@ -182,7 +182,7 @@ static bool order_sample(struct track *track, const struct course *course, bool 
 static double read_clock(struct track *track)
 {
     (void)track;
-    return pace_clock();
+    return clock_seconds();
 }
 
 static bool conduct_or_follow(struct venue *venue, const struct venue_request *request, struct error *error)
