@@ -7,12 +7,13 @@
  * nothing, until database_commit or database_check reports it.
  *
  *     database_begin(database);
- *     database_run(database, "INSERT INTO hosts (name, cores) VALUES (?, ?)", SQL_TEXT(name),
- * SQL_INTEGER(8)); return database_commit(database, error);
+ *     database_run(database, "DELETE FROM timings WHERE case_id = ?", SQL_INTEGER(id));
+ *     return database_commit(database, error);
  *
- *     sqlite3_stmt *row = database_select(database, "SELECT name FROM hosts WHERE cores > ?",
- * SQL_INTEGER(4)); while (database_next(database, &row)) puts(database_text(row, 0)); return
- * database_check(database, error); */
+ *     sqlite3_stmt *row = database_select(database, "SELECT cpu FROM runs WHERE run > ?", SQL_INTEGER(4));
+ *     while (database_next(database, &row))
+ *         puts(database_text(row, 0));
+ *     return database_check(database, error); */
 #pragma once
 
 #include "model/error.h"

@@ -1,6 +1,7 @@
 #include "db/results.h"
 
 #include "db/runs.h"
+#include "model/array.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,12 +44,10 @@ static int index_of(const char *name, const char *const *names, int count)
 
 bool measurements_append(struct measurements *list, const struct measurement *item)
 {
-    if ((list->count & (list->count - 1)) == 0) {
-        struct measurement *items = reallocarray(list->items, 2 * list->count + 1, sizeof *items);
-        if (!items)
-            return false;
-        list->items = items;
-    }
+    struct measurement *items = array_grow(list->items, list->count, sizeof *items);
+    if (!items)
+        return false;
+    list->items = items;
     list->items[list->count++] = *item;
     return true;
 }

@@ -1,6 +1,8 @@
 #include "model/profile.h"
 
+#include "model/array.h"
 #include "model/file.h"
+#include "model/scan.h"
 #include "model/units.h"
 
 #include <errno.h>
@@ -85,13 +87,10 @@ static bool parse_line(char *line, struct profile *profile, struct error *error)
     if (count != FIELD_COUNT)
         return error_set(error, "expected the 6 fields 'collective nodes ppn bytes calls seconds', not %zu",
                          count);
-    if ((profile->count & (profile->count - 1)) == 0) {
-        struct profile_entry *entries =
-            reallocarray(profile->entries, 2 * profile->count + 1, sizeof *entries);
-        if (!entries)
-            return error_set(error, "out of memory");
-        profile->entries = entries;
-    }
+    struct profile_entry *entries = array_grow(profile->entries, profile->count, sizeof *entries);
+    if (!entries)
+        return error_set(error, "out of memory");
+    profile->entries = entries;
     return parse_fields(fields, &profile->entries[profile->count++], error);
 }
 
@@ -100,14 +99,11 @@ static bool parse_text(char *text, size_t length, const char *path, struct profi
 {
     if (strlen(text) != length)
         return error_set(error, "%s: not plain text; save the profile as UTF-8", path);
-    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
-        text += 3;
-    for (size_t number = 1; *text; number++) {
-        char *line = text, *end = text + strcspn(text, "\r\n");
-        text = end + (*end != '\0') + (strncmp(end, "\r\n", 2) == 0);
-        *end = '\0';
-        if (!parse_line(line, profile, error))
-            return error_prefix(error, "%s:%zu", path, number);
+    struct scan_lines lines = {.rest = scan_of(text)};
+    for (struct scan line; scan_line(&lines, &line);) {
+        text[line.end - text] = '\0';
+        if (!parse_line(text + (line.at - text), profile, error))
+            return error_prefix(error, "%s:%d", path, lines.number);
     }
     return true;
 }

@@ -1,5 +1,7 @@
 #include "cli/report/page.h"
 
+#include "model/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,7 +65,7 @@ bool page_grow(struct page *page, void *items_address, size_t count, size_t item
 {
     char *items;
     memcpy(&items, items_address, sizeof items);
-    if ((count & (count - 1)) == 0 && !(items = reallocarray(items, 2 * count + 1, item_bytes))) {
+    if (!(items = array_grow(items, count, item_bytes))) {
         page->is_out_of_memory = true;
         return false;
     }

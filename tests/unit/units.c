@@ -104,8 +104,11 @@ static void a_choice_has_one_form_however_it_is_typed(void **state)
     char text[CHOICE_TEXT_CAPACITY];
     assert_true(choice_parse(" Chain : WINDOW = 4:chunk=65536 ", &typed, &error));
     assert_string_equal(choice_format(&typed, text), "chain:chunk=64KiB:window=4");
-    assert_true(choice_parse(text, &plain, &error) && choice_equal(&typed, &plain));
-    assert_true(choice_parse("chain", &plain, &error) && !choice_equal(&typed, &plain));
+    assert_true(choice_parse(text, &plain, &error));
+    assert_string_equal(plain.algorithm, typed.algorithm);
+    assert_memory_equal(&plain.parameters, &typed.parameters, sizeof typed.parameters);
+    assert_true(choice_parse("chain", &plain, &error));
+    assert_memory_not_equal(&plain.parameters, &typed.parameters, sizeof typed.parameters);
     assert_true(choice_parse("NATIVE", &plain, &error) && choice_is_native(&plain));
 }
 
