@@ -24,17 +24,16 @@ enum { CROWDED_RANK_LIMIT = 8, PATH_CAPACITY = PATH_MAX + 32 };
 
 struct options {
     struct launching launching;
-    const char *format, *output, *database, *cluster;
+    const char *format, *output, *cluster;
     const struct native_library *library; /* NULL for Tutti's own table */
     bool is_worker;
 };
 
-enum { FORMAT = 256, DATABASE, CLUSTER, WORKER };
+enum { FORMAT = 256, CLUSTER, WORKER };
 
 static const struct argp_option option_list[] = {
     {"format", FORMAT, "FORMAT", 0, "mpich, openmpi, or yaml for Tutti's own table", 0},
     {"output", 'o', "DIR", 0, "The folder to write to. For yaml, a name that ends in .yaml is the file", 0},
-    {"db", DATABASE, "FILE", 0, "The results database (default: " DATABASE_DEFAULT_PATH ")", 0},
     {"cluster", CLUSTER, "NAME", 0, "Which cluster's results, if the database has several", 0},
     {"worker", WORKER, NULL, OPTION_HIDDEN, NULL, 0},
     {0},
@@ -71,9 +70,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case 'o':
         options->output = text;
         break;
-    case DATABASE:
-        options->database = text;
-        break;
     case CLUSTER:
         options->cluster = text;
         break;
@@ -98,7 +94,8 @@ static int work(MPI_Comm world, void *context)
     struct selection selection = {0};
     struct table_cluster cluster;
     struct error error;
-    struct database *database = leads ? database_open(options->database, DATABASE_READ, &error) : NULL;
+    struct database *database =
+        leads ? database_open(options->launching.database_path, DATABASE_READ, &error) : NULL;
     const bool loaded = database && selection_load(database, options->cluster, &cluster, &selection, &error);
     database_close(database);
     size_t checked = 0;
@@ -136,12 +133,13 @@ static bool launch_check(const struct options *options, const struct selection *
     char script[PATH_CAPACITY + 8], database[PATH_MAX], timeout[32];
     snprintf(script, sizeof script, "%s/env.sh", folder);
     snprintf(timeout, sizeof timeout, "%.0f", ceil(launcher.timeout_seconds));
-    const char *const program[] = {
-        "sh",        "-c",          ". \"$0\" && exec \"$@\"",
-        script,      launcher.tool, "export",
-        "--worker",  "--db",        realpath(options->database, database) ? database : options->database,
-        "--cluster", cluster->name, "--timeout",
-        timeout,     NULL};
+    if (!realpath(options->launching.database_path, database))
+        snprintf(database, sizeof database, "%s", options->launching.database_path);
+    const char *const program[] = {"sh",        "-c",          ". \"$0\" && exec \"$@\"",
+                                   script,      launcher.tool, "export",
+                                   "--worker",  "--db",        database,
+                                   "--cluster", cluster->name, "--timeout",
+                                   timeout,     NULL};
     const int ranks = launcher.local_ranks ? local_check_ranks(selection, launcher.local_ranks) : 0;
     struct launch launch;
     const bool launched = launcher_run(&launcher, ranks, program, &launch, error);
@@ -223,7 +221,7 @@ static bool export_table(const struct options *options, struct database *databas
         snprintf(path, sizeof path, "%s/table.yaml", folder);
         free(folder);
     }
-    if (file_same(path, options->database))
+    if (file_same(path, options->launching.database_path))
         return error_set(error, "%s is the database; choose another -o", path);
     if (!rules_save_table(database, &cluster, path, error))
         return false;
@@ -233,22 +231,22 @@ static bool export_table(const struct options *options, struct database *databas
 
 static bool can_export_rules(const struct options *options, struct error *error)
 {
-    const char *title = options->library->title;
+    const char *title = options->library->title, *path = options->launching.database_path;
     if (options->library != native_library_in_use())
         return error_set(
             error,
             "this tutti is built for %s, and can neither measure nor check rules for %s. Build one "
             "with %s's MPICC, run its 'tutti tune --native', and export with that",
             native_library_in_use()->title, title, title);
-    if (access(options->database, F_OK) != 0)
-        return error_set(error, "%s: %s; get measurements with 'tutti tune --native --db %s'",
-                         options->database, strerror(errno), options->database);
+    if (access(path, F_OK) != 0)
+        return error_set(error, "%s: %s; get measurements with 'tutti tune --native --db %s'", path,
+                         strerror(errno), path);
     return true;
 }
 
 static int run(int argc, char **argv)
 {
-    struct options options = {.database = DATABASE_DEFAULT_PATH};
+    struct options options = {0};
     const struct argp parser = {option_list, parse_option, .doc = help, .children = launching_options};
     argp_parse(&parser, argc, argv, 0, NULL, &options);
     if (options.is_worker) {
@@ -258,7 +256,7 @@ static int run(int argc, char **argv)
     struct error error;
     if (options.library && !can_export_rules(&options, &error))
         return command_fail(&error);
-    struct database *database = database_open(options.database, DATABASE_READ, &error);
+    struct database *database = database_open(options.launching.database_path, DATABASE_READ, &error);
     const bool done = database && (options.library ? export_rules : export_table)(&options, database, &error);
     database_close(database);
     return done ? EXIT_SUCCESS : command_fail(&error);

@@ -1,17 +1,19 @@
 #include "cli/launching.h"
 
 #include "cli/job.h"
+#include "db/database.h"
 #include "model/units.h"
 
 #include <stdlib.h>
 
-enum { LAUNCHER = 512, TIMEOUT };
+enum { LAUNCHER = 512, TIMEOUT, DATABASE };
 enum { DEFAULT_TIMEOUT_SECONDS = 60, LONGEST_TIMEOUT_SECONDS = 24 * 3600 };
 
 static const struct argp_option option_list[] = {
     {"launcher", LAUNCHER, "COMMAND", 0, "How to start a job, such as 'srun -N4' (default: the local cores)",
      0},
     {"timeout", TIMEOUT, "TIME", 0, "Stop a launch after this long (default: 60s)", 0},
+    {"db", DATABASE, "FILE", 0, "The results database (default: " DATABASE_DEFAULT_PATH ")", 0},
     {0},
 };
 
@@ -20,9 +22,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct launching *launching = state->input;
     struct error error;
     if (key == ARGP_KEY_INIT)
-        *launching = (struct launching){.timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
+        *launching = (struct launching){.timeout_seconds = DEFAULT_TIMEOUT_SECONDS,
+                                        .database_path = DATABASE_DEFAULT_PATH};
     else if (key == LAUNCHER)
         launching->command = text;
+    else if (key == DATABASE)
+        launching->database_path = text;
     else if (key != TIMEOUT)
         return ARGP_ERR_UNKNOWN;
     else if (!units_parse_seconds(text, &launching->timeout_seconds, &error))

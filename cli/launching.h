@@ -1,4 +1,4 @@
-/* --launcher and --timeout, for the commands that start jobs of their own. */
+/* --launcher, --timeout and --db, for the commands that start jobs of their own. */
 #pragma once
 
 #include "tuner/launcher.h"
@@ -8,6 +8,7 @@
 struct launching {
     const char *command; /* NULL for the local cores */
     double timeout_seconds;
+    const char *database_path;
 };
 
 /* An argp child, whose input is a struct launching. */

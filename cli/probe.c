@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/option.h"
 #include "db/cluster.h"
 #include "db/runs.h"
 #include "model/file.h"
@@ -74,14 +75,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct arguments *arguments = state->input;
     switch (key) {
     case KEY_TOPOLOGY:
-        if (arguments->request.topology_path)
-            argp_error(state, "--topology takes one file; join several with cat");
-        arguments->request.topology_path = value;
+        option_one_file(state, "--topology", value, &arguments->request.topology_path);
         return 0;
     case KEY_ROUTES:
-        if (arguments->request.routes_path)
-            argp_error(state, "--routes takes one file; join several with cat");
-        arguments->request.routes_path = value;
+        option_one_file(state, "--routes", value, &arguments->request.routes_path);
         return 0;
     case KEY_HWLOC:
         arguments->hwloc_paths[arguments->request.hwloc_count++] = value;

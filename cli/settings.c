@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/job.h"
 #include "cli/launching.h"
+#include "cli/option.h"
 #include "cli/settings_summary.h"
-#include "model/units.h"
 #include "tuner/env_script.h"
 #include "tuner/native/library.h"
 #include "tuner/settings/worker.h"
@@ -20,14 +20,14 @@ enum { FILE_LIMIT = 16 };
 struct options {
     struct launching launching;
     struct settings_sweep sweep;
-    const char *output, *database, *cluster, *only, *files[FILE_LIMIT];
+    const char *output, *cluster, *only, *files[FILE_LIMIT];
     size_t file_count;
     bool list, is_worker;
     enum errand errand;
     char **assignments;
 };
 
-enum { GOAL = 256, CANDIDATES, ONLY, LIST, REPEATS, RANKS, PROJECT, DATABASE, CLUSTER, WORKER };
+enum { GOAL = 256, CANDIDATES, ONLY, LIST, REPEATS, RANKS, PROJECT, CLUSTER, WORKER };
 
 static const struct argp_option option_list[] = {
     {"goal", GOAL, "GOAL", 0, "What to recommend for: speed (the default), memory or threads", 0},
@@ -40,7 +40,6 @@ static const struct argp_option option_list[] = {
     {"ranks", RANKS, "N,N", 0, "Job sizes for memory growth (default: three, from the job's own)", 0},
     {"project", PROJECT, "RANKS", 0, "Project memory to this job size (default: the probed cluster's cores)",
      0},
-    {"db", DATABASE, "FILE", 0, "The results database (default: " DATABASE_DEFAULT_PATH ")", 0},
     {"cluster", CLUSTER, "NAME", 0, "The name to file the results under", 0},
     {"worker", WORKER, "ERRAND", OPTION_HIDDEN, NULL, 0},
     {0},
@@ -56,15 +55,6 @@ static const char help[] =
     "  tutti settings --candidates site.yaml --goal threads -o threads\n"
     "  . threads/env.sh";
 
-static int parse_count(struct argp_state *state, const char *option, const char *text, long least, long most)
-{
-    struct error error;
-    long count = least;
-    if (!units_parse_count(text, least, most, &count, &error))
-        argp_error(state, "%s: %s", option, error.message);
-    return (int)count;
-}
-
 static void parse_sizes(struct argp_state *state, const char *text, struct settings_sweep *sweep)
 {
     sweep->size_count = 0;
@@ -75,7 +65,7 @@ static void parse_sizes(struct argp_state *state, const char *text, struct setti
         if (sweep->size_count == CONTENDER_SIZE_LIMIT)
             argp_error(state, "--ranks takes at most %d sizes", CONTENDER_SIZE_LIMIT);
         else
-            sweep->sizes[sweep->size_count++] = parse_count(state, "--ranks", word, 2, 1 << 24);
+            sweep->sizes[sweep->size_count++] = option_count(state, "--ranks", word, 2, 1 << 24);
         text += length;
     } while (*text++);
 }
@@ -110,16 +100,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         options->list = true;
         break;
     case REPEATS:
-        sweep->repeats = parse_count(state, "--repeats", text, 1, CONTENDER_REPEAT_LIMIT);
+        sweep->repeats = option_count(state, "--repeats", text, 1, CONTENDER_REPEAT_LIMIT);
         break;
     case RANKS:
         parse_sizes(state, text, sweep);
         break;
     case PROJECT:
-        sweep->projected_ranks = parse_count(state, "--project", text, 2, INT_MAX);
-        break;
-    case DATABASE:
-        options->database = text;
+        sweep->projected_ranks = option_count(state, "--project", text, 2, INT_MAX);
         break;
     case CLUSTER:
         options->cluster = text;
@@ -227,7 +214,7 @@ static bool run_sweep(const struct options *options, const struct settings *sett
     site_describe(options->cluster, &sweep.cluster);
     char path[PATH_MAX];
     if (find_script(options->output, path, error))
-        sweep.database = database_open(options->database, DATABASE_WRITE, error);
+        sweep.database = database_open(options->launching.database_path, DATABASE_WRITE, error);
     bool done = sweep.database && settings_sweep_run(&sweep, error);
     if (done) {
         settings_summary_print(&sweep);
@@ -241,10 +228,7 @@ static bool run_sweep(const struct options *options, const struct settings *sett
 
 static int run(int argc, char **argv)
 {
-    struct options options = {.sweep.repeats = 3,
-                              .output = "tutti-settings",
-                              .database = DATABASE_DEFAULT_PATH,
-                              .assignments = argv + argc};
+    struct options options = {.sweep.repeats = 3, .output = "tutti-settings", .assignments = argv + argc};
     const struct argp parser = {option_list, parse_option, .doc = help, .children = launching_options};
     argp_parse(&parser, argc, argv, 0, NULL, &options);
     if (options.is_worker) {

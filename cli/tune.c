@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/option.h"
 #include "model/file.h"
 #include "model/units.h"
 #include "probe/ranks.h"
@@ -117,16 +118,9 @@ static bool parse_sizes(char *text, struct size_range *sizes, struct error *erro
     return true;
 }
 
-static bool parse_time(const char *text, double *seconds, struct error *error)
-{
-    return units_parse_seconds(text, seconds, error) &&
-           (*seconds > 0 || error_set(error, "give a time above zero"));
-}
-
 /* `value` is a copy, which may be cut up. */
-static bool parse_quantity(int key, char *value, struct tune_request *request, struct error *error)
+static bool parse_wish(int key, char *value, struct wishes *wishes, struct error *error)
 {
-    struct wishes *wishes = &request->wishes;
     switch (key) {
     case KEY_COLLECTIVES:
         return parse_collectives(value, &wishes->collectives, error) || error_prefix(error, "--collectives");
@@ -136,10 +130,6 @@ static bool parse_quantity(int key, char *value, struct tune_request *request, s
         return parse_counts(value, MOST_NODES, &wishes->nodes, error) || error_prefix(error, "--nodes");
     case KEY_PPN:
         return parse_counts(value, MOST_PPN, &wishes->ppn, error) || error_prefix(error, "--ppn");
-    case KEY_BUDGET:
-        return parse_time(value, &wishes->budget_seconds, error) || error_prefix(error, "--budget");
-    case KEY_TIMEOUT:
-        return parse_time(value, &request->patience_seconds, error) || error_prefix(error, "--timeout");
     default:
         return (units_parse_bytes(value, &wishes->memory_bytes, error) &&
                 (wishes->memory_bytes || error_set(error, "give a size above zero"))) ||
@@ -195,14 +185,18 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case KEY_DRY_RUN:
         arguments->dry_run = true;
         return 0;
+    case KEY_BUDGET:
+        request->wishes.budget_seconds = option_seconds(state, "--budget", value);
+        return 0;
+    case KEY_TIMEOUT:
+        request->patience_seconds = option_seconds(state, "--timeout", value);
+        return 0;
     case KEY_COLLECTIVES:
     case KEY_SIZES:
     case KEY_NODES:
     case KEY_PPN:
-    case KEY_BUDGET:
-    case KEY_TIMEOUT:
     case KEY_MEMORY:
-        if (!parse_quantity(key, strdupa(value), request, &error))
+        if (!parse_wish(key, strdupa(value), &request->wishes, &error))
             argp_error(state, "%s", error.message);
         return 0;
     case ARGP_KEY_END:

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/job.h"
-#include "model/units.h"
+#include "cli/option.h"
 #include "probe/ranks.h"
 #include "tuner/guard.h"
 
@@ -32,26 +32,15 @@ static const char description[] =
     "  tutti verify node.yaml\n"
     "  srun -N 16 tutti verify --quiet site.yaml";
 
-static double parse_time(const char *option, const char *text, struct argp_state *state)
-{
-    struct error error;
-    double seconds = 0;
-    if (!units_parse_seconds(text, &seconds, &error))
-        argp_error(state, "%s: %s", option, error.message);
-    if (seconds == 0)
-        argp_error(state, "%s: give a time above zero", option);
-    return seconds;
-}
-
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct verify_request *request = state->input;
     switch (key) {
     case KEY_BUDGET:
-        request->budget_seconds = parse_time("--budget", value, state);
+        request->budget_seconds = option_seconds(state, "--budget", value);
         return 0;
     case KEY_TIMEOUT:
-        request->patience_seconds = parse_time("--timeout", value, state);
+        request->patience_seconds = option_seconds(state, "--timeout", value);
         return 0;
     case 'q':
         request->quiet = true;
