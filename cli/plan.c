@@ -1,6 +1,7 @@
 /* tutti plan: compares the alltoall schedules for a list of hosts, or prints one. */
 #include "model/plan.h"
 #include "cli/command.h"
+#include "cli/option.h"
 #include "model/file.h"
 #include "model/hostlist.h"
 #include "probe/fabric_source.h"
@@ -71,13 +72,13 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct request *request = state->input;
     switch (key) {
     case OPTION_TOPOLOGY:
-        request->topology_path = value;
+        option_one_file(state, "--topology", value, &request->topology_path);
         return 0;
     case OPTION_ROUTES:
-        request->routes_path = value;
+        option_one_file(state, "--routes", value, &request->routes_path);
         return 0;
     case OPTION_HOSTS:
-        request->hosts_path = value;
+        option_one_file(state, "--hosts", value, &request->hosts_path);
         return 0;
     case OPTION_ALGORITHM:
         request->kind = parse_kind(value, state);

@@ -168,13 +168,13 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         request->cluster_name = value;
         return 0;
     case KEY_TOPOLOGY:
-        request->probe.topology_path = value;
+        option_one_file(state, "--topology", value, &request->probe.topology_path);
         return 0;
     case KEY_ROUTES:
-        request->probe.routes_path = value;
+        option_one_file(state, "--routes", value, &request->probe.routes_path);
         return 0;
     case KEY_PROFILE:
-        request->profile_path = value;
+        option_one_file(state, "--profile", value, &request->profile_path);
         return 0;
     case KEY_NATIVE:
         request->wishes.native = true;

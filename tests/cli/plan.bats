@@ -101,3 +101,10 @@ setup() {
     run -2 "$TUTTI" plan alltoall --topology tree --hosts hosts --algorithm fastest
     [[ $output == *'choose shift, switch_sorted, leaf_padded or routed'* ]]
 }
+
+@test "a second file for one option is misuse, not a replacement for the first" {
+    for option in --topology --routes --hosts; do
+        run -2 "$TUTTI" plan alltoall --topology ports --routes routes --hosts hosts "$option" tree
+        [[ $output == *"$option takes one file"* ]]
+    done
+}

@@ -103,3 +103,10 @@ load tune
     "$TUTTI" probe --topology net.fabric --json | grep -q '"hosts": 4'
     [[ $(sql "select count(*) from winners where nodes = 4 and ppn = 1") == 1 ]]
 }
+
+@test "a second file for one option is misuse, not a replacement for the first" {
+    for option in --topology --routes --profile; do
+        run -2 "$TUTTI" tune --dry-run "$option" first "$option" second
+        [[ $output == *"$option takes one file"* ]]
+    done
+}
