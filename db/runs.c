@@ -16,11 +16,11 @@ bool runs_start(struct database *database, const struct run_description *descrip
     const int64_t id = database_run(
         database,
         "INSERT INTO run_records (cluster_id, command, arguments, version, nodes, ranks, memory_bytes, plan, "
-        "fabric) VALUES (?, ?, ifnull(?, ''), ?, ?, ?, ?, ifnull(?, ''), ?)",
+        "fabric, profile, budget_seconds) VALUES (?, ?, ifnull(?, ''), ?, ?, ?, ?, ifnull(?, ''), ?, ?, ?)",
         SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_TEXT(description->command),
         SQL_TEXT(description->arguments), SQL_TEXT(TUTTI_VERSION), SQL_INTEGER(description->nodes),
         SQL_INTEGER(description->ranks), SQL_INTEGER(description->memory_bytes), SQL_TEXT(description->plan),
-        SQL_TEXT(description->fabric));
+        SQL_TEXT(description->fabric), SQL_TEXT(description->profile), SQL_REAL(description->budget_seconds));
     if (!database_commit(database, error))
         return false;
     *run = id;
@@ -42,15 +42,19 @@ bool runs_find_latest(struct database *database, const struct table_cluster *clu
     *record = (struct run_record){0};
     sqlite3_stmt *row = database_select(
         database,
-        "SELECT id, finished IS NOT NULL, plan, fabric, (SELECT date(max(started)) FROM run_records WHERE "
-        "cluster_id = ?1 AND command = 'tune') FROM run_records WHERE cluster_id = ?1 AND "
-        "command = 'tune' AND plan = ifnull(?, plan) ORDER BY id DESC LIMIT 1",
+        "SELECT id, finished IS NOT NULL, plan, fabric, profile, budget_seconds, "
+        "(SELECT date(max(started)) FROM run_records WHERE cluster_id = ?1 AND command = 'tune') "
+        "FROM run_records WHERE cluster_id = ?1 AND command = 'tune' AND plan = ifnull(?, plan) "
+        "ORDER BY id DESC LIMIT 1",
         SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_TEXT(plan));
     if (database_next(database, &row)) {
-        *record = (struct run_record){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
+        *record = (struct run_record){sqlite3_column_int64(row, 0),
+                                      sqlite3_column_int(row, 1),
                                       .plan = database_copy_text(database, row, 2),
-                                      .fabric = database_copy_text(database, row, 3)};
-        snprintf(record->tuned, sizeof record->tuned, "%s", database_text(row, 4));
+                                      .fabric = database_copy_text(database, row, 3),
+                                      .profile = database_copy_text(database, row, 4),
+                                      .budget_seconds = sqlite3_column_double(row, 5)};
+        snprintf(record->tuned, sizeof record->tuned, "%s", database_text(row, 6));
     }
     sqlite3_finalize(row);
     return database_check(database, error);

@@ -9,9 +9,11 @@ struct run_description {
     const char *command;                 /* "tune", "probe" or "settings" */
     const char *arguments;               /* as typed, for the reader; may be NULL */
     int nodes, ranks;
-    size_t memory_bytes; /* --memory, or 0 */
-    const char *plan;    /* what a run must share with this one to resume it; may be NULL */
-    const char *fabric;  /* the text of the fabric file that belongs beside the table; may be NULL */
+    size_t memory_bytes;   /* --memory, or 0 */
+    const char *plan;      /* what a run must share with this one to resume it; may be NULL */
+    const char *fabric;    /* the text of the fabric file that belongs beside the table; may be NULL */
+    const char *profile;   /* the text of the profile that it follows; may be NULL */
+    double budget_seconds; /* or 0 */
 };
 
 /* Each is one transaction; runs_finish may also be part of the caller's. */
@@ -23,7 +25,8 @@ struct run_record {
     int64_t id; /* 0 if there is no such run */
     bool finished;
     char tuned[TABLE_NAME_CAPACITY]; /* the date of the cluster's latest `tune` run */
-    char *plan, *fabric;             /* the caller frees both; `fabric` may be NULL */
+    char *plan, *fabric, *profile;   /* the caller frees them; the last two may be NULL */
+    double budget_seconds;
 };
 
 /* The cluster's latest `tune` run, among those with this plan unless that is NULL. */

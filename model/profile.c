@@ -33,19 +33,27 @@ static bool append_locked(int file, const char *text, size_t length)
     return write(file, text + skipped, length - skipped) == (ssize_t)(length - skipped);
 }
 
-bool profile_append(const char *path, const struct profile_entry *entries, size_t count, struct error *error)
+char *profile_format(const struct profile_entry *entries, size_t count)
 {
     char *text = calloc(count + 1, LINE_CAPACITY);
     if (!text)
-        return error_set(error, "%s: out of memory", path);
+        return NULL;
     char *end = stpcpy(text, heading);
     for (const struct profile_entry *entry = entries; entry < entries + count; entry++)
         end += snprintf(end, LINE_CAPACITY, "%s %d %d %zu %" PRIu64 " %" PRIu64 ".%09" PRIu64 "\n",
                         collective_name(entry->collective), entry->shape.nodes, entry->shape.ppn,
                         entry->bytes, entry->calls, entry->nanoseconds / NANOSECONDS_PER_SECOND,
                         entry->nanoseconds % NANOSECONDS_PER_SECOND);
+    return text;
+}
+
+bool profile_append(const char *path, const struct profile_entry *entries, size_t count, struct error *error)
+{
+    char *text = profile_format(entries, count);
+    if (!text)
+        return error_set(error, "%s: out of memory", path);
     const int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    bool ok = file >= 0 && append_locked(file, text, (size_t)(end - text));
+    bool ok = file >= 0 && append_locked(file, text, strlen(text));
     if (file >= 0 && close(file) != 0)
         ok = false;
     if (!ok)
@@ -94,16 +102,13 @@ static bool parse_line(char *line, struct profile *profile, struct error *error)
     return parse_fields(fields, &profile->entries[profile->count++], error);
 }
 
-static bool parse_text(char *text, size_t length, const char *path, struct profile *profile,
-                       struct error *error)
+static bool parse_lines(char *text, const char *name, struct profile *profile, struct error *error)
 {
-    if (strlen(text) != length)
-        return error_set(error, "%s: not plain text; save the profile as UTF-8", path);
     struct scan_lines lines = {.rest = scan_of(text)};
     for (struct scan line; scan_line(&lines, &line);) {
         text[line.end - text] = '\0';
         if (!parse_line(text + (line.at - text), profile, error))
-            return error_prefix(error, "%s:%d", path, lines.number);
+            return error_prefix(error, "%s:%d", name, lines.number);
     }
     return true;
 }
@@ -135,22 +140,29 @@ static void add_up(struct profile *profile)
     profile->count = (size_t)(kept - profile->entries) + 1;
 }
 
+bool profile_parse(char *text, const char *name, struct profile *profile, struct error *error)
+{
+    struct profile parsed = {0};
+    if (!parse_lines(text, name, &parsed, error)) {
+        free(parsed.entries);
+        return false;
+    }
+    if (!parsed.count)
+        return error_set(error, "%s: no calls recorded; run a job with TUTTI_PROFILE first", name);
+    add_up(&parsed);
+    *profile = parsed;
+    return true;
+}
+
 bool profile_load(const char *path, struct profile *profile, struct error *error)
 {
     char *text;
     size_t length;
     if (!file_read(path, FILE_LIMIT_BYTES, &text, &length, error))
         return false;
-    struct profile loaded = {0};
-    const bool ok =
-        parse_text(text, length, path, &loaded, error) &&
-        (loaded.count || error_set(error, "%s: no calls recorded; run a job with TUTTI_PROFILE first", path));
+    const bool ok = strlen(text) == length
+                        ? profile_parse(text, path, profile, error)
+                        : error_set(error, "%s: not plain text; save the profile as UTF-8", path);
     free(text);
-    if (!ok) {
-        free(loaded.entries);
-        return false;
-    }
-    add_up(&loaded);
-    *profile = loaded;
-    return true;
+    return ok;
 }

@@ -21,8 +21,14 @@ struct profile {
     size_t count;
 };
 
+/* The text of a file with these entries, for the caller to free. NULL when out of memory. */
+char *profile_format(const struct profile_entry *entries, size_t count);
+
 /* Appends in one write, under a lock where the file system has them. Does not depend on the locale. */
 bool profile_append(const char *path, const struct profile_entry *entries, size_t count, struct error *error);
 
 /* Gives one entry for each collective, shape and size. Errors start with "PATH:LINE: ". */
 bool profile_load(const char *path, struct profile *profile, struct error *error);
+
+/* The same for text, which it cuts up. `name` stands for the path in errors. */
+bool profile_parse(char *text, const char *name, struct profile *profile, struct error *error);

@@ -50,6 +50,19 @@ static bool load_profile(const struct tune_request *request, struct profile *sto
     return !*profile || profile_load(request->profile_path, storage, error);
 }
 
+/* The run keeps its budget and its profile, unless the request has others. */
+static bool take_up(struct tuning *tuning, const struct run_record *record, struct error *error)
+{
+    const double wished_seconds = tuning->request->wishes.budget_seconds;
+    if (!agenda_parse(record->plan, wished_seconds ? wished_seconds : record->budget_seconds,
+                      &tuning->seating, &tuning->agenda, error))
+        return false;
+    if (tuning->sweep.profile || !record->profile)
+        return true;
+    tuning->sweep.profile = &tuning->profile;
+    return profile_parse(record->profile, "its profile", &tuning->profile, error);
+}
+
 /* A bare --resume takes the plan of the latest run; with options, it looks for a run that had the same. */
 static bool find_run_to_resume(struct tuning *tuning, struct error *error)
 {
@@ -58,8 +71,7 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
         agenda_is_wished(&request->wishes) || request->profile_path ? agenda_format(&tuning->agenda) : NULL;
     struct run_record record;
     bool ok = runs_find_latest(tuning->database, &tuning->cluster, plan, &record, error);
-    if (ok && record.id &&
-        !agenda_parse(record.plan, request->wishes.budget_seconds, &tuning->seating, &tuning->agenda, error))
+    if (ok && record.id && !take_up(tuning, &record, error))
         ok = error_prefix(error, "run %" PRId64, record.id);
     if (ok && record.id)
         error_print(record.finished ? "run %" PRId64 " is complete already" : "resuming run %" PRId64,
@@ -72,6 +84,7 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
     tuning->run = record.id;
     tuning->fabric_text = record.fabric;
     free(record.plan);
+    free(record.profile);
     free(plan);
     return ok;
 }
@@ -100,6 +113,9 @@ static bool start_run(struct tuning *tuning, const struct cluster *cluster, stru
             error_print("warning: %s", cluster->findings[index].message);
     if (cluster->fabric && !(tuning->fabric_text = fabric_format(cluster->fabric, &(size_t){0})))
         return error_set(error, "out of memory for the fabric");
+    char *profile = NULL;
+    if (tuning->sweep.profile && !(profile = profile_format(tuning->profile.entries, tuning->profile.count)))
+        return error_set(error, "out of memory for the profile");
     char *plan = agenda_format(&tuning->agenda);
     const struct run_description description = {
         &tuning->cluster,
@@ -110,10 +126,13 @@ static bool start_run(struct tuning *tuning, const struct cluster *cluster, stru
         tuning->agenda.memory_bytes,
         plan,
         tuning->fabric_text,
+        profile,
+        tuning->agenda.budget_seconds,
     };
     const bool ok = runs_start(tuning->database, &description, &tuning->run, error) &&
                     cluster_store(tuning->database, tuning->run, cluster, error);
     free(plan);
+    free(profile);
     return ok;
 }
 

@@ -50,6 +50,18 @@ signal_ranks() {
     [[ $(grep -c 'up_to: max' tutti.yaml) == 2 && $(sql "select count(*) from runs") == 1 ]]
 }
 
+@test "--resume keeps the run's budget and its profile, even once the file is gone" {
+    printf 'bcast 1 2 32 1000 0.5\n' >profile.txt
+    run -1 launch 2 "$TUTTI" tune --budget 0.3 --profile profile.txt -o /dev/full
+    rm profile.txt
+    run -0 launch 2 "$TUTTI" tune --resume
+    [[ $output == *'resuming run 1'*'for at most 300 ms'* ]]
+    [[ $(sqlite3 tutti.db 'SELECT profile FROM run_records') == *'bcast 1 2 32 1000 0.500000000' ]]
+    sqlite3 tutti.db "UPDATE run_records SET profile = 'damaged'"
+    run -1 launch 2 "$TUTTI" tune --resume
+    [[ $output == *'run 1: its profile:1: '* ]]
+}
+
 @test "a table that cannot be written is left to --resume, and old results keep their date" {
     run -1 tune --collectives barrier -o /dev/full
     [[ $output == *"--resume continues it: /dev/full"* && $(sql "select status from runs") == unfinished ]]

@@ -111,6 +111,16 @@ static void newer_database_is_refused_untouched(void **state)
     assert_refused_untouched("newer Tutti");
 }
 
+static void older_database_is_upgraded_and_keeps_its_runs(void **state)
+{
+    (void)state;
+    create_with_one_run();
+    run_without_tutti("ALTER TABLE run_records DROP COLUMN profile; "
+                      "ALTER TABLE run_records DROP COLUMN budget_seconds; PRAGMA user_version = 1");
+    create_with_one_run();
+    assert_run_count(2);
+}
+
 static void damaged_database_is_refused_untouched(void **state)
 {
     (void)state;
@@ -222,6 +232,7 @@ int main(void)
         scratch_folder_test(file_of_one_byte_is_refused_untouched),
         scratch_folder_test(other_programs_database_is_refused_untouched),
         scratch_folder_test(newer_database_is_refused_untouched),
+        scratch_folder_test(older_database_is_upgraded_and_keeps_its_runs),
         scratch_folder_test(damaged_database_is_refused_untouched),
         scratch_folder_test(truncated_database_is_refused_untouched),
         scratch_folder_test(reader_neither_creates_nor_changes_a_database),
