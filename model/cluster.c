@@ -135,6 +135,17 @@ static int find_by_guid(const struct fabric *fabric, const struct node *node)
     return FABRIC_NONE;
 }
 
+bool cluster_has_host_in_fabric(const struct cluster *cluster)
+{
+    for (const struct cluster_host *host = cluster->hosts; host < cluster->hosts + cluster->host_count;
+         host++) {
+        if (find_by_guid(cluster->fabric, &host->node) != FABRIC_NONE ||
+            fabric_find_name(cluster->fabric, host->name) != FABRIC_NONE)
+            return true;
+    }
+    return false;
+}
+
 void cluster_match_hosts(struct cluster *cluster)
 {
     const bool inferred = strcmp(cluster->fabric_source, CLUSTER_INFERRED) == 0;

@@ -78,6 +78,9 @@ const char *cluster_finding_name(enum cluster_finding_kind kind);
 /* Sets each host's group, and reports the odd ones. */
 void cluster_group_hosts(struct cluster *cluster);
 
+/* Whether cluster_match_hosts would find any. */
+bool cluster_has_host_in_fabric(const struct cluster *cluster);
+
 /* Finds each host in the fabric, by GUID or else by name, and reports those that are not there. */
 void cluster_match_hosts(struct cluster *cluster);
 

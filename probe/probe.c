@@ -34,6 +34,18 @@ static bool load_fabric(const struct probe_request *request, struct cluster *clu
     return true;
 }
 
+static void set_fabric_aside(const char *path, struct cluster *cluster)
+{
+    cluster_report(cluster, CLUSTER_UNMATCHED_HOST, CLUSTER_NONE,
+                   "neither %s nor any other host of the job is in %s, by port GUID or by name, so that file "
+                   "is not used",
+                   cluster->hosts[0].name, path);
+    fabric_free(cluster->fabric);
+    cluster->fabric = NULL;
+    cluster->fabric_source[0] = '\0';
+    cluster->fabric_confidence = 0;
+}
+
 static void discover_fabric(struct cluster *cluster)
 {
     struct fabric_source source = {0};
@@ -111,6 +123,8 @@ static void check_binding(struct cluster *cluster)
 static void survey_network(MPI_Comm leaders, const struct probe_request *request, struct cluster *cluster)
 {
     const bool several_hosts = ranks_count(leaders) > 1, is_root = ranks_own(leaders) == 0;
+    if (several_hosts && cluster->fabric && !cluster_has_host_in_fabric(cluster))
+        set_fabric_aside(request->topology_path, cluster);
     if (is_root && !cluster->fabric && (several_hosts || request->whole_subnet))
         discover_fabric(cluster);
     if (cluster->fabric) {

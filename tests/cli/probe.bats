@@ -110,6 +110,13 @@ saved_as() {
     [[ $(sqlite3 results.db 'SELECT count(DISTINCT gpu) FROM gpu_copies') == 2 ]]
 }
 
+@test "a fabric file with none of the job's hosts is set aside, and timing gets its turn" {
+    echo 'SwitchName=leaf Nodes=stranger[1-2]' >other.conf
+    launch 2 LD_PRELOAD="$CROWDED:$BUILD/tests/nodes.so" NODES=01 "$TUTTI" probe --topology other.conf --json >probe.json
+    is '[.findings[] | select(.kind == "unmatched_host") | .message | contains("other.conf")]' '[true]'
+    is '.fabric.source == "live subnet" or any(.findings[]; .message | contains("timing can infer"))' true
+}
+
 @test "in a job, a bad file is reported once and every rank fails" {
     for option in --topology --hwloc --db; do
         run -1 launch 3 "$TUTTI" probe "$option" absent/file
