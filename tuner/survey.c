@@ -1,5 +1,6 @@
 #include "tuner/survey.h"
 
+#include "algos/shm/shm.h"
 #include "probe/ranks.h"
 
 #include <math.h>
@@ -9,7 +10,6 @@ enum {
     /* Programs make short calls in runs, where one overlaps the next, and long ones singly. */
     BATCH_CALLS = 32,
     BATCH_MOST_BYTES = 4096,
-    RING_BYTES = 1 << 20,
     LAP_LEAST_BYTES = 1024,
     TRIES = 4,
     LEAST_SAMPLES = 48,  /* a size: fewer cannot both search and confirm */
@@ -84,12 +84,20 @@ static double predict_sample_seconds(const struct survey *survey, size_t bytes)
     return last->sample_seconds + slope * (double)(bytes - last->bytes);
 }
 
+/* The bulk ring is a power of two, and more than half of a board. A memory cap can only shrink it. */
+static size_t ring_bytes(int ppn)
+{
+    const size_t kept_bytes = shm_bytes(ppn, SIZE_MAX);
+    return kept_bytes ? (size_t)1 << ilogb((double)(kept_bytes - sizeof(struct shm))) : 0;
+}
+
 bool survey_take(struct track *track, enum collective collective, struct size_range range,
                  double limit_seconds, struct survey *survey, struct error *error)
 {
     size_t sizes[SURVEY_SIZE_CAPACITY];
     const int count = survey_grid(collective, range, 4, sizes);
     struct fitting *fittings = ranks_allocate(FAMILY_CANDIDATE_CAPACITY, sizeof *fittings);
+    survey->ring_bytes = ring_bytes(track->shape.ppn);
     bool ok = true;
     for (int index = 0; ok && index < count; index++) {
         if (sizes[index] > BATCH_MOST_BYTES && predict_sample_seconds(survey, sizes[index]) > limit_seconds)
@@ -108,14 +116,14 @@ bool survey_take(struct track *track, enum collective collective, struct size_ra
 
 /* Algorithms share a ring in shared memory, and each leaves its lines in other caches, which can change the
  * next one's time twofold. So a warm-up goes once round the ring, where that is affordable. */
-static int warm_up_calls(const struct course *course)
+static int warm_up_calls(const struct survey *survey, const struct course *course)
 {
-    if (course->bytes > RING_BYTES || course->native_seconds > warm_up_most_seconds)
+    if (course->bytes > survey->ring_bytes || course->native_seconds > warm_up_most_seconds)
         return 0;
     if (course->bytes < LAP_LEAST_BYTES)
         return 2;
     return (int)ceil(
-        fmin((double)RING_BYTES / (double)course->bytes, lap_most_seconds / course->native_seconds));
+        fmin((double)survey->ring_bytes / (double)course->bytes, lap_most_seconds / course->native_seconds));
 }
 
 struct course survey_course(const struct survey *survey, size_t bytes)
@@ -132,7 +140,7 @@ struct course survey_course(const struct survey *survey, size_t bytes)
         .native_seconds = fmax(below->native_seconds, scale * above->native_seconds),
         .sample_seconds = fmax(below->sample_seconds, scale * above->sample_seconds),
     };
-    course.warm_up_calls = warm_up_calls(&course);
+    course.warm_up_calls = warm_up_calls(survey, &course);
     if (course.warm_up_calls) /* challengers take about half of native's time */
         course.sample_seconds +=
             course.sample_seconds + (course.warm_up_calls - 1) * course.native_seconds / 2;

@@ -12,6 +12,7 @@ struct size_range {
 /* One collective. Starts zeroed. */
 struct survey {
     int count, chosen_count;
+    size_t ring_bytes;                           /* of shared memory, at the track's shape */
     struct course courses[SURVEY_SIZE_CAPACITY]; /* as timed, ascending */
     size_t chosen[SURVEY_SIZE_CAPACITY];         /* the sizes to tune, ascending */
 };

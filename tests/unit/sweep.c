@@ -304,6 +304,20 @@ static void profile_draws_the_samples_to_where_the_time_goes(void **state)
     dismantle(&rig);
 }
 
+static void warm_up_goes_once_round_the_ring_of_the_shape(void **state)
+{
+    (void)state;
+    for (int ppn = 16; ppn <= 17; ppn++) {
+        struct modelled_track *model = modelled_track_create(MODELS(SHORT));
+        struct survey survey = {0};
+        model->track.shape.ppn = ppn;
+        assert_true(survey_take(&model->track, COLLECTIVE_BCAST, (struct size_range){8, 4 << 20}, INFINITY,
+                                &survey, &(struct error){0}));
+        assert_int_equal(survey_course(&survey, 256 << 10).warm_up_calls, ppn == 16 ? 4 : 8);
+        free(model);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +334,7 @@ int main(void)
         scratch_folder_test(memory_cap_bounds_scratch_between_and_beyond_measured_sizes),
         scratch_folder_test(later_run_replaces_only_the_sizes_that_it_measured),
         scratch_folder_test(profile_draws_the_samples_to_where_the_time_goes),
+        scratch_folder_test(warm_up_goes_once_round_the_ring_of_the_shape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
