@@ -1,6 +1,8 @@
 /* What stands out in a cluster. There is no notion of a good value: each part is compared with its peers. */
 #include "model/cluster.h"
 
+#include "model/median.h"
+
 #include <stdlib.h>
 
 /* Clock boost alone can make one node a third faster than another. */
@@ -107,7 +109,7 @@ static double median_of(const struct cluster *cluster, int group, size_t offset)
         if (group == CLUSTER_NONE || cluster->hosts[host].group == group)
             values[host] = *(const double *)((const char *)&cluster->hosts[host].health + offset);
     }
-    const double median = health_median(values, (size_t)cluster->host_count);
+    const double median = median_above_zero(values, (size_t)cluster->host_count);
     free(values);
     return median;
 }

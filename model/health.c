@@ -1,27 +1,12 @@
 #include "model/health.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 const char *health_level_name(enum health_level level)
 {
     static const char *const names[HEALTH_LEVEL_COUNT] = {"same_cache", "same_node", "same_leaf",
                                                           "across_leaves", "between_nodes"};
     return names[level];
-}
-
-static int compare_descending(const void *left, const void *right)
-{
-    const double first = *(const double *)left, second = *(const double *)right;
-    return (first < second) - (first > second);
-}
-
-double health_median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_descending);
-    while (count > 0 && values[count - 1] <= 0)
-        count--;
-    return count == 0 ? 0 : (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
 const char *health_format_rate(double bytes_per_second, char text[UNITS_TEXT_CAPACITY])

@@ -49,8 +49,5 @@ struct health {
 /* "same_cache", "same_node", "same_leaf", "across_leaves", "between_nodes". */
 const char *health_level_name(enum health_level level);
 
-/* Of the values above zero, which it reorders; 0 if there are none. */
-double health_median(double *values, size_t count);
-
 /* Rounded for people, in powers of 1000: "12.1 GB/s". Returns `text`. */
 const char *health_format_rate(double bytes_per_second, char text[UNITS_TEXT_CAPACITY]);

@@ -4,7 +4,7 @@
 #include "gpu/device.h"
 #include "gpu/pool.h"
 #include "model/clock.h"
-#include "model/health.h"
+#include "model/median.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static double time_copies(struct gpu_queue *queue, char *to, const char *from, s
         gpu_queue_finish(queue, &reported_on_release);
         seconds[sample] = clock_seconds() - start;
     }
-    return health_median(seconds, SAMPLE_COUNT);
+    return median_above_zero(seconds, SAMPLE_COUNT);
 }
 
 static struct cuda_copy_cost measure_chunk(struct gpu_queue *queue, char *device, char *host, size_t bytes)

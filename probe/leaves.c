@@ -1,6 +1,6 @@
 #include "probe/leaves.h"
 
-#include "model/health.h"
+#include "model/median.h"
 #include "probe/ranks.h"
 
 #include <math.h>
@@ -81,7 +81,7 @@ static void convert_rates(const struct subset *subset)
 static void convert_latencies(const struct subset *subset)
 {
     double *best = extremes(subset, fmin), *sorted = extremes(subset, fmin);
-    const double usual = health_median(sorted, subset->count);
+    const double usual = median_above_zero(sorted, subset->count);
     for (int half = 0; half < LEAVES_HALVES; half++) {
         FOR_EACH_PAIR(subset, first, second)
         {

@@ -1,5 +1,6 @@
 /* Finds the leaves by timing alone: tournaments for the healthy hosts, and then a test for each stray. */
 #include "model/fabric_builder.h"
+#include "model/median.h"
 #include "probe/leaves.h"
 #include "probe/network.h"
 #include "probe/ranks.h"
@@ -140,7 +141,7 @@ static int locate_stray(struct rounds *rounds, const int *leaf_of, int leaf_coun
         double samples[LOADED_PINGS];
         for (int sample = 0; sample < LOADED_PINGS; sample++)
             samples[sample] = rounds_ping_under_load(rounds, stray, load_uplinks(rounds, leaf_of, leaf));
-        const double seconds = health_median(samples, LOADED_PINGS);
+        const double seconds = median_above_zero(samples, LOADED_PINGS);
         second_least = fmin(second_least, fmax(least, seconds));
         nearest = seconds < least ? leaf : nearest;
         least = fmin(least, seconds);

@@ -1,5 +1,6 @@
 /* How the network behaves when all hosts use it at once. */
 #include "model/clock.h"
+#include "model/median.h"
 #include "probe/network.h"
 #include "probe/ranks.h"
 #include "probe/transfer.h"
@@ -32,7 +33,7 @@ static void measure_bisection(struct rounds *rounds, const int *hosts, struct he
                 fmin(rounds->best[host].bytes_per_second, rounds->best[other].bytes_per_second) / REPEATS;
         }
     }
-    health->bisection_bytes_per_second = health_median(totals, REPEATS);
+    health->bisection_bytes_per_second = median_above_zero(totals, REPEATS);
     health->oversubscription = possible / health->bisection_bytes_per_second;
 }
 
@@ -70,7 +71,7 @@ static double median_inflow(struct rounds *rounds, int target, const int *sender
         seconds[repeat] = time_inflow(rounds, target, senders, count, bytes, inbox);
     }
     free(inbox);
-    double median = health_median(seconds, REPEATS);
+    double median = median_above_zero(seconds, REPEATS);
     ranks_sleep_barrier(rounds->comm);
     PMPI_Bcast(&median, 1, MPI_DOUBLE, target, rounds->comm);
     return median;
@@ -110,7 +111,7 @@ static double time_collective(MPI_Comm comm, char *bcast_buffer)
         seconds[repeat] = clock_seconds() - start;
     }
     PMPI_Allreduce(MPI_IN_PLACE, seconds, COLLECTIVE_REPEATS, MPI_DOUBLE, MPI_MAX, comm);
-    return health_median(seconds, COLLECTIVE_REPEATS);
+    return median_above_zero(seconds, COLLECTIVE_REPEATS);
 }
 
 /* On the job's first hosts, so that rank 0 has every result. */

@@ -1,5 +1,6 @@
 #include "probe/rounds.h"
 
+#include "model/median.h"
 #include "probe/ranks.h"
 #include "probe/transfer.h"
 
@@ -156,7 +157,7 @@ struct health_path rounds_median(const struct health_path *paths, int count)
         latencies[index] = paths[index].latency_seconds;
         rates[index] = paths[index].bytes_per_second;
     }
-    const struct health_path median = {health_median(latencies, count), health_median(rates, count)};
+    const struct health_path median = {median_above_zero(latencies, count), median_above_zero(rates, count)};
     free(latencies);
     return median;
 }

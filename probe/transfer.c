@@ -1,7 +1,7 @@
 #include "probe/transfer.h"
 
 #include "model/clock.h"
-#include "model/health.h"
+#include "model/median.h"
 #include "probe/ranks.h"
 
 #include <string.h>
@@ -42,7 +42,7 @@ struct transfer_latency transfer_ping(MPI_Comm comm, int peer, double seconds)
         now = clock_seconds();
         samples[count++ % KEPT_PINGS] = (now - before) / 2;
     }
-    result.median_seconds = health_median(samples, count < KEPT_PINGS ? count : KEPT_PINGS);
+    result.median_seconds = median_above_zero(samples, count < KEPT_PINGS ? count : KEPT_PINGS);
     result.mean_seconds = (now - start) / 2 / (double)count;
     round_trip(comm, peer, result);
     return result;

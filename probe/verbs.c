@@ -1,7 +1,7 @@
 #include "probe/verbs.h"
 
 #include "model/clock.h"
-#include "model/health.h"
+#include "model/median.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -73,7 +73,7 @@ static double time_registration(struct ibv_pd *domain, void *buffer, size_t byte
         ibv_dereg_mr(region);
         seconds[sample] = clock_seconds() - start;
     }
-    return health_median(seconds, REGISTRATION_SAMPLES);
+    return median_above_zero(seconds, REGISTRATION_SAMPLES);
 }
 
 static bool measure_registration(struct ibv_context *context, struct node_hca *hca, struct error *error)

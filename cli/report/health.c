@@ -1,7 +1,7 @@
 /* The hosts: where they are in the fabric, and how each compares with the rest. */
-#include "model/health.h"
 #include "cli/report/chart.h"
 #include "cli/report/fabric.h"
+#include "model/median.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -85,7 +85,7 @@ static void draw_figure(struct page *page, const struct hosts *hosts, int figure
     if (most <= 0)
         return;
     page_print(page, "<figure><figcaption>%s: median %s</figcaption><svg role='img' viewBox='0 0 %d %d'>",
-               figures[figure].title, QUANTITY_TEXT(quantity, health_median(values, hosts->count)), WIDTH,
+               figures[figure].title, QUANTITY_TEXT(quantity, median_above_zero(values, hosts->count)), WIDTH,
                HEIGHT);
     for (int half = 0; half <= 2; half++) {
         const int y = BOTTOM - half * (BOTTOM - TOP) / 2;

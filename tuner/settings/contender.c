@@ -1,6 +1,6 @@
 #include "tuner/settings/contender.h"
 
-#include "model/health.h"
+#include "model/median.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ void contender_medians(const struct contender *contender, int ranks, double figu
             if (contender->launches[index][FIGURE_RANKS] == ranks &&
                 !isnan(contender->launches[index][figure]))
                 values[count++] = contender->launches[index][figure];
-        figures[figure] = count ? health_median(values, count) : NAN;
+        figures[figure] = count ? median_above_zero(values, count) : NAN;
     }
 }
 
@@ -75,6 +75,6 @@ bool contender_gains_are_real(double *gains, size_t count, double *median)
     bool always_ahead = true;
     for (size_t index = 0; index < count; index++)
         always_ahead &= gains[index] > 1;
-    *median = health_median(gains, count);
+    *median = median_above_zero(gains, count);
     return always_ahead && *median >= CONTENDER_WORTHWHILE_GAIN;
 }

@@ -1,6 +1,6 @@
 #include "tuner/settings/gauges.h"
 
-#include "model/health.h"
+#include "model/median.h"
 #include "probe/ranks.h"
 
 #include <math.h>
@@ -69,7 +69,7 @@ static double time_step(const struct traffic *traffic, struct step step)
         calls *= 2;
     for (int batch = 0; batch < BATCH_COUNT; batch++)
         seconds[batch] = time_batch(traffic, step, calls);
-    return health_median(seconds, BATCH_COUNT);
+    return median_above_zero(seconds, BATCH_COUNT);
 }
 
 void gauge_speed(MPI_Comm world, double *figures)
