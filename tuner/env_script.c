@@ -44,6 +44,17 @@ bool env_script_can_save(const char *path, const char *command, struct error *er
     return file_can_replace(path, error);
 }
 
+void env_script_quote(const char *word, FILE *stream)
+{
+    fputc('\'', stream);
+    for (; *word; word++)
+        if (*word == '\'')
+            fputs("'\\''", stream);
+        else
+            fputc(*word, stream);
+    fputc('\'', stream);
+}
+
 static bool write_script(FILE *stream, const void *context, struct error *error)
 {
     (void)error;
@@ -54,13 +65,9 @@ static bool write_script(FILE *stream, const void *context, struct error *error)
     fputc('\n', stream);
     for (size_t index = 0; index < script->count; index++) {
         const char *assignment = script->assignments[index], *value = strchr(assignment, '=') + 1;
-        fprintf(stream, "export %.*s'", (int)(value - assignment), assignment);
-        for (; *value; value++)
-            if (*value == '\'')
-                fputs("'\\''", stream);
-            else
-                fputc(*value, stream);
-        fputs("'\n", stream);
+        fprintf(stream, "export %.*s", (int)(value - assignment), assignment);
+        env_script_quote(value, stream);
+        fputc('\n', stream);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "tuner/summary.h"
 
 #include "model/units.h"
+#include "tuner/env_script.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -96,14 +97,10 @@ static void print_shell_word(const char *word)
     bool plain = true;
     for (const char *letter = word; *letter; letter++)
         plain &= isalnum((unsigned char)*letter) || strchr("/._-+", *letter);
-    if (plain) {
+    if (plain)
         fputs(word, stdout);
-        return;
-    }
-    putchar('\'');
-    for (; *word; word++)
-        *word == '\'' ? fputs("'\\''", stdout) : putchar(*word);
-    putchar('\'');
+    else
+        env_script_quote(word, stdout);
 }
 
 void summary_print_usage(const char *table_path)
