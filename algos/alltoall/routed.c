@@ -7,7 +7,8 @@
  *
  * They win for long blocks on fabrics with static routes or thin uplinks.
  *
- * Each costs P - 1 messages of one block; lockstep adds log_k(P) rounds to every step. */
+ * Each costs P - 1 messages of one block; lockstep adds log_k(N) network rounds to every step, for N nodes.
+ */
 #include "algos/patterns/exchange.h"
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"
@@ -30,16 +31,34 @@ static void meet_nodes(struct schedule *schedule, const struct problem *problem,
                       rank_if_any(placement, source, wrap(view.local_index - turn, turns)));
 }
 
+/* A barrier that only one rank of each node takes onto the network. It needs no shared memory. */
+static void keep_in_step(struct schedule *schedule, const struct problem *problem)
+{
+    const struct placement *placement = problem->placement;
+    const struct node_view view = node_view_of(problem);
+    schedule_wait(schedule);
+    if (view.local_index > 0) {
+        schedule_expect_signal(schedule, placement_member(placement, view.node, 0));
+        schedule_signal(schedule, placement_member(placement, view.node, 0));
+    } else {
+        for (int index = 1; index < view.size; index++)
+            schedule_expect_signal(schedule, placement_member(placement, view.node, index));
+        schedule_wait(schedule);
+        schedule_leader_phase(schedule, barrier_dissemination_generate, problem, 0);
+        for (int index = 1; index < view.size; index++)
+            schedule_signal(schedule, placement_member(placement, view.node, index));
+    }
+    schedule_wait(schedule);
+}
+
 static void follow_itinerary(struct schedule *schedule, const struct problem *problem, bool in_lockstep)
 {
     const struct itinerary *itinerary = problem->itinerary;
     const int home = node_view_of(problem).node;
     meet_nodes(schedule, problem, home, home);
     for (int step = 0; step < itinerary->step_count; step++) {
-        if (in_lockstep && step > 0) {
-            schedule_wait(schedule);
-            schedule_phase(schedule, barrier_dissemination_generate, problem);
-        }
+        if (in_lockstep && step > 0)
+            keep_in_step(schedule, problem);
         meet_nodes(schedule, problem, itinerary->destinations[step], itinerary->sources[step]);
     }
     exchange_finish(schedule, problem);
