@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MESSAGE_END_LIMIT = 2 << 20,
+    STEP_LIMIT = 4 << 20,      /* about a million messages, and a second's work */
     STARTS_PER_LATENCY = 8,    /* messages that a rank can start in one network latency */
     NODE_HOPS_PER_LATENCY = 4, /* likewise, hops through shared memory */
 };
@@ -97,19 +97,40 @@ static bool meet(struct simulation *simulation, int node, const struct step *ste
     return true;
 }
 
-/* Judged by a leader halfway along, since the root of a linear algorithm is not typical. */
-static bool is_small_enough(const struct method *method, const struct call *call,
-                            const struct placement *placement)
+struct step_counter {
+    struct schedule schedule;
+    size_t steps;
+};
+
+static void count_step(struct schedule *schedule, const struct step *step)
 {
-    const int typical = placement_member(placement, placement->nodes / 2, 0);
-    const struct problem problem = problem_of_call(method, call, placement, typical);
-    struct schedule dry_run = {0};
-    method->algorithm->generate(&dry_run, &problem);
-    const size_t ends =
-        method->algorithm->needs & NEED_TOPOLOGY ? 2 * (size_t)placement->ranks : dry_run.tickets;
-    const int busy_ranks =
-        method->algorithm->needs & NEED_SHARED_MEMORY ? placement->nodes : placement->ranks;
-    return ends * (size_t)busy_ranks <= MESSAGE_END_LIMIT;
+    (void)step;
+    ((struct step_counter *)schedule)->steps++;
+}
+
+/* Judged by a node halfway along, since the root of a linear algorithm is not typical. The leaf-padded shift
+ * stands for any plan. */
+static bool is_small_enough(const struct method *method, const struct call *call, const struct layout *layout)
+{
+    const struct placement *placement = layout->placement;
+    const int node = placement->nodes / 2;
+    const size_t limit = STEP_LIMIT / (size_t)placement->nodes;
+    struct plan *plan = plan_create(PLAN_PADDED, &layout->members);
+    struct itinerary *itinerary = plan ? itinerary_of(plan, node) : NULL;
+    plan_free(plan);
+    if (!itinerary)
+        return false;
+    size_t steps = 0;
+    for (int index = 0; index < placement_node_size(placement, node) && steps <= limit; index++) {
+        struct problem problem =
+            problem_of_call(method, call, placement, placement_member(placement, node, index));
+        problem.itinerary = itinerary;
+        struct step_counter counter = {.schedule.take = count_step};
+        method->algorithm->generate(&counter.schedule, &problem);
+        steps += counter.steps;
+    }
+    free(itinerary);
+    return steps <= limit;
 }
 
 static bool run(struct model *model, double *seconds)
@@ -155,7 +176,7 @@ bool linkload_seconds(const struct method *method, const struct layout *layout, 
         .picoseconds_per_byte = 1e12 / speed.bytes_per_second,
         .latency = (uint64_t)(speed.latency_seconds * 1e12),
     };
-    if (blocks && calls && is_small_enough(&coarse, calls, placement))
+    if (blocks && calls && is_small_enough(&coarse, calls, layout))
         model.routes = route_map_create(&layout->members);
     const bool estimated = model.routes && run(&model, seconds);
     route_map_free(model.routes);

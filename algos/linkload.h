@@ -12,7 +12,7 @@ struct link_speed {
 
 /* The longer of the critical path and the busiest link's load, for a call of `bytes` rooted at rank 0 (or
  * with blocks of that size). The same on every rank. False if there is no estimate: for an algorithm that is
- * not a generator, a schedule of more than a million messages, over PLAN_MEMBER_LIMIT nodes, or out of
+ * not a generator, a schedule of more than four million steps, over PLAN_MEMBER_LIMIT nodes, or out of
  * memory. */
 bool linkload_seconds(const struct method *method, const struct layout *layout, size_t bytes,
                       struct link_speed speed, double *seconds);

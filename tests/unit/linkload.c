@@ -81,6 +81,25 @@ static void there_is_no_estimate_for_native_or_for_millions_of_messages(void **s
     assert_true(transfers(1, COLLECTIVE_BCAST, "chain:chunk=1") < 0);
 }
 
+static bool has_estimate(struct job_shape shape, enum collective collective, const char *name)
+{
+    struct made_up_job job = job_make_up(shape);
+    const struct method method = method_named(collective, name);
+    double seconds;
+    const bool estimated = linkload_seconds(&method, job.layout, BYTES, (struct link_speed){0, 1}, &seconds);
+    job_discard(&job);
+    return estimated;
+}
+
+static void barriers_and_node_phases_count_towards_the_limit(void **state)
+{
+    (void)state;
+    assert_false(has_estimate((struct job_shape){512, 1, 16, 0}, COLLECTIVE_ALLTOALL, "routed_lockstep"));
+    assert_false(
+        has_estimate((struct job_shape){1024, 128, 4, 0}, COLLECTIVE_BCAST, "hierarchical:chunk=64"));
+    assert_true(has_estimate((struct job_shape){1024, 128, 4, 0}, COLLECTIVE_BCAST, "hierarchical"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +109,7 @@ int main(void)
         cmocka_unit_test(an_alltoall_is_bound_by_the_uplink),
         cmocka_unit_test(latency_counts_along_the_longest_path),
         cmocka_unit_test(there_is_no_estimate_for_native_or_for_millions_of_messages),
+        cmocka_unit_test(barriers_and_node_phases_count_towards_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
