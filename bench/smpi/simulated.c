@@ -165,7 +165,12 @@ int main(int argc, char **argv)
     const size_t bytes = (size_t)number(argv[5]);
     const size_t buffer_bytes =
         collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.ranks : bytes;
-    char *input = SMPI_SHARED_MALLOC(buffer_bytes), *output = SMPI_SHARED_MALLOC(buffer_bytes);
+    /* SMPI maps every page of a shared allocation, which for each rank's own takes longer than simulating. */
+    static char *input, *output;
+    if (!input) {
+        input = SMPI_SHARED_MALLOC(buffer_bytes);
+        output = SMPI_SHARED_MALLOC(buffer_bytes);
+    }
     const struct call call = {.input = collective == COLLECTIVE_BCAST ? output : input,
                               .output = output,
                               .bytes = bytes,
@@ -183,8 +188,10 @@ int main(int argc, char **argv)
         if (team.rank == 0)
             printf("%s %.0f\n", argv[index], seconds * 1e6);
     }
-    SMPI_SHARED_FREE(input);
-    SMPI_SHARED_FREE(output);
+    if (team.rank == 0) {
+        SMPI_SHARED_FREE(input);
+        SMPI_SHARED_FREE(output);
+    }
     free(team.node_of);
     return MPI_Finalize();
 }
