@@ -3,9 +3,10 @@
 #include "algos/simulation.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
 
-enum { STACK_BYTES = 64 * KIB, CHANNELS_PER_RANK = 64, BATCH_STEPS = 48 };
+enum { STACK_BYTES = 64 * KIB, CHANNELS_PER_RANK = 64, BATCH_STEPS = 128 };
 
 struct flight {
     struct simulated_message message;
@@ -17,37 +18,45 @@ struct flight {
 struct actor {
     struct schedule schedule;
     struct world *world;
-    struct problem problem;
-    ucontext_t context;
     struct flight *oldest, *newest;
-    struct step batch[BATCH_STEPS];
     int batch_length, steps_taken;
     bool blocked, in_node_phase, exhausted;
-    struct actor *next_ready;
+    struct problem problem;
+    ucontext_t context;
+    struct step batch[BATCH_STEPS];
 };
 
 struct world {
     struct simulation *simulation;
     const struct placement *placement;
-    struct actor *actors, *ready;
+    struct actor *actors; /* for each position */
+    uint64_t *ready;      /* a bit for each actor */
+    int ready_count;
     char *stacks;
     struct itinerary **itineraries; /* for each node */
     struct flight **channels;       /* unmatched ends, oldest first, hashed by sender and receiver */
     struct step *node_steps;        /* for each position */
     int *arrivals;                  /* for each node */
+    struct flight *spare_flights;
     ucontext_t scheduler;
 };
 
 /* makecontext can pass no pointer. */
 static _Thread_local struct actor *resumed;
 
+static struct actor *actor_of(const struct world *world, int rank)
+{
+    return &world->actors[world->placement->position_of[rank]];
+}
+
 static void wake(struct actor *actor)
 {
     if (!actor->blocked)
         return;
     actor->blocked = false;
-    actor->next_ready = actor->world->ready;
-    actor->world->ready = actor;
+    const size_t position = (size_t)(actor - actor->world->actors);
+    actor->world->ready[position / 64] |= (uint64_t)1 << position % 64;
+    actor->world->ready_count++;
 }
 
 static bool match(struct world *world, struct flight *waiting, struct flight *new)
@@ -59,7 +68,7 @@ static bool match(struct world *world, struct flight *waiting, struct flight *ne
         return error_set(world->simulation->error, "rank %d sends %zu bytes where rank %d expects %zu",
                          send->rank, send->step.source.bytes, receive->rank, receive->step.target.bytes);
     waiting->matched = new->matched = true;
-    struct actor *other = &world->actors[waiting->message.rank];
+    struct actor *other = actor_of(world, waiting->message.rank);
     if (other->oldest == waiting && !other->in_node_phase)
         wake(other);
     return world->simulation->deliver(world->simulation, send, receive);
@@ -70,7 +79,10 @@ static bool enter_channel(struct world *world, struct flight *flight)
     const struct simulated_message *new = &flight->message;
     const int sender = new->step.kind == STEP_SEND ? new->rank : new->step.peer;
     const int receiver = new->step.kind == STEP_SEND ? new->step.peer : new->rank;
-    struct flight **link = &world->channels[receiver * CHANNELS_PER_RANK + sender % CHANNELS_PER_RANK];
+    const int *position_of = world->placement->position_of;
+    const size_t row = (unsigned)(position_of[receiver] - position_of[sender]) % CHANNELS_PER_RANK;
+    struct flight **link =
+        &world->channels[row * (size_t)world->placement->ranks + (size_t)position_of[receiver]];
     for (; *link; link = &(*link)->next_in_channel) {
         struct flight *waiting = *link;
         const struct simulated_message *old = &waiting->message;
@@ -83,6 +95,25 @@ static bool enter_channel(struct world *world, struct flight *flight)
     return true;
 }
 
+/* Zeroed, or NULL when out of memory. */
+static struct flight *new_flight(struct world *world)
+{
+    const size_t bytes = sizeof(struct flight) + world->simulation->note_words * sizeof(uint64_t);
+    struct flight *flight = world->spare_flights;
+    if (!flight)
+        return calloc(1, bytes);
+    world->spare_flights = flight->next_of_rank;
+    return memset(flight, 0, bytes);
+}
+
+static void free_flights(struct flight *first)
+{
+    for (struct flight *next; first; first = next) {
+        next = first->next_of_rank;
+        free(first);
+    }
+}
+
 static bool start_message(struct actor *actor, const struct step *step)
 {
     struct simulation *simulation = actor->world->simulation;
@@ -90,7 +121,7 @@ static bool start_message(struct actor *actor, const struct step *step)
     if (step->peer < 0 || step->peer >= actor->problem.ranks)
         return error_set(simulation->error, "rank %d addresses rank %d, which does not exist", rank,
                          step->peer);
-    struct flight *flight = calloc(1, sizeof *flight + simulation->note_words * sizeof *flight->note);
+    struct flight *flight = new_flight(actor->world);
     if (!flight)
         return error_set(simulation->error, "out of memory");
     flight->message = (struct simulated_message){rank, *step, flight->note};
@@ -103,7 +134,8 @@ static void drop_oldest(struct actor *actor)
 {
     struct flight *flight = actor->oldest;
     actor->oldest = flight->next_of_rank;
-    free(flight);
+    flight->next_of_rank = actor->world->spare_flights;
+    actor->world->spare_flights = flight;
 }
 
 /* Returns whether the wait is over. */
@@ -134,7 +166,7 @@ static bool meet_node(struct actor *actor, const struct step *step)
             step->peer < 0 || step->peer >= size || step_block_bytes(&steps[index]) != step_block_bytes(step))
             return error_set(world->simulation->error, "ranks %d and %d do not agree on a valid node phase",
                              placement_member(placement, node, index), actor->problem.rank);
-        struct actor *member = &world->actors[placement_member(placement, node, index)];
+        struct actor *member = actor_of(world, placement_member(placement, node, index));
         member->in_node_phase = false;
         wake(member);
     }
@@ -211,7 +243,7 @@ static bool plan_itineraries(struct world *world)
 static void create_actor(struct world *world, int rank)
 {
     const struct simulation *simulation = world->simulation;
-    struct actor *actor = &world->actors[rank];
+    struct actor *actor = actor_of(world, rank);
     actor->schedule.take = add_to_batch;
     actor->world = world;
     actor->problem = problem_of_call(simulation->method, &simulation->calls[rank], world->placement, rank);
@@ -229,7 +261,7 @@ static bool check_for_deadlock(const struct world *world)
 {
     struct error *error = world->simulation->error;
     for (int rank = 0; rank < world->placement->ranks; rank++) {
-        const struct actor *actor = &world->actors[rank];
+        const struct actor *actor = actor_of(world, rank);
         if (actor->in_node_phase)
             return error_set(error, "deadlock: rank %d waits for its node", rank);
         if (actor->oldest)
@@ -240,16 +272,27 @@ static bool check_for_deadlock(const struct world *world)
     return true;
 }
 
+/* Taking the ready actors in order of position, not as they woke, goes through memory in order. */
+static bool sweep(struct world *world)
+{
+    for (int word = 0; word * 64 < world->placement->ranks; word++)
+        while (world->ready[word]) {
+            const int position = word * 64 + __builtin_ctzll(world->ready[word]);
+            world->ready[word] &= world->ready[word] - 1;
+            world->ready_count--;
+            if (!advance(&world->actors[position]))
+                return false;
+        }
+    return true;
+}
+
 static bool play(struct world *world)
 {
     for (int rank = 0; rank < world->placement->ranks; rank++)
         create_actor(world, rank);
-    while (world->ready) {
-        struct actor *actor = world->ready;
-        world->ready = actor->next_ready;
-        if (!advance(actor))
+    while (world->ready_count)
+        if (!sweep(world))
             return false;
-    }
     return check_for_deadlock(world);
 }
 
@@ -260,22 +303,25 @@ bool simulation_run(struct simulation *simulation)
         .simulation = simulation,
         .placement = simulation->layout->placement,
         .actors = calloc(ranks, sizeof *world.actors),
+        .ready = calloc(ranks / 64 + 1, sizeof *world.ready),
         .stacks = malloc(ranks * STACK_BYTES),
         .itineraries = calloc(ranks, sizeof *world.itineraries),
         .channels = calloc(ranks * CHANNELS_PER_RANK, sizeof *world.channels),
         .node_steps = calloc(ranks, sizeof *world.node_steps),
         .arrivals = calloc(ranks, sizeof *world.arrivals),
     };
-    const bool ready = world.actors && world.stacks && world.itineraries && world.channels &&
+    const bool ready = world.actors && world.ready && world.stacks && world.itineraries && world.channels &&
                        world.node_steps && world.arrivals && plan_itineraries(&world);
     const bool succeeded = ready ? play(&world) : error_set(simulation->error, "out of memory");
     for (size_t rank = 0; rank < ranks; rank++) {
-        while (world.actors && world.actors[rank].oldest)
-            drop_oldest(&world.actors[rank]);
+        if (world.actors)
+            free_flights(world.actors[rank].oldest);
         if (world.itineraries)
             free(world.itineraries[rank]);
     }
+    free_flights(world.spare_flights);
     free(world.actors);
+    free(world.ready);
     free(world.stacks);
     free(world.itineraries);
     free(world.channels);

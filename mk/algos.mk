@@ -1,9 +1,9 @@
-# `make check-scale` runs the verifier over every generator at 4,096 ranks.
+# `make check-scale` runs the verifier at 4,096 ranks. It waits mostly for memory, so huge pages help.
 # `make bench-smpi` runs the generators under SimGrid (Debian's libsimgrid-dev); see bench/smpi/run.
 
 .PHONY: check-scale bench-smpi
 check-scale: $(BUILD)/tests/unit/generators
-	$< 4096
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $< 4096
 
 SMPI_OBJECTS := $(patsubst %.c,$(BUILD)/smpi/%.o,$(filter-out algos/mpi_api.c,$(call sources_in,model algos)))
 

@@ -85,13 +85,25 @@ static void every_generator_is_right_on_uneven_interleaved_and_unknown_hosts(voi
     }
 }
 
-/* Either the algorithms that need a topology or a hierarchy, or the others. */
-static void check_presets(struct job_shape shape, bool with_needs)
+static bool any(const struct algorithm *algorithm)
+{
+    (void)algorithm;
+    return true;
+}
+
+/* All but the alltoalls that go by rank order. */
+static bool is_checked_at_scale(const struct algorithm *algorithm)
+{
+    return algorithm->needs ||
+           (algorithm->collective != COLLECTIVE_ALLTOALL && algorithm->collective != COLLECTIVE_ALLTOALLV);
+}
+
+static void check_presets(struct job_shape shape, bool (*is_wanted)(const struct algorithm *))
 {
     struct made_up_job job = job_make_up(shape);
     FOR_EACH_GENERATOR(algorithm)
     {
-        if ((algorithm->needs != 0) != with_needs)
+        if (!is_wanted(algorithm))
             continue;
         struct method method = method_named(algorithm->collective, algorithm->name);
         if (method.parameters.value[PARAMETER_LEADERS])
@@ -107,20 +119,13 @@ static void every_generator_is_right_at_large_counts(void **state)
 {
     (void)state;
     static const struct job_shape shapes[] = {{100, 1, 12, 1}, {257, 8, 5, 2}, {1024, 16, 8, 0}};
-    for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++) {
-        check_presets(shapes[index], false);
-        check_presets(shapes[index], true);
-    }
+    for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++)
+        check_presets(shapes[index], any);
 }
 
-static void planned_and_hierarchical_generators_are_right_at_the_given_count(void **state)
+static void generators_are_right_at_the_given_count(void **state)
 {
-    check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, true);
-}
-
-static void the_other_generators_are_right_at_the_given_count(void **state)
-{
-    check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, false);
+    check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, is_checked_at_scale);
 }
 
 static void scratch_grows_at_most_linearly_with_the_rank_count(void **state)
@@ -187,12 +192,42 @@ static void a_tiny_chunk_keeps_few_messages_in_flight(void **state)
     placement_destroy(placement);
 }
 
+struct signal_counter {
+    struct schedule schedule;
+    const struct problem *problem;
+    int off_node;
+};
+
+static void count_signals(struct schedule *schedule, const struct step *step)
+{
+    struct signal_counter *counter = (struct signal_counter *)schedule;
+    const int *node_of = counter->problem->placement->node_of;
+    counter->off_node += step->kind == STEP_SEND && !step->source.bytes &&
+                         node_of[step->peer] != node_of[counter->problem->rank];
+}
+
+static void only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network(void **state)
+{
+    (void)state;
+    struct made_up_job job = job_make_up((struct job_shape){12, 4, 2, 0});
+    const struct method method = method_named(COLLECTIVE_ALLTOALL, "routed_lockstep");
+    const struct itinerary first_node = {2, (int[]){1, 2}, (int[]){2, 1}};
+    for (int rank = 0; rank < 4; rank++) {
+        struct problem problem =
+            problem_of_call(&method, &(struct call){.bytes = 1}, job.layout->placement, rank);
+        problem.itinerary = &first_node;
+        struct signal_counter counter = {{.take = count_signals}, &problem, 0};
+        method.algorithm->generate(&counter.schedule, &problem);
+        assert_int_equal(counter.off_node, rank == 0 ? 2 : 0);
+    }
+    job_discard(&job);
+}
+
 int main(int argc, char **argv)
 {
     int ranks = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
     const struct CMUnitTest given[] = {
-        cmocka_unit_test_prestate(planned_and_hierarchical_generators_are_right_at_the_given_count, &ranks),
-        cmocka_unit_test_prestate(the_other_generators_are_right_at_the_given_count, &ranks),
+        cmocka_unit_test_prestate(generators_are_right_at_the_given_count, &ranks),
     };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_generator_is_right_at_1_to_33_ranks_in_order),
@@ -201,6 +236,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(scratch_grows_at_most_linearly_with_the_rank_count),
         cmocka_unit_test(the_reported_scratch_is_the_most_that_any_rank_takes),
         cmocka_unit_test(a_tiny_chunk_keeps_few_messages_in_flight),
+        cmocka_unit_test(only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network),
     };
     return ranks > 0 ? cmocka_run_group_tests(given, NULL, NULL) : cmocka_run_group_tests(tests, NULL, NULL);
 }
