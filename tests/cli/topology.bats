@@ -2,7 +2,7 @@
 # The algorithms that follow the cluster's shape, in real jobs over TCP between network namespaces.
 load runtime
 
-# Four hosts on two leaves. The fabric does not know node3.
+# Four hosts on two leaves. The fabric does not know node3, and its stale route to node2 goes round in a loop.
 setup() {
     needs_netcluster
     cd "$BATS_TEST_TMPDIR" || return
@@ -20,6 +20,9 @@ link 0 0 0 2 0 0 "" 4 1 0 0 ""
 link 0 0 0 3 0 0 "" 2 1 0 0 ""
 link 0 0 1 1 0 0 "" 5 1 0 0 ""
 link 0 0 1 2 0 0 "" 2 2 0 0 ""
+routes 0 010203
+routes 1 020201
+routes 2 010101
 end
 END
 }
@@ -30,7 +33,7 @@ walk_cluster() {
     lists=$(force_lists preset "$1")
     [[ $lists ]]
     for list in $lists; do
-        # MPICH 4.0.2's own reduce fails the reference on these uneven hosts.
+        # MPICH 4.0.2's own reduce is wrong where rank 0 is alone on its host; see docs/topology.md.
         [[ $list =~ (^|,)reduce: ]] || list+=,reduce:chain
         run --separate-stderr timeout -k 5 240 "$ROOT/tests/beds/netcluster" -l 2 -h 2 -r 2000 -u 2000 -c -p "$2" -- \
             env LD_PRELOAD="$CROWDED:$RUNTIME" TUTTI_STATS=1 TUTTI_TABLE=table.yaml TUTTI_FORCE="$list" "${@:3}"
@@ -44,6 +47,6 @@ walk_cluster() {
     walk_cluster 'several ranks a node' 2 "$PROGRAMS/reference" 100000
 }
 
-@test "planned exchanges match the reference on uneven hosts, one of them unknown" {
+@test "planned exchanges match the reference on uneven hosts, with one unknown and a stale route" {
     walk_cluster topology 1,2 "$PROGRAMS/reference" 100000
 }
