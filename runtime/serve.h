@@ -142,6 +142,19 @@ ALWAYS_INLINE char *serve_dense_side(const struct layout *layout, bool large, in
     return layout->type.dense ? layout_dense_blocks(layout, large, ranks, blocks) : NULL;
 }
 
+ALWAYS_INLINE int serve_conclude(const struct communicator *state, const struct arguments *a,
+                                 const struct rule *rule, int status, bool observed)
+{
+    if (observed && state->counting) {
+        const bool denied =
+            rule->method.algorithm->needs & NEED_SINGLE_COPY && state->team->shm->single_copy_lost;
+        statistics_count(rule->method.algorithm, denied ? FALLBACK_NO_SINGLE_COPY : rule->fallback);
+    }
+    if (status != MPI_SUCCESS)
+        mpi.Comm_call_errhandler(a->communicator, status);
+    return status;
+}
+
 ALWAYS_INLINE int serve_by_algorithm(struct communicator *state, const struct arguments *a,
                                      const struct rule *rule, const struct reduction *reduction, bool empty,
                                      bool observed)
@@ -180,14 +193,29 @@ ALWAYS_INLINE int serve_by_algorithm(struct communicator *state, const struct ar
         status =
             layout_run_packed(state, &rule->method, &call, &layouts[0], &layouts[1], a->large, !holds_source);
     }
-    if (observed && state->counting) {
-        const bool denied =
-            rule->method.algorithm->needs & NEED_SINGLE_COPY && state->team->shm->single_copy_lost;
-        statistics_count(rule->method.algorithm, denied ? FALLBACK_NO_SINGLE_COPY : rule->fallback);
-    }
-    if (status != MPI_SUCCESS)
-        mpi.Comm_call_errhandler(a->communicator, status);
-    return status;
+    return serve_conclude(state, a, rule, status, observed);
+}
+
+/* A short cut past serve_by_algorithm's checks, for the commonest call: equal blocks of one dense type, in
+ * separate buffers. Where this fills `call` in, that would arrive at the same. */
+ALWAYS_INLINE bool serve_is_simple(const struct communicator *state, const struct arguments *a,
+                                   const struct datatype *type, struct call *call)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    if (traits->input == BUFFER_VARYING || traits->output == BUFFER_VARYING || !type->dense || !call->bytes ||
+        a->send.type != a->receive.type || a->send.count != a->receive.count || a->send.count < 0 ||
+        (unsigned)call->root >= (unsigned)state->ranks)
+        return false;
+    const bool is_bcast = a->collective == COLLECTIVE_BCAST;
+    if ((is_bcast || arguments_have_input(a, state->rank)) &&
+        (!(call->input = a->send.address) || a->send.address == MPI_IN_PLACE))
+        return false;
+    if (arguments_have_output(a, state->rank) &&
+        (!(call->output = a->receive.address) || a->receive.address == MPI_IN_PLACE))
+        return false;
+    const uintptr_t input = (uintptr_t)call->input, output = (uintptr_t)call->output;
+    const size_t own_offset = traits->input == traits->output ? 0 : (size_t)state->rank * call->bytes;
+    return is_bcast || (input != output && input != output + own_offset && output != input + own_offset);
 }
 
 /* `observed` is false where statistics are known to be off. */
@@ -208,6 +236,11 @@ ALWAYS_INLINE int serve(struct communicator *state, const struct arguments *a, b
             return serve_native(state, a, rule->fallback, observed);
         if (traits->reduces && !(reduction = datatype_reduction(type, a->op)))
             return serve_native(state, a, FALLBACK_OPERATION, observed);
+        struct call call = {.bytes = bytes,
+                            .root = collective_is_rooted(a->collective) ? a->root : 0,
+                            .reduction = reduction};
+        if (__builtin_expect(serve_is_simple(state, a, type, &call), 1))
+            return serve_conclude(state, a, rule, team_run(state->team, &rule->method, &call), observed);
     }
     return serve_by_algorithm(state, a, rule, reduction, traits->sized && !bytes, observed);
 }

@@ -24,7 +24,8 @@
     .name = "shm_direct", .needs = SHM_NEEDS | NEED_SINGLE_COPY, .race_from_bytes = 16 << 10
 
 #define SHM_DEFINE_RUN(name, medium, body)                                                                   \
-    SHM_RUN int name(struct team *team, const struct call *call, const struct parameters *parameters)        \
+    SHM_RUN __attribute__((noinline)) int name(struct team *team, const struct call *call,                   \
+                                               const struct parameters *parameters)                          \
     {                                                                                                        \
         body(&medium, team->shm, call, parameters);                                                          \
         return MPI_SUCCESS;                                                                                  \
@@ -32,7 +33,15 @@
 
 /* Defines a `run` function for each medium. */
 #define SHM_DEFINE_RUNS(body)                                                                                \
-    SHM_DEFINE_RUN(run_inline, inline_medium, body)                                                          \
+    SHM_DEFINE_RUN(run_lines, inline_medium, body)                                                           \
+    SHM_RUN int run_inline(struct team *team, const struct call *call, const struct parameters *parameters)  \
+    {                                                                                                        \
+        if (call->bytes > SHM_LINE_PAYLOAD_BYTES || call->input_blocks || call->output_blocks)               \
+            return run_lines(team, call, parameters);                                                        \
+        const struct call known = *call;                                                                     \
+        body(&line_medium, team->shm, &known, parameters);                                                   \
+        return MPI_SUCCESS;                                                                                  \
+    }                                                                                                        \
     SHM_DEFINE_RUN(run_chunked, bulk_medium, body)                                                           \
     SHM_DEFINE_RUN(run_streamed, stream_medium, body)
 

@@ -40,7 +40,7 @@ SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct
 {
     const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
     const size_t limit = medium->part_limit(shm, part_for_each);
-    return wanted ? shorter(wanted, limit) : limit;
+    return wanted && limit > SHM_LINE_PAYLOAD_BYTES ? shorter(wanted, limit) : limit;
 }
 
 static inline size_t inline_part_limit(const struct shm *shm, bool part_for_each)
@@ -89,6 +89,23 @@ static inline const char *inline_view(const struct shm_round *round, int owner, 
 
 static const struct shm_medium inline_medium = {
     inline_part_limit, inline_open, inline_put, inline_get, inline_view,
+};
+
+static inline size_t line_part_limit(const struct shm *shm, bool part_for_each)
+{
+    (void)shm, (void)part_for_each;
+    return SHM_LINE_PAYLOAD_BYTES;
+}
+
+static inline void line_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)
+{
+    (void)part_bytes;
+    round_open(round, shm, parts, 1, 0);
+}
+
+/* The inline medium for a call that fits one line. Knowing that, the compiler drops the loops. */
+static const struct shm_medium line_medium = {
+    line_part_limit, line_open, inline_put, inline_get, inline_view,
 };
 
 static inline size_t bulk_part_limit(const struct shm *shm, bool part_for_each)

@@ -21,7 +21,7 @@ static inline void round_claim(struct shm_round *round, enum shm_ring_kind kind,
     struct shm_ring *ring = &round->shm->rings[kind];
     const size_t bytes = (size_t)parts * part_bytes;
     size_t place = ring->next & (ring->bytes - 1);
-    if (place + bytes > ring->bytes) {
+    if (bytes && place + bytes > ring->bytes) {
         ring->next += ring->bytes - place;
         place = 0;
     }
