@@ -1,12 +1,13 @@
 #include "algos/executor.h"
 
 #include "algos/locality.h"
+#include "algos/long_type.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_TAG = 1, INITIAL_FLIGHT_CAPACITY = 64, LONG_MESSAGE_UNIT_BYTES = 1 << 30 };
+enum { MESSAGE_TAG = 1, INITIAL_FLIGHT_CAPACITY = 64 };
 
 struct flight {
     MPI_Request request;
@@ -77,21 +78,6 @@ static bool double_capacity(struct executor *executor)
     return true;
 }
 
-/* A datatype of `bytes` bytes, for a message whose length does not fit an int. */
-static int create_long_type(size_t bytes, MPI_Datatype *type)
-{
-    const size_t rest = bytes % LONG_MESSAGE_UNIT_BYTES;
-    int counts[] = {(int)(bytes / LONG_MESSAGE_UNIT_BYTES), (int)rest};
-    MPI_Aint offsets[] = {0, (MPI_Aint)(bytes - rest)};
-    MPI_Datatype parts[] = {mpi.DATATYPE_NULL, mpi.BYTE};
-    int status = mpi.Type_contiguous(LONG_MESSAGE_UNIT_BYTES, mpi.BYTE, &parts[0]);
-    if (status != MPI_SUCCESS)
-        return status;
-    status = mpi.Type_create_struct(2, counts, offsets, parts, type);
-    mpi.Type_free(&parts[0]);
-    return status == MPI_SUCCESS ? mpi.Type_commit(type) : status;
-}
-
 static int start_message(struct run *run, const struct message *message)
 {
     struct executor *executor = run->team->executor;
@@ -99,7 +85,7 @@ static int start_message(struct run *run, const struct message *message)
         return MPI_ERR_NO_MEM;
     const bool is_long = message->bytes > INT_MAX;
     MPI_Datatype type = mpi.BYTE;
-    int status = is_long ? create_long_type(message->bytes, &type) : MPI_SUCCESS;
+    int status = is_long ? long_type_create(message->bytes, mpi.BYTE, &type) : MPI_SUCCESS;
     if (status != MPI_SUCCESS)
         return status;
 

@@ -7,6 +7,7 @@
 
 #include "algos/algorithm.h"
 #include "algos/placement.h"
+#include "model/extremes.h"
 
 enum area { AREA_INPUT, AREA_OUTPUT, AREA_SCRATCH, AREA_COUNT };
 
@@ -110,16 +111,6 @@ void schedule_phase(struct schedule *schedule, generator *generate, const struct
  * for the node. */
 void schedule_leader_phase(struct schedule *schedule, generator *generate, const struct problem *problem,
                            int local_index);
-
-static inline size_t least_of(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline size_t most_of(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
 
 /* The part of `span` within that range, which may be empty. */
 static inline struct span span_slice(struct span span, size_t offset, size_t bytes)

@@ -8,7 +8,7 @@
 
 static atomic_int live_teams;
 
-static bool agree(MPI_Comm communicator, bool succeeded)
+bool team_ranks_agree(MPI_Comm communicator, bool succeeded)
 {
     int own = succeeded, all = 0;
     return mpi.Allreduce(&own, &all, 1, mpi.INT, mpi.MIN, communicator) == MPI_SUCCESS && all;
@@ -16,7 +16,7 @@ static bool agree(MPI_Comm communicator, bool succeeded)
 
 bool team_agree(struct team *team, bool succeeded)
 {
-    return agree(team->communicator, succeeded);
+    return team_ranks_agree(team->communicator, succeeded);
 }
 
 static struct team *allocate(MPI_Comm communicator, size_t memory_cap_bytes)
@@ -46,7 +46,7 @@ static bool make_communicators(struct team *team, MPI_Comm parent)
         team->communicator = mpi.COMM_NULL;
     mpi.Comm_set_errhandler(parent, handler);
     mpi.Errhandler_free(&handler);
-    if (!agree(parent, team->communicator != mpi.COMM_NULL))
+    if (!team_ranks_agree(parent, team->communicator != mpi.COMM_NULL))
         return false;
     mpi.Comm_set_errhandler(team->communicator, mpi.ERRORS_RETURN);
     if (mpi.Comm_split_type(team->communicator, MPI_COMM_TYPE_SHARED, team->rank, mpi.INFO_NULL,
@@ -71,7 +71,7 @@ static void find_placement(struct team *team)
 struct team *team_create(MPI_Comm communicator, size_t memory_cap_bytes, struct error *error)
 {
     struct team *team = allocate(communicator, memory_cap_bytes);
-    if (!agree(communicator, team && team->node_of && team->executor) || !team) {
+    if (!team_ranks_agree(communicator, team && team->node_of && team->executor) || !team) {
         error_format(error, "a rank is out of memory, or already serves %d communicators", TEAM_CAPACITY);
     } else if (!make_communicators(team, communicator)) {
         error_format(error, "the MPI has no communicator to spare");

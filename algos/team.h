@@ -39,8 +39,9 @@ bool team_equip(struct team *team, unsigned needs, const struct fabric *fabric);
 /* Local. Accepts NULL. */
 void team_destroy(struct team *team);
 
-/* Collective: whether `succeeded` holds on every rank. */
+/* Collective: whether `succeeded` holds on every rank, of a team or of a communicator that has none yet. */
 bool team_agree(struct team *team, bool succeeded);
+bool team_ranks_agree(MPI_Comm communicator, bool succeeded);
 
 /* At least `bytes`, aligned to a cache line and valid until the next request. NULL when out of memory. */
 char *team_scratch(struct team *team, size_t bytes);

@@ -5,6 +5,7 @@
 #include "gpu/transfer.h"
 
 #include "gpu/pool.h"
+#include "model/extremes.h"
 
 #include <stdatomic.h>
 
@@ -49,11 +50,6 @@ struct end {
     struct error *error;
 };
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* After the MPI's own error nothing is known about the requests, so what they use is never reused. */
 static bool mpi_succeeds(struct end *end, int status)
 {
@@ -80,7 +76,7 @@ static void fail(struct end *end, int status, const char *cause)
 
 static size_t ring_bytes(const struct offer *offer, enum route route)
 {
-    return least(offer->bytes, offer->pipelines[route].segment_bytes * offer->pipelines[route].depth);
+    return least_of(offer->bytes, offer->pipelines[route].segment_bytes * offer->pipelines[route].depth);
 }
 
 static void start_flow(struct end *end, enum route route)
@@ -100,7 +96,7 @@ static struct segment segment_at(const struct end *end, size_t index)
 {
     size_t full_bytes = end->pipeline.segment_bytes, slot = index % end->pipeline.depth,
            offset = index * full_bytes;
-    return (struct segment){slot, offset, least(full_bytes, end->offer.bytes - offset),
+    return (struct segment){slot, offset, least_of(full_bytes, end->offer.bytes - offset),
                             end->area->memory + slot * full_bytes};
 }
 
@@ -249,7 +245,7 @@ static void await_offer(struct end *end, struct transfer_receive *receive)
                                              : "the message was not sent with tutti_send");
         return;
     }
-    receive->bytes = least(end->offer.bytes, receive->capacity_bytes);
+    receive->bytes = least_of(end->offer.bytes, receive->capacity_bytes);
     bool has_queue = gpu_queue_acquire(receive->bytes ? end->data : NULL, &end->queue, end->error);
     if (!has_queue)
         end->status = MPI_ERR_OTHER;
@@ -270,7 +266,7 @@ static void upload_segment(struct end *end, struct segment segment, const MPI_St
         fail(end, MPI_ERR_OTHER, "the sender failed");
     else if (segment.offset < wanted_bytes)
         gpu_queue_copy(end->queue, end->data + segment.offset, segment.staged,
-                       least(segment.bytes, wanted_bytes - segment.offset));
+                       least_of(segment.bytes, wanted_bytes - segment.offset));
     gpu_queue_mark(end->queue, segment.slot);
 }
 

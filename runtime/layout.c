@@ -1,5 +1,7 @@
 #include "runtime/layout.h"
 
+#include "algos/long_type.h"
+
 #include <limits.h>
 
 enum { PIECE_BYTES = 1 << 30, PACKING_TAG = 32766 };
@@ -10,26 +12,12 @@ struct packer {
     bool large, packing;
 };
 
-/* The type for one element's packed bytes, when an int cannot count them. */
-static int make_long_type(size_t bytes, MPI_Datatype *type)
-{
-    MPI_Datatype piece;
-    int status = mpi.Type_contiguous(PIECE_BYTES, mpi.PACKED, &piece);
-    if (status != MPI_SUCCESS)
-        return status;
-    status = mpi.Type_create_struct(2, (int[]){(int)(bytes / PIECE_BYTES), (int)(bytes % PIECE_BYTES)},
-                                    (MPI_Aint[]){0, (MPI_Aint)(bytes - bytes % PIECE_BYTES)},
-                                    (MPI_Datatype[]){piece, mpi.PACKED}, type);
-    mpi.Type_free(&piece);
-    return status == MPI_SUCCESS ? mpi.Type_commit(type) : status;
-}
-
 /* MPI_Pack cannot count one element this long, but a message to oneself can carry it. */
 static int convert_long_element(const struct packer *packer, char *typed, char *packed, size_t bytes)
 {
     MPI_Datatype type = packer->layout->type.handle, packed_type;
     const int self = packer->team->rank;
-    int status = make_long_type(bytes, &packed_type);
+    int status = long_type_create(bytes, mpi.PACKED, &packed_type);
     if (status != MPI_SUCCESS)
         return status;
     if (packer->packing)

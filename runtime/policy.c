@@ -1,4 +1,5 @@
 #include "runtime/policy.h"
+#include "algos/team.h"
 #include "gpu/rule.h"
 #include "model/fabric.h"
 #include "model/file.h"
@@ -154,13 +155,6 @@ const struct policy *policy_local(void)
     return policy ? policy : load();
 }
 
-static bool all_succeeded(MPI_Comm communicator, bool succeeded)
-{
-    int own = succeeded, all = 0;
-    mpi.Allreduce(&own, &all, 1, mpi.INT, mpi.MIN, communicator);
-    return all;
-}
-
 static bool parse_received(struct policy *policy)
 {
     struct error error;
@@ -184,13 +178,13 @@ static const struct policy *distribute(MPI_Comm communicator, int rank)
     if (head[0] == no_table.digest)
         return remember(&no_table);
     struct policy *received = allocate(head[1], head[2]);
-    bool succeeded = all_succeeded(communicator, received != NULL) && received;
+    bool succeeded = team_ranks_agree(communicator, received != NULL) && received;
     const bool is_new = !own || own->digest != head[0];
     if (succeeded) {
         mpi.Bcast(rank == 0 && own ? own->text : received->text, (int)text_bytes(received), mpi.BYTE, 0,
                   communicator);
         received->digest = head[0];
-        succeeded = all_succeeded(communicator, !is_new || parse_received(received));
+        succeeded = team_ranks_agree(communicator, !is_new || parse_received(received));
     }
     if (succeeded && is_new)
         return remember(received);

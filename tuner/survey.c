@@ -84,20 +84,13 @@ static double predict_sample_seconds(const struct survey *survey, size_t bytes)
     return last->sample_seconds + slope * (double)(bytes - last->bytes);
 }
 
-/* The bulk ring is a power of two, and more than half of a board. A memory cap can only shrink it. */
-static size_t ring_bytes(int ppn)
-{
-    const size_t kept_bytes = shm_bytes(ppn, SIZE_MAX);
-    return kept_bytes ? (size_t)1 << ilogb((double)(kept_bytes - sizeof(struct shm))) : 0;
-}
-
 bool survey_take(struct track *track, enum collective collective, struct size_range range,
                  double limit_seconds, struct survey *survey, struct error *error)
 {
     size_t sizes[SURVEY_SIZE_CAPACITY];
     const int count = survey_grid(collective, range, 4, sizes);
     struct fitting *fittings = ranks_allocate(FAMILY_CANDIDATE_CAPACITY, sizeof *fittings);
-    survey->ring_bytes = ring_bytes(track->shape.ppn);
+    survey->ring_bytes = shm_ring_bytes(track->shape.ppn);
     bool ok = true;
     for (int index = 0; ok && index < count; index++) {
         if (sizes[index] > BATCH_MOST_BYTES && predict_sample_seconds(survey, sizes[index]) > limit_seconds)

@@ -13,7 +13,7 @@ SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, cons
 {
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
-        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         const char *input = call->input + offset;
         char *output = call->output + offset;
         struct shm_round round;

@@ -57,7 +57,7 @@ static inline void write_chunk(const struct exchange *exchange, const struct shm
                                struct block block, size_t offset)
 {
     const char *source = exchange->call->input + block.offset + offset;
-    const size_t bytes = shorter(block.bytes - offset, exchange->chunk_bytes);
+    const size_t bytes = least_of(block.bytes - offset, exchange->chunk_bytes);
     if (block.bytes >= exchange->stream_from_bytes)
         stream_fill(round, part, source, bytes);
     else
@@ -110,7 +110,7 @@ static inline void receive_letter(struct exchange *exchange, const struct shm_ro
         copy_unless_in_place(target, content, envelope.bytes);
     } else if (envelope.bytes <= exchange->eager_bytes) {
         copy_bytes(target, round_part(round, SHM_BULK, peer, distance - 1),
-                   shorter(envelope.bytes, exchange->chunk_bytes));
+                   least_of(envelope.bytes, exchange->chunk_bytes));
         exchange->shm->expected_bytes[peer] = envelope.bytes;
     } else {
         const char *source;
@@ -138,7 +138,7 @@ static void exchange_later_chunks(const struct exchange *exchange)
             if (offset < shm->expected_bytes[peer])
                 bulk_get(&round, peer, distance - 1,
                          exchange->call->output + incoming(exchange, peer).offset + offset,
-                         shorter(shm->expected_bytes[peer] - offset, chunk_bytes));
+                         least_of(shm->expected_bytes[peer] - offset, chunk_bytes));
         }
         round_close(&round);
     }
@@ -171,7 +171,7 @@ SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const 
         struct exchange exchange = {
             .shm = shm,
             .call = call,
-            .short_bytes = shorter(LETTER_BYTES, shm->inline_part_bytes) - sizeof(struct envelope),
+            .short_bytes = least_of(LETTER_BYTES, shm->inline_part_bytes) - sizeof(struct envelope),
             .eager_bytes = shm->single_copy ? parameters->value[PARAMETER_EAGER] : SIZE_MAX,
             .chunk_bytes = medium_chunk_bytes(&bulk_medium, shm, true, parameters),
             .stream_from_bytes = stream_from_bytes,

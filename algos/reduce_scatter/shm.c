@@ -21,7 +21,7 @@ static int run_direct(struct team *team, const struct call *call, const struct p
         } else {
             for (size_t done = 0; done < own.bytes; done += SLICED_DIRECT_CHUNK_BYTES)
                 sliced_combine_directly(&direct, call, own.offset + done, call->output + done,
-                                        shorter(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES));
+                                        least_of(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES));
             if (direct_end(&direct))
                 return MPI_SUCCESS;
         }

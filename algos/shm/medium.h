@@ -8,6 +8,7 @@
 
 #include "algos/shm/copy.h"
 #include "algos/shm/round.h"
+#include "model/extremes.h"
 
 struct shm_medium {
     /* The longest part of a round with one part, or with one for each rank. A multiple of 8. */
@@ -23,15 +24,10 @@ struct shm_medium {
 #define SHM_BODY static inline __attribute__((always_inline))
 #define SHM_RUN static __attribute__((flatten))
 
-static inline size_t shorter(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* What is left of a block from `offset` on, up to a chunk. */
 static inline size_t piece_bytes(size_t block_bytes, size_t offset, size_t chunk_bytes)
 {
-    return offset < block_bytes ? shorter(block_bytes - offset, chunk_bytes) : 0;
+    return offset < block_bytes ? least_of(block_bytes - offset, chunk_bytes) : 0;
 }
 
 /* The chunk parameter as far as the medium allows, cut so that no element is split. */
@@ -40,12 +36,12 @@ SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct
 {
     const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
     const size_t limit = medium->part_limit(shm, part_for_each);
-    return wanted && limit > SHM_LINE_PAYLOAD_BYTES ? shorter(wanted, limit) : limit;
+    return wanted && limit > SHM_LINE_PAYLOAD_BYTES ? least_of(wanted, limit) : limit;
 }
 
 static inline size_t inline_part_limit(const struct shm *shm, bool part_for_each)
 {
-    return shorter(shm->inline_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_INLINE_BYTES);
+    return least_of(shm->inline_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_INLINE_BYTES);
 }
 
 static inline size_t inline_lines(size_t bytes)
@@ -110,7 +106,7 @@ static const struct shm_medium line_medium = {
 
 static inline size_t bulk_part_limit(const struct shm *shm, bool part_for_each)
 {
-    return shorter(shm->bulk_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_WORK_BYTES);
+    return least_of(shm->bulk_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_WORK_BYTES);
 }
 
 static inline void bulk_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)

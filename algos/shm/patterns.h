@@ -21,8 +21,8 @@ static inline size_t shm_longest_block(const struct shm *shm, const struct block
 static inline struct block shm_slice(const struct shm *shm, size_t bytes, int rank)
 {
     const size_t share = ((bytes - 1) / ((size_t)shm->ranks * SHM_LINE_BYTES) + 1) * SHM_LINE_BYTES;
-    const size_t offset = shorter((size_t)rank * share, bytes);
-    return (struct block){offset, shorter(share, bytes - offset)};
+    const size_t offset = least_of((size_t)rank * share, bytes);
+    return (struct block){offset, least_of(share, bytes - offset)};
 }
 
 SHM_BODY void shm_bcast(const struct shm_medium *medium, struct shm *shm, const struct call *call,
@@ -30,7 +30,7 @@ SHM_BODY void shm_bcast(const struct shm_medium *medium, struct shm *shm, const 
 {
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
-        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         struct shm_round round;
         medium->open(&round, shm, 1, bytes);
         if (shm->rank == call->root)
@@ -46,7 +46,7 @@ SHM_BODY void shm_gather(const struct shm_medium *medium, struct shm *shm, const
 {
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
-        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         struct shm_round round;
         medium->open(&round, shm, 1, bytes);
         if (shm->rank != call->root) {
@@ -68,7 +68,7 @@ SHM_BODY void shm_scatter(const struct shm_medium *medium, struct shm *shm, cons
 {
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, true, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
-        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         struct shm_round round;
         medium->open(&round, shm, shm->ranks - 1, bytes);
         if (shm->rank == call->root) {
@@ -93,7 +93,7 @@ SHM_BODY void shm_allgather(const struct shm_medium *medium, struct shm *shm, co
     const struct block own = shm_block(call->output_blocks, call->bytes, shm->rank);
     for (size_t offset = 0; offset < longest_bytes; offset += chunk_bytes) {
         struct shm_round round;
-        medium->open(&round, shm, 1, shorter(longest_bytes - offset, chunk_bytes));
+        medium->open(&round, shm, 1, least_of(longest_bytes - offset, chunk_bytes));
         size_t bytes = piece_bytes(own.bytes, offset, chunk_bytes);
         if (bytes) {
             medium->put(&round, 0, call->input + offset, bytes);
@@ -115,7 +115,7 @@ SHM_BODY void shm_alltoall(const struct shm_medium *medium, struct shm *shm, con
 {
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, true, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
-        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         const char *input = call->input + offset;
         char *output = call->output + offset;
         struct shm_round round;
@@ -138,7 +138,7 @@ SHM_BODY void shm_reduce(const struct shm_medium *medium, struct shm *shm, const
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
     const int radix = (int)parameters->value[PARAMETER_RADIX], place = shm_behind(shm, call->root);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
-        const size_t bytes = shorter(call->bytes - offset, chunk_bytes);
+        const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         const char *partial = call->input + offset;
         char *result = place == 0 ? call->output + offset : shm->work[0];
         struct shm_round round;
@@ -175,7 +175,7 @@ SHM_BODY void shm_reduce_scatter(const struct shm_medium *medium, struct shm *sh
     const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
     for (size_t offset = 0, bytes; offset < longest_bytes; offset += chunk_bytes) {
         struct shm_round round;
-        medium->open(&round, shm, shm->ranks - 1, shorter(longest_bytes - offset, chunk_bytes));
+        medium->open(&round, shm, shm->ranks - 1, least_of(longest_bytes - offset, chunk_bytes));
         for (int distance = 1; distance < shm->ranks; distance++) {
             const struct block block = shm_block(call->input_blocks, call->bytes, shm_ahead(shm, distance));
             if ((bytes = piece_bytes(block.bytes, offset, chunk_bytes)))

@@ -19,7 +19,6 @@ enum {
     PAGE_BYTES = 4096,  /* where pages are larger, neighbouring boards merely share one */
     ROUNDS_IN_RING = 4, /* the largest round leaves room for a writer to run ahead */
     FEW_RANKS = 16,
-
 };
 
 struct geometry {
@@ -48,6 +47,11 @@ size_t shm_bytes(int ppn, size_t memory_cap_bytes)
 {
     const struct geometry geometry = choose_geometry(ppn, memory_cap_bytes);
     return geometry.line_bytes ? kept_bytes(geometry) : 0;
+}
+
+size_t shm_ring_bytes(int ppn)
+{
+    return choose_geometry(ppn, SIZE_MAX).bulk_bytes;
 }
 
 static struct shm *allocate(const struct team *team, struct geometry geometry)

@@ -62,6 +62,9 @@ struct shm {
  * zero means that even the smallest do not fit. */
 size_t shm_bytes(int ppn, size_t memory_cap_bytes);
 
+/* The length of the bulk ring where no cap shrinks it. */
+size_t shm_ring_bytes(int ppn);
+
 /* Collective over the whole team, even for ranks that are not `willing`. NULL on all ranks if any fails. */
 struct shm *shm_create(struct team *team, size_t memory_cap_bytes, bool willing);
 

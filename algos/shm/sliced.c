@@ -36,7 +36,7 @@ void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struc
         medium_chunk_bytes(&bulk_medium, shm, true, parameters) & -(size_t)SHM_LINE_BYTES;
     const size_t stripe_bytes = chunk_bytes * (size_t)shm->ranks;
     for (size_t offset = 0; offset < call->bytes; offset += stripe_bytes)
-        reduce_stripe(medium, shm, call, offset, shorter(call->bytes - offset, stripe_bytes));
+        reduce_stripe(medium, shm, call, offset, least_of(call->bytes - offset, stripe_bytes));
 }
 
 int sliced_run(struct team *team, const struct call *call, const struct parameters *parameters)
@@ -68,7 +68,8 @@ static void reduce_own_slice(struct direct *direct, const struct call *call, boo
     struct shm *shm = direct->round.shm;
     const struct block own = shm_slice(shm, call->bytes, shm->rank);
     for (size_t done = 0; done < own.bytes; done += SLICED_DIRECT_CHUNK_BYTES) {
-        const size_t offset = own.offset + done, bytes = shorter(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES);
+        const size_t offset = own.offset + done,
+                     bytes = least_of(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES);
         char *result = call->output ? call->output + offset : shm->work[0];
         sliced_combine_directly(direct, call, offset, result, bytes);
         for (int distance = 1; distance < shm->ranks; distance++)

@@ -35,6 +35,7 @@ static void try_data(int count, const int *counts, MPI_Datatype type)
     TRY(MPI_Allgather(in, count, type, out, 1, MPI_INT, communicator));
     TRY(MPI_Alltoall(in, count, type, out, 1, MPI_INT, communicator));
     TRY(MPI_Alltoall(in, 1, MPI_INT, out, count, type, communicator));
+    TRY(MPI_Alltoall(in, count, type, out, count, type, communicator));
     TRY(MPI_Gather(in, count, type, out, 1, MPI_INT, 0, communicator));
     TRY(MPI_Scatter(in, 1, MPI_INT, out, count, type, 0, communicator));
     TRY(MPI_Allgatherv(in, count, type, out, ones, places, MPI_INT, communicator));
@@ -78,6 +79,7 @@ static void try_buffers(void)
     TRY(MPI_Allreduce(NULL, out, 1, MPI_INT, MPI_SUM, communicator));
     TRY(MPI_Allgather(in, 1, MPI_INT, NULL, 1, MPI_INT, communicator));
     TRY(MPI_Alltoall(out, 1, MPI_INT, out, 1, MPI_INT, communicator));
+    TRY(MPI_Allgather(out + job_rank(communicator), 1, MPI_INT, out, 1, MPI_INT, communicator));
     TRY(MPI_Alltoallv(NULL, ones, places, MPI_INT, out, ones, places, MPI_INT, communicator));
     TRY(MPI_Allgatherv(in, 1, MPI_INT, out, negative, places, MPI_INT, communicator));
 #endif
