@@ -9,6 +9,11 @@
 
 enum { MESSAGE_TAG = 1, INITIAL_FLIGHT_CAPACITY = 64 };
 
+/* A short send finishes as soon as the MPI has buffered it, so a pipeline could pile a whole vector up at a
+ * late rank, where matching then takes quadratic time. Every so many sends therefore wait for their receiver,
+ * which generators allow. A prime, so that each of a rank's peers gets its turn. */
+enum { SENDS_PER_SYNCHRONOUS_SEND = 509 };
+
 struct flight {
     MPI_Request request;
     size_t ticket;
@@ -24,6 +29,7 @@ struct message {
     int peer;
     char *data;
     size_t bytes, ticket;
+    bool synchronous;
 };
 
 struct run {
@@ -38,6 +44,7 @@ struct run {
      * calls are cheaper than requests. */
     struct message held[2];
     int held_count;
+    size_t sends;
     int status;
 };
 
@@ -94,8 +101,8 @@ static int start_message(struct run *run, const struct message *message)
     struct flight *flight = flight_at(run, run->started++);
     flight->ticket = message->ticket;
     if (message->kind == STEP_SEND)
-        status =
-            mpi.Isend(message->data, count, type, message->peer, MESSAGE_TAG, communicator, &flight->request);
+        status = (message->synchronous ? mpi.Issend : mpi.Isend)(message->data, count, type, message->peer,
+                                                                 MESSAGE_TAG, communicator, &flight->request);
     else
         status =
             mpi.Irecv(message->data, count, type, message->peer, MESSAGE_TAG, communicator, &flight->request);
@@ -139,9 +146,11 @@ static char *address_of(const struct run *run, struct span span)
 static int take_message(struct run *run, const struct step *step)
 {
     const struct span span = step->kind == STEP_SEND ? step->source : step->target;
-    const struct message message = {step->kind, step->peer, address_of(run, span), span.bytes, step->ticket};
+    const bool synchronous = step->kind == STEP_SEND && ++run->sends % SENDS_PER_SYNCHRONOUS_SEND == 0;
+    const struct message message = {step->kind, step->peer,   address_of(run, span),
+                                    span.bytes, step->ticket, synchronous};
     const bool simple = run->held_count == 0 || (run->held_count == 1 && run->held[0].kind != step->kind);
-    if (simple && run->started == run->finished && span.bytes <= INT_MAX) {
+    if (simple && !synchronous && run->started == run->finished && span.bytes <= INT_MAX) {
         run->held[run->held_count++] = message;
         return MPI_SUCCESS;
     }

@@ -14,7 +14,8 @@
 
 #define MPI_API_FUNCTIONS(X) \
     MPI_API_COLLECTIVES(X) X(Barrier) \
-    X(Send) X(Recv) X(Isend) X(Irecv) X(Sendrecv) X(Wait) X(Waitall) X(Waitany) X(Test) X(Iprobe) X(Probe) \
+    X(Send) X(Recv) X(Isend) X(Issend) X(Irecv) X(Sendrecv) \
+    X(Wait) X(Waitall) X(Waitany) X(Test) X(Iprobe) X(Probe) \
     X(Pack) X(Unpack) X(Status_set_elements_x) X(Get_count) X(Get_elements_x) X(Reduce_local) \
     X(Comm_rank) X(Comm_size) X(Comm_test_inter)  X(Comm_split) X(Comm_split_type) X(Comm_free) \
     X(Comm_remote_size) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \

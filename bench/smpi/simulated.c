@@ -35,11 +35,10 @@ static void require(bool condition, const char *message)
 static void bind_mpi(void)
 {
 #define BIND(name) .name = PMPI_##name
-    mpi = (struct mpi_api){BIND(Send),       BIND(Recv),      BIND(Isend),
-                           BIND(Irecv),      BIND(Sendrecv),  BIND(Wait),
-                           BIND(Bcast),      BIND(Allreduce), BIND(Get_processor_name),
-                           .BYTE = MPI_BYTE, .INT = MPI_INT,  .MIN = MPI_MIN,
-                           .MAX = MPI_MAX};
+    mpi = (struct mpi_api){
+        BIND(Send),       BIND(Recv),     BIND(Isend),    BIND(Issend),    BIND(Irecv),
+        BIND(Sendrecv),   BIND(Wait),     BIND(Bcast),    BIND(Allreduce), BIND(Get_processor_name),
+        .BYTE = MPI_BYTE, .INT = MPI_INT, .MIN = MPI_MIN, .MAX = MPI_MAX};
 }
 
 static const char *name_of(char name[32], const char *stem, int number)

@@ -74,3 +74,7 @@ walk_nodes() {
     job 1 TUTTI_FORCE="$(shared_list)" "$PROGRAMS/reference"
     expect_all_native 'one rank'
 }
+
+@test "a pipeline of short chunks does not pile up at a late rank" {
+    walk reduce:chain:chunk=8 '' 2 "$PROGRAMS/late_root"
+}
