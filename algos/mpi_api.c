@@ -25,11 +25,12 @@ static int take_path(struct dl_phdr_info *object, size_t size, void *data)
     return 1;
 }
 
-static bool is_ours(void *symbol)
+/* dladdr searches all of a library's symbols, so it is spared the PMPI_ names, which Tutti never defines. */
+static bool is_ours(const char *name, void *symbol)
 {
     Dl_info ours, theirs;
-    return dladdr(&mpi, &ours) && dladdr(symbol, &theirs) && ours.dli_fbase == theirs.dli_fbase &&
-           strstr(ours.dli_fname, "libtutti");
+    return strncmp(name, "PMPI_", strlen("PMPI_")) != 0 && dladdr(&mpi, &ours) && dladdr(symbol, &theirs) &&
+           ours.dli_fbase == theirs.dli_fbase && strstr(ours.dli_fname, "libtutti");
 }
 
 void *mpi_api_symbol(const char *name)
@@ -37,7 +38,7 @@ void *mpi_api_symbol(const char *name)
     /* The global scope comes first: a program's own copy of a library's variable is the one in use. */
     void *symbol = dlsym(RTLD_DEFAULT, name);
     /* Libraries are opened between walks, because the walk holds a lock that dlopen's callers may want. */
-    for (size_t index = 0; !symbol || is_ours(symbol); index++) {
+    for (size_t index = 0; !symbol || is_ours(name, symbol); index++) {
         struct search search = {.skip = index};
         if (!dl_iterate_phdr(take_path, &search))
             return NULL;
