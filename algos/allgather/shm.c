@@ -1,12 +1,14 @@
 /* Allgather and allgatherv in shared memory.
  *
- * inline, chunked, streamed: each rank posts its block once and reads all the others: P + 1 block copies a
- * rank. direct: each rank reads the others' blocks from their buffers: P copies, and a system call for each.
+ * inline, chunked, streamed, bypass: each rank posts its block once and reads all the others: P + 1 block
+ * copies a rank. direct: each rank reads the others' blocks from their buffers: P copies, and a system call
+ * for each.
  */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
 SHM_DEFINE_RUNS(shm_allgather)
+SHM_DEFINE_RUN(run_bypass, bypass_medium, shm_allgather)
 
 static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
 {
@@ -31,10 +33,12 @@ const struct algorithm allgather_shm_inline = {COLLECTIVE_ALLGATHER, SHM_INLINE_
 const struct algorithm allgather_shm_chunked = {COLLECTIVE_ALLGATHER, SHM_CHUNKED_ENTRY, .run = run_chunked};
 const struct algorithm allgather_shm_streamed = {COLLECTIVE_ALLGATHER, SHM_STREAMED_ENTRY,
                                                  .run = run_streamed};
+const struct algorithm allgather_shm_bypass = {COLLECTIVE_ALLGATHER, SHM_BYPASS_ENTRY, .run = run_bypass};
 const struct algorithm allgather_shm_direct = {COLLECTIVE_ALLGATHER, SHM_DIRECT_ENTRY, .run = run_direct};
 const struct algorithm allgatherv_shm_inline = {COLLECTIVE_ALLGATHERV, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm allgatherv_shm_chunked = {COLLECTIVE_ALLGATHERV, SHM_CHUNKED_ENTRY,
                                                  .run = run_chunked};
 const struct algorithm allgatherv_shm_streamed = {COLLECTIVE_ALLGATHERV, SHM_STREAMED_ENTRY,
                                                   .run = run_streamed};
+const struct algorithm allgatherv_shm_bypass = {COLLECTIVE_ALLGATHERV, SHM_BYPASS_ENTRY, .run = run_bypass};
 const struct algorithm allgatherv_shm_direct = {COLLECTIVE_ALLGATHERV, SHM_DIRECT_ENTRY, .run = run_direct};

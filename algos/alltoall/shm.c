@@ -1,12 +1,13 @@
 /* Alltoall in shared memory.
  *
- * inline, chunked, streamed: each rank posts a chunk for every peer, then collects its own: 2P - 1 block
- * copies a rank, half of them within the cache. direct: each rank reads its blocks from the peers' buffers: P
- * copies, and a system call for each. */
+ * inline, chunked, streamed, bypass: each rank posts a chunk for every peer, then collects its own: 2P - 1
+ * block copies a rank, half of them within the cache. direct: each rank reads its blocks from the peers'
+ * buffers: P copies, and a system call for each. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
 SHM_DEFINE_RUNS(shm_alltoall)
+SHM_DEFINE_RUN(run_bypass, bypass_medium, shm_alltoall)
 
 static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
 {
@@ -36,5 +37,7 @@ const struct algorithm alltoall_shm_chunked = {COLLECTIVE_ALLTOALL, SHM_CHUNKED_
                                                .traits = TRAIT_IN_PLACE, .run = run_chunked};
 const struct algorithm alltoall_shm_streamed = {COLLECTIVE_ALLTOALL, SHM_STREAMED_ENTRY,
                                                 .traits = TRAIT_IN_PLACE, .run = run_streamed};
+const struct algorithm alltoall_shm_bypass = {COLLECTIVE_ALLTOALL, SHM_BYPASS_ENTRY, .traits = TRAIT_IN_PLACE,
+                                              .run = run_bypass};
 const struct algorithm alltoall_shm_direct = {COLLECTIVE_ALLTOALL, SHM_DIRECT_ENTRY, .traits = TRAIT_IN_PLACE,
                                               .run = run_direct};

@@ -1,12 +1,13 @@
 /* Scatter in shared memory.
  *
- * inline, chunked, streamed: the root posts P - 1 blocks and leaves; each rank reads its own. Wins for short
- * blocks. direct: each rank reads its block from the root's buffer, all at once, so every rank copies one
- * block. */
+ * inline, chunked, streamed, bypass: the root posts P - 1 blocks and leaves; each rank reads its own. Wins
+ * for short blocks. direct: each rank reads its block from the root's buffer, all at once, so every rank
+ * copies one block. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
 SHM_DEFINE_RUNS(shm_scatter)
+SHM_DEFINE_RUN(run_bypass, bypass_medium, shm_scatter)
 
 static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
 {
@@ -27,4 +28,5 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 const struct algorithm scatter_shm_inline = {COLLECTIVE_SCATTER, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm scatter_shm_chunked = {COLLECTIVE_SCATTER, SHM_CHUNKED_ENTRY, .run = run_chunked};
 const struct algorithm scatter_shm_streamed = {COLLECTIVE_SCATTER, SHM_STREAMED_ENTRY, .run = run_streamed};
+const struct algorithm scatter_shm_bypass = {COLLECTIVE_SCATTER, SHM_BYPASS_ENTRY, .run = run_bypass};
 const struct algorithm scatter_shm_direct = {COLLECTIVE_SCATTER, SHM_DIRECT_ENTRY, .run = run_direct};

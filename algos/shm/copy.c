@@ -1,5 +1,7 @@
 #include "algos/shm/copy.h"
 
+#include "model/extremes.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #include <stdint.h>
@@ -46,6 +48,9 @@ void copy_long(char *target, const char *source, size_t bytes)
 
 void copy_streaming(char *target, const char *source, size_t bytes)
 {
+    const size_t head_bytes = least_of(-(uintptr_t)target % LINE_BYTES, bytes);
+    copy_short(target, source, head_bytes);
+    target += head_bytes, source += head_bytes, bytes -= head_bytes;
     const size_t whole_bytes = __builtin_cpu_supports("avx") ? bytes - bytes % LINE_BYTES : 0;
     if (whole_bytes)
         stream_lines(target, source, whole_bytes);

@@ -13,8 +13,9 @@ enum { COPY_SHORT_BYTES = 64 };
 /* More than COPY_SHORT_BYTES. */
 void copy_long(char *target, const char *source, size_t bytes);
 
-/* Past the cache, to a target that starts a cache line; ordered before any later store. Where cores do not
- * share a cache, a reader gets such lines from memory faster than it would from the writer. */
+/* Past the cache, and ordered before any later store. Where cores do not share a cache, a reader gets such
+ * lines from memory faster than it would from the writer. And a target that no cache holds is not read first.
+ */
 void copy_streaming(char *target, const char *source, size_t bytes);
 
 static inline void copy_short(char *target, const char *source, size_t bytes)

@@ -18,6 +18,7 @@
 #define SHM_INLINE_ENTRY .name = "shm_inline", .needs = SHM_NEEDS, .race_to_bytes = 8 << 10
 #define SHM_CHUNKED_ENTRY SHM_BULK_ENTRY("shm_chunked", 64)
 #define SHM_STREAMED_ENTRY SHM_BULK_ENTRY("shm_streamed", 1 << 10)
+#define SHM_BYPASS_ENTRY SHM_BULK_ENTRY("shm_bypass", 512 << 10)
 #define SHM_SLICED_ENTRY SHM_BULK_ENTRY("shm_sliced", 2 << 10)
 #define SHM_SLICED_STREAMED_ENTRY SHM_BULK_ENTRY("shm_sliced_streamed", 16 << 10)
 #define SHM_DIRECT_ENTRY                                                                                     \
@@ -31,7 +32,7 @@
         return MPI_SUCCESS;                                                                                  \
     }
 
-/* Defines a `run` function for each medium. */
+/* Defines a `run` function for each medium that all collectives use. */
 #define SHM_DEFINE_RUNS(body)                                                                                \
     SHM_DEFINE_RUN(run_lines, inline_medium, body)                                                           \
     SHM_RUN int run_inline(struct team *team, const struct call *call, const struct parameters *parameters)  \

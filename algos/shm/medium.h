@@ -1,14 +1,14 @@
-/* How a round's parts are filled and read. Each shared-memory algorithm is written once over a medium; the
- * three here are constants, so that the compiler makes a straight-line version for each.
+/* How a round's parts are filled and read. Each shared-memory algorithm is written once over a medium; those
+ * here are constants, so that the compiler makes a straight-line version for each.
  *
  *   inline_medium   every cache line carries its own stamp, so a short message costs one line transfer
  *   bulk_medium     plain bytes, then one stamp: two transfers before the first byte, then full speed
- *   stream_medium   the same, written past the cache while the readers are far away */
+ *   stream_medium   the same, written past the cache while the readers are far away
+ *   bypass_medium   the same, and the output is written past the cache too */
 #pragma once
 
 #include "algos/shm/copy.h"
 #include "algos/shm/round.h"
-#include "model/extremes.h"
 
 struct shm_medium {
     /* The longest part of a round with one part, or with one for each rank. A multiple of 8. */
@@ -18,6 +18,7 @@ struct shm_medium {
     void (*get)(const struct shm_round *round, int owner, int part, char *target, size_t bytes);
     /* The part's bytes, valid until the round closes or the second view after this one. */
     const char *(*view)(const struct shm_round *round, int owner, int part, size_t bytes);
+    bool bypasses; /* whether a rank's own block, too, goes to the output past the cache */
 };
 
 /* For an algorithm's body, and for the `run` function that gives it a constant medium. */
@@ -37,6 +38,13 @@ SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct
     const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
     const size_t limit = medium->part_limit(shm, part_for_each);
     return wanted && limit > SHM_LINE_PAYLOAD_BYTES ? least_of(wanted, limit) : limit;
+}
+
+/* Copies a piece of this rank's own block from the input to the output. */
+SHM_BODY void medium_keep(const struct shm_medium *medium, char *target, const char *source, size_t bytes)
+{
+    if (target != source)
+        (medium->bypasses ? copy_streaming : copy_bytes)(target, source, bytes);
 }
 
 static inline size_t inline_part_limit(const struct shm *shm, bool part_for_each)
@@ -69,6 +77,11 @@ static inline void inline_put(const struct shm_round *round, int part, const cha
 static inline void inline_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
 {
     const struct shm_line *line = round_part(round, SHM_LINES, owner, part);
+    /* Asked for before the first has come, the other lines would only be pulled away from their writer. */
+    if (bytes > SHM_LINE_PAYLOAD_BYTES)
+        round_await(round, line);
+    for (size_t later = 1; later * SHM_LINE_PAYLOAD_BYTES < bytes; later++)
+        __builtin_prefetch(line + later);
     for (; bytes > SHM_LINE_PAYLOAD_BYTES; bytes -= SHM_LINE_PAYLOAD_BYTES, target += SHM_LINE_PAYLOAD_BYTES)
         memcpy(target, round_await(round, line++), SHM_LINE_PAYLOAD_BYTES);
     copy_short(target, round_await(round, line), bytes);
@@ -84,7 +97,7 @@ static inline const char *inline_view(const struct shm_round *round, int owner, 
 }
 
 static const struct shm_medium inline_medium = {
-    inline_part_limit, inline_open, inline_put, inline_get, inline_view,
+    inline_part_limit, inline_open, inline_put, inline_get, inline_view, false,
 };
 
 static inline size_t line_part_limit(const struct shm *shm, bool part_for_each)
@@ -101,7 +114,7 @@ static inline void line_open(struct shm_round *round, struct shm *shm, int parts
 
 /* The inline medium for a call that fits one line. Knowing that, the compiler drops the loops. */
 static const struct shm_medium line_medium = {
-    line_part_limit, line_open, inline_put, inline_get, inline_view,
+    line_part_limit, line_open, inline_put, inline_get, inline_view, false,
 };
 
 static inline size_t bulk_part_limit(const struct shm *shm, bool part_for_each)
@@ -133,7 +146,7 @@ static inline void bulk_get(const struct shm_round *round, int owner, int part, 
 }
 
 static const struct shm_medium bulk_medium = {
-    bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view,
+    bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view, false,
 };
 
 static inline void stream_fill(const struct shm_round *round, int part, const char *source, size_t bytes)
@@ -151,4 +164,13 @@ static inline void stream_put(const struct shm_round *round, int part, const cha
     round_stamp(round, round_own_part(round, SHM_LINES, part));
 }
 
-static const struct shm_medium stream_medium = {bulk_part_limit, bulk_open, stream_put, bulk_get, bulk_view};
+static const struct shm_medium stream_medium = {bulk_part_limit, bulk_open, stream_put,
+                                                bulk_get,        bulk_view, false};
+
+static inline void bypass_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
+{
+    copy_streaming(target, bulk_view(round, owner, part, bytes), bytes);
+}
+
+static const struct shm_medium bypass_medium = {bulk_part_limit, bulk_open, stream_put,
+                                                bypass_get,      bulk_view, true};

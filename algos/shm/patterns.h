@@ -52,8 +52,7 @@ SHM_BODY void shm_gather(const struct shm_medium *medium, struct shm *shm, const
         if (shm->rank != call->root) {
             medium->put(&round, 0, call->input + offset, bytes);
         } else {
-            copy_unless_in_place(call->output + shm->rank * call->bytes + offset, call->input + offset,
-                                 bytes);
+            medium_keep(medium, call->output + shm->rank * call->bytes + offset, call->input + offset, bytes);
             for (int distance = 1; distance < shm->ranks; distance++) {
                 const int peer = shm_ahead(shm, distance);
                 medium->get(&round, peer, 0, call->output + peer * call->bytes + offset, bytes);
@@ -75,8 +74,7 @@ SHM_BODY void shm_scatter(const struct shm_medium *medium, struct shm *shm, cons
             for (int distance = 1; distance < shm->ranks; distance++)
                 medium->put(&round, distance - 1,
                             call->input + shm_ahead(shm, distance) * call->bytes + offset, bytes);
-            copy_unless_in_place(call->output + offset, call->input + shm->rank * call->bytes + offset,
-                                 bytes);
+            medium_keep(medium, call->output + offset, call->input + shm->rank * call->bytes + offset, bytes);
         } else {
             medium->get(&round, call->root, shm_behind(shm, call->root) - 1, call->output + offset, bytes);
         }
@@ -97,7 +95,7 @@ SHM_BODY void shm_allgather(const struct shm_medium *medium, struct shm *shm, co
         size_t bytes = piece_bytes(own.bytes, offset, chunk_bytes);
         if (bytes) {
             medium->put(&round, 0, call->input + offset, bytes);
-            copy_unless_in_place(call->output + own.offset + offset, call->input + offset, bytes);
+            medium_keep(medium, call->output + own.offset + offset, call->input + offset, bytes);
         }
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
@@ -122,7 +120,7 @@ SHM_BODY void shm_alltoall(const struct shm_medium *medium, struct shm *shm, con
         medium->open(&round, shm, shm->ranks - 1, bytes);
         for (int distance = 1; distance < shm->ranks; distance++)
             medium->put(&round, distance - 1, input + shm_ahead(shm, distance) * call->bytes, bytes);
-        copy_unless_in_place(output + shm->rank * call->bytes, input + shm->rank * call->bytes, bytes);
+        medium_keep(medium, output + shm->rank * call->bytes, input + shm->rank * call->bytes, bytes);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
             medium->get(&round, peer, distance - 1, output + peer * call->bytes, bytes);

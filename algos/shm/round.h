@@ -4,6 +4,9 @@
 #pragma once
 
 #include "algos/shm/shm.h"
+#include "model/extremes.h"
+
+enum { ROUND_PREFETCH_BYTES = 16 * SHM_LINE_BYTES };
 
 struct shm_round {
     struct shm *shm;
@@ -50,9 +53,13 @@ static inline void prefetch_for_writing(const void *line)
 
 static inline void round_close(const struct shm_round *round)
 {
-    /* Taking the next line back from its last readers then overlaps the way to the next call. */
+    /* The next round is likely to be like this one. Taking its lines back from their last readers now
+     * overlaps the way to the next call. */
     const struct shm_ring *lines = &round->shm->rings[SHM_LINES];
-    prefetch_for_writing(round->shm->own_board + lines->start + (round->end[SHM_LINES] & (lines->bytes - 1)));
+    for (size_t ahead = 0; ahead < least_of(round->part_bytes[SHM_LINES], ROUND_PREFETCH_BYTES);
+         ahead += SHM_LINE_BYTES)
+        prefetch_for_writing(round->shm->own_board + lines->start +
+                             ((round->end[SHM_LINES] + ahead) & (lines->bytes - 1)));
     struct shm_head *head = (struct shm_head *)round->shm->own_board;
     atomic_store_explicit(&head->released[SHM_LINES], round->end[SHM_LINES], memory_order_release);
     atomic_store_explicit(&head->released[SHM_BULK], round->end[SHM_BULK], memory_order_release);
