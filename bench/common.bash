@@ -16,9 +16,11 @@ on_two_cores() {
 tune_node() {
     TABLE=$BUILD/bench/node.yaml
     [[ $TABLE -nt $BUILD/bin/tutti ]] && return
+    local start=$SECONDS
     rm -f "$BUILD/bench/node.db"
     on_two_cores "$BUILD/bin/tutti" tune -o "$TABLE" --db "$BUILD/bench/node.db" &>"$BUILD/bench/tune.log" ||
         { tail "$BUILD/bench/tune.log" >&2 && false; }
+    echo "tuned in $((SECONDS - start)) s"
 }
 
 # tuned PROGRAM [ARGS]: on two cores, under the table.
