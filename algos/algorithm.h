@@ -41,6 +41,8 @@ struct algorithm {
     unsigned needs, traits;
     /* The sizes at which the tuner races it; a zero upper end means no limit. It is correct at any size. */
     size_t race_from_bytes, race_to_bytes;
+    /* Another algorithm does the same while the cores share a cache, and adapts when they do not. */
+    bool has_adaptive_twin;
 
     void (*generate)(struct schedule *schedule, const struct problem *problem);
 

@@ -12,15 +12,31 @@ on_two_cores() {
     timeout -k 5 300 "$MPIEXEC" "${bind[@]}" -n 2 "$@" </dev/null
 }
 
-# Tunes into $BUILD/bench/node.yaml, unless that is newer than the build.
+# on_netcluster PROGRAM [ARGS]: eight emulated hosts, dealt alternately to two leaves.
+on_netcluster() {
+    timeout -k 5 600 "${NETCLUSTER:-tests/beds/netcluster}" -c -t "$BUILD/bench/topology.conf" -- \
+        -genv LD_PRELOAD "$BUILD/tests/crowded.so" "$@" </dev/null
+}
+
+# tune_once LAUNCHER TABLE [OPTION...]: keeps a table that is newer than the build.
+tune_once() {
+    local stem=${2%.yaml} start=$SECONDS
+    [[ $2 -nt $BUILD/bin/tutti ]] && return
+    rm -f "$stem.db"
+    "$1" "$BUILD/bin/tutti" tune -o "$2" --db "$stem.db" "${@:3}" &>"$stem.log" || { tail "$stem.log" >&2 && false; }
+    echo "tuned in $((SECONDS - start)) s"
+}
+
 tune_node() {
     TABLE=$BUILD/bench/node.yaml
-    [[ $TABLE -nt $BUILD/bin/tutti ]] && return
-    local start=$SECONDS
-    rm -f "$BUILD/bench/node.db"
-    on_two_cores "$BUILD/bin/tutti" tune -o "$TABLE" --db "$BUILD/bench/node.db" &>"$BUILD/bench/tune.log" ||
-        { tail "$BUILD/bench/tune.log" >&2 && false; }
-    echo "tuned in $((SECONDS - start)) s"
+    tune_once on_two_cores "$TABLE"
+}
+
+# Ends the script where network namespaces are not allowed.
+tune_netcluster() {
+    NETWORK_TABLE=$BUILD/bench/network.yaml
+    on_netcluster true 2>/dev/null || { echo "netcluster cannot run here, so the emulated hosts are left out" && exit; }
+    tune_once on_netcluster "$NETWORK_TABLE" --topology "$BUILD/bench/topology.conf"
 }
 
 # tuned PROGRAM [ARGS]: on two cores, under the table.

@@ -20,6 +20,7 @@ struct candidate {
     struct method method;             /* these two are the family's, to use as it likes */
     int number;
     bool comparison_only; /* searched and stored, but never chosen */
+    bool loses_ties;      /* to a rival that holds up better outside the conditions of the calibration */
 };
 
 enum fit {

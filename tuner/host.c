@@ -78,6 +78,7 @@ static size_t host_list(void *state, enum collective collective, struct candidat
             const struct choice choice = method_choice(&candidates[count].method);
             choice_format(&choice, candidates[count].choice);
             candidates[count].number = (int)count;
+            candidates[count].loses_ties = algorithm->has_adaptive_twin;
         }
     }
     host->candidates[collective] = candidates;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 static const double native_bonus = 0.02;    /* the MPI's own wins a tie */
+static const double tie_margin = 0.06;      /* by which a candidate that loses ties must win */
 static const double rule_cost = 0.03;       /* that another rule must save, summed over its sizes */
 static const double crossover_stake = 0.05; /* from which a crossover is worth locating */
 
@@ -62,6 +63,7 @@ static double feared_loss(const struct standings *standings, const struct size_s
         return INFINITY;
     const double deficit = mean_loss(size, candidate) - mean_loss(size, TRACK_NATIVE);
     return mean_loss(size, candidate) + doubt / (standing->weight + 0.5) + 0.5 * standing->worst_deficit +
+           (standings->candidates[candidate].loses_ties ? tie_margin : 0) +
            (is_sized(standings) ? 0 : 10 * fmax(0, deficit - crossover_stake));
 }
 

@@ -197,7 +197,7 @@ static int run_streamed(struct team *team, const struct call *call, const struct
     [PARAMETER_CHUNK] = {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {8 << 10, 32 << 10, 128 << 10}}, \
     [PARAMETER_EAGER] = {1 << 10, 1 << 30, 256 << 10, {32 << 10, 256 << 10, 1 << 30}}}
 // clang-format on
-#define LETTERS "shm_letters", LIMITS, .run = run
+#define LETTERS "shm_letters", LIMITS, .has_adaptive_twin = true, .run = run
 #define STREAMED "shm_letters_streamed", LIMITS, .run = run_streamed
 
 const struct algorithm alltoallv_shm_letters = {COLLECTIVE_ALLTOALLV, LETTERS};

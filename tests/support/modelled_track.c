@@ -13,6 +13,7 @@ static size_t list(struct track *track, enum collective collective, const struct
     for (; self->models[count].choice; count++) {
         snprintf(self->candidates[count].choice, CHOICE_TEXT_CAPACITY, "%s", self->models[count].choice);
         self->candidates[count].comparison_only = self->models[count].comparison_only;
+        self->candidates[count].loses_ties = self->models[count].loses_ties;
     }
     *candidates = self->candidates;
     return count;

@@ -11,7 +11,7 @@ struct modelled_candidate {
     double slow_state_factor; /* if set, applies in every other `state_seconds` */
     size_t wrong_from_bytes;  /* if set */
     bool takes_scratch;       /* as much as the call's size */
-    bool comparison_only;
+    bool comparison_only, loses_ties;
 };
 
 struct modelled_track {

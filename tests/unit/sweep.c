@@ -136,6 +136,20 @@ static void equivalent_candidates_share_one_rule(void **state)
     dismantle(&rig);
 }
 
+static void adaptive_twin_wins_a_near_tie_but_not_a_clear_loss(void **state)
+{
+    (void)state;
+    for (int clear = 0; clear < 2; clear++) {
+        const double factor = clear ? 1.2 : 1.02;
+        struct rig rig = rig_for(COLLECTIVE_BCAST,
+                                 MODELS({"plain", 1e-6, 1e-10, .loses_ties = true},
+                                        {"adaptive", factor * 1e-6, .seconds_per_byte = factor * 1e-10}));
+        assert_true(sweep(&rig));
+        assert_only_rule(&rig, COLLECTIVE_BCAST, clear ? "plain" : "adaptive");
+        dismantle(&rig);
+    }
+}
+
 static void luck_does_not_beat_native(void **state)
 {
     (void)state;
@@ -323,6 +337,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_folder_test(crossover_is_located_between_sampled_sizes),
         scratch_folder_test(equivalent_candidates_share_one_rule),
+        scratch_folder_test(adaptive_twin_wins_a_near_tie_but_not_a_clear_loss),
         scratch_folder_test(luck_does_not_beat_native),
         scratch_folder_test(pick_holds_in_both_states_of_the_machine),
         scratch_folder_test(noisy_neighbour_never_makes_the_table_slower_than_native),
