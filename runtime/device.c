@@ -152,13 +152,10 @@ static bool describe(struct communicator *state, const struct arguments *a, enum
     const size_t output_bytes = serve_own_bytes(&output, a->large, rank);
     if (input.form != BUFFER_NONE && output.form != BUFFER_NONE && input_bytes != output_bytes)
         return false;
-    *call = (struct call){.bytes = input.form == BUFFER_NONE ? output_bytes : input_bytes,
-                          .root = collective_is_rooted(a->collective) ? a->root : 0};
-    call->input = serve_dense_side(&input, a->large, ranks, state->blocks, &call->input_blocks);
-    call->output = serve_dense_side(&output, a->large, ranks, state->blocks + ranks, &call->output_blocks);
+    *call = serve_dense_call(state, a, &input, &output);
+    /* The MPI's rounding depends on the vector's length. */
     if (path == DEVICE_PIPELINED)
-        return !(traits->reduces &&
-                 environment.exact); /* the MPI's rounding depends on the vector's length */
+        return !(traits->reduces && environment.exact);
     const bool overwrites_input = a->collective != COLLECTIVE_BCAST && traits->input == traits->output &&
                                   input.side.address == output.side.address;
     if (a->collective == COLLECTIVE_BCAST)

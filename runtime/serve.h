@@ -142,6 +142,20 @@ ALWAYS_INLINE char *serve_dense_side(const struct layout *layout, bool large, in
     return layout->type.dense ? layout_dense_blocks(layout, large, ranks, blocks) : NULL;
 }
 
+/* The call, as far as its sides are dense. */
+ALWAYS_INLINE struct call serve_dense_call(struct communicator *state, const struct arguments *a,
+                                           const struct layout *input, const struct layout *output)
+{
+    const bool by_input = input->form == BUFFER_ONE || output->form == BUFFER_NONE;
+    struct call call = {.bytes = by_input ? serve_own_bytes(input, a->large, state->rank)
+                                          : serve_own_bytes(output, a->large, state->rank),
+                        .root = collective_is_rooted(a->collective) ? a->root : 0};
+    call.input = serve_dense_side(input, a->large, state->ranks, state->blocks, &call.input_blocks);
+    call.output =
+        serve_dense_side(output, a->large, state->ranks, state->blocks + state->ranks, &call.output_blocks);
+    return call;
+}
+
 ALWAYS_INLINE int serve_conclude(const struct communicator *state, const struct arguments *a,
                                  const struct rule *rule, int status, bool observed)
 {
@@ -174,10 +188,8 @@ ALWAYS_INLINE int serve_by_algorithm(struct communicator *state, const struct ar
                    ? serve_mismatch(state, a->collective, input_bytes, output_bytes)
                    : serve_native(state, a, FALLBACK_INVALID, observed);
 
-    struct call call = {.root = collective_is_rooted(a->collective) ? a->root : 0, .reduction = reduction};
-    call.bytes = input.form == BUFFER_ONE || output.form == BUFFER_NONE ? input_bytes : output_bytes;
-    call.input = serve_dense_side(&input, a->large, ranks, state->blocks, &call.input_blocks);
-    call.output = serve_dense_side(&output, a->large, ranks, state->blocks + ranks, &call.output_blocks);
+    struct call call = serve_dense_call(state, a, &input, &output);
+    call.reduction = reduction;
     if (a->collective == COLLECTIVE_BCAST)
         call.input = call.output;
     int status;
