@@ -6,7 +6,11 @@
  * ranks go through the same number. Short blocks cost one hand-over. */
 #include "algos/shm/entry.h"
 
-enum { LETTER_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES, SHORTEST_STREAMED_BYTES = 8 << 10 };
+enum {
+    LETTER_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES,
+    SHORTEST_STREAMED_BYTES = 8 << 10,
+    SHORTEST_BYPASSING_BYTES = 4 << 20, /* of a block times the ranks: an output that outgrows the cache */
+};
 
 struct envelope {
     uint64_t bytes;
@@ -21,7 +25,7 @@ struct letter {
 struct exchange {
     struct shm *shm;
     const struct call *call;
-    size_t short_bytes, eager_bytes, chunk_bytes, stream_from_bytes;
+    size_t short_bytes, eager_bytes, chunk_bytes, stream_from_bytes, bypass_from_bytes;
     struct envelope all; /* what the letters so far say together */
     bool failed, mismatched;
 };
@@ -62,6 +66,14 @@ static inline void write_chunk(const struct exchange *exchange, const struct shm
         stream_fill(round, part, source, bytes);
     else
         copy_bytes(round_own_part(round, SHM_BULK, part), source, bytes);
+}
+
+/* Copies `bytes` of a block to the output. */
+static inline void deliver(const struct exchange *exchange, size_t block_bytes, char *target,
+                           const char *source, size_t bytes)
+{
+    if (target != source)
+        (block_bytes >= exchange->bypass_from_bytes ? copy_streaming : copy_bytes)(target, source, bytes);
 }
 
 static inline void send_letters(struct exchange *exchange, const struct shm_round *round)
@@ -109,8 +121,8 @@ static inline void receive_letter(struct exchange *exchange, const struct shm_ro
     if (envelope.bytes <= exchange->short_bytes) {
         copy_unless_in_place(target, content, envelope.bytes);
     } else if (envelope.bytes <= exchange->eager_bytes) {
-        copy_bytes(target, round_part(round, SHM_BULK, peer, distance - 1),
-                   least_of(envelope.bytes, exchange->chunk_bytes));
+        deliver(exchange, envelope.bytes, target, round_part(round, SHM_BULK, peer, distance - 1),
+                least_of(envelope.bytes, exchange->chunk_bytes));
         exchange->shm->expected_bytes[peer] = envelope.bytes;
     } else {
         const char *source;
@@ -135,10 +147,11 @@ static void exchange_later_chunks(const struct exchange *exchange)
         }
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
-            if (offset < shm->expected_bytes[peer])
-                bulk_get(&round, peer, distance - 1,
-                         exchange->call->output + incoming(exchange, peer).offset + offset,
-                         least_of(shm->expected_bytes[peer] - offset, chunk_bytes));
+            const size_t bytes = piece_bytes(shm->expected_bytes[peer], offset, chunk_bytes);
+            if (bytes)
+                deliver(exchange, shm->expected_bytes[peer],
+                        exchange->call->output + incoming(exchange, peer).offset + offset,
+                        bulk_view(&round, peer, distance - 1, bytes), bytes);
         }
         round_close(&round);
     }
@@ -154,8 +167,8 @@ static inline void exchange_blocks(struct exchange *exchange)
     const struct block from = outgoing(exchange, shm->rank), to = incoming(exchange, shm->rank);
     exchange->mismatched = from.bytes > to.bytes;
     if (from.bytes && !exchange->mismatched)
-        copy_unless_in_place(exchange->call->output + to.offset, exchange->call->input + from.offset,
-                             from.bytes);
+        deliver(exchange, from.bytes, exchange->call->output + to.offset, exchange->call->input + from.offset,
+                from.bytes);
     for (int distance = 1; distance < shm->ranks; distance++) {
         shm->expected_bytes[shm_behind(shm, distance)] = 0;
         receive_letter(exchange, &round, distance);
@@ -165,7 +178,7 @@ static inline void exchange_blocks(struct exchange *exchange)
 }
 
 SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const struct parameters *parameters,
-                                size_t stream_from_bytes)
+                                size_t stream_from_bytes, size_t bypass_from_bytes)
 {
     for (;;) {
         struct exchange exchange = {
@@ -175,6 +188,7 @@ SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const 
             .eager_bytes = shm->single_copy ? parameters->value[PARAMETER_EAGER] : SIZE_MAX,
             .chunk_bytes = medium_chunk_bytes(&bulk_medium, shm, true, parameters),
             .stream_from_bytes = stream_from_bytes,
+            .bypass_from_bytes = bypass_from_bytes,
         };
         exchange_blocks(&exchange);
         if (!exchange.all.any_direct || direct_conclude(shm, exchange.failed))
@@ -184,12 +198,18 @@ SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const 
 
 static int run(struct team *team, const struct call *call, const struct parameters *parameters)
 {
-    return exchange_until_done(team->shm, call, parameters, SIZE_MAX);
+    return exchange_until_done(team->shm, call, parameters, SIZE_MAX, SIZE_MAX);
 }
 
 static int run_streamed(struct team *team, const struct call *call, const struct parameters *parameters)
 {
-    return exchange_until_done(team->shm, call, parameters, SHORTEST_STREAMED_BYTES);
+    return exchange_until_done(team->shm, call, parameters, SHORTEST_STREAMED_BYTES, SIZE_MAX);
+}
+
+static int run_bypass(struct team *team, const struct call *call, const struct parameters *parameters)
+{
+    return exchange_until_done(team->shm, call, parameters, SHORTEST_STREAMED_BYTES,
+                               SHORTEST_BYPASSING_BYTES / (unsigned)team->shm->ranks);
 }
 
 // clang-format off
@@ -202,6 +222,8 @@ static int run_streamed(struct team *team, const struct call *call, const struct
 
 const struct algorithm alltoallv_shm_letters = {COLLECTIVE_ALLTOALLV, LETTERS};
 const struct algorithm alltoallv_shm_letters_streamed = {COLLECTIVE_ALLTOALLV, STREAMED};
+const struct algorithm alltoallv_shm_letters_bypass = {COLLECTIVE_ALLTOALLV, "shm_letters_bypass", LIMITS,
+                                                       .run = run_bypass};
 const struct algorithm gatherv_shm_letters = {COLLECTIVE_GATHERV, LETTERS};
 const struct algorithm gatherv_shm_letters_streamed = {COLLECTIVE_GATHERV, STREAMED};
 const struct algorithm scatterv_shm_letters = {COLLECTIVE_SCATTERV, LETTERS};

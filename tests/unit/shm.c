@@ -15,6 +15,7 @@ enum { MOST_RANKS = 128 };
 static int ranks;
 static size_t cap_bytes;
 static const size_t *sizes; /* in elements, ended by zero */
+static int trial;           /* which of each parameter's trial values to use, or its preset if it has fewer */
 static pthread_barrier_t barrier;
 static const void *contributions[MOST_RANKS];
 static _Thread_local int rank;
@@ -135,8 +136,10 @@ static void *run_rank(void *number)
         struct method method = {.algorithm = registry_at(index)};
         if (!(method.algorithm->needs & NEED_ONE_NODE) || method.algorithm->collective == COLLECTIVE_BARRIER)
             continue;
-        for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
-            method.parameters.value[parameter] = method.algorithm->parameters[parameter].trials[0];
+        for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
+            const struct parameter_range *range = &method.algorithm->parameters[parameter];
+            method.parameters.value[parameter] = range->trials[trial] ? range->trials[trial] : range->preset;
+        }
         const bool rooted = collective_is_rooted(method.algorithm->collective);
         for (const size_t *elements = sizes; *elements; elements++, calls++)
             if (!gives_right_result(&team, &method, *elements, rooted ? (int)(index + *elements) % ranks : 0))
@@ -186,6 +189,14 @@ static void every_algorithm_is_right_when_the_smallest_rings_wrap(void **state)
     run_ranks(13, smallest_cap_bytes, (const size_t[]){1, 7, 8, 70, 4200, 0});
 }
 
+static void every_algorithm_is_right_on_outputs_that_bypass_the_cache(void **state)
+{
+    (void)state;
+    trial = 2;
+    run_ranks(3, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){180001, 0});
+    trial = 0;
+}
+
 static void a_rank_keeps_within_any_cap_at_any_rank_count(void **state)
 {
     (void)state;
@@ -201,6 +212,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_algorithm_is_right_on_128_ranks),
         cmocka_unit_test(every_algorithm_is_right_when_the_smallest_rings_wrap),
+        cmocka_unit_test(every_algorithm_is_right_on_outputs_that_bypass_the_cache),
         cmocka_unit_test(a_rank_keeps_within_any_cap_at_any_rank_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
