@@ -65,13 +65,16 @@ static void exchange(const struct cube *cube, const fftw_complex *from, fftw_com
     MPI_Alltoall(from, count, MPI_C_DOUBLE_COMPLEX, to, count, MPI_C_DOUBLE_COMPLEX, MPI_COMM_WORLD);
 }
 
-static void round_trip(const struct cube *cube)
+static void forward(const struct cube *cube)
 {
     fftw_execute(cube->in_planes[FORWARD]);
     regroup(cube, FORWARD);
     exchange(cube, cube->blocks, cube->spectrum);
     fftw_execute(cube->across_planes[FORWARD]);
+}
 
+static void backward(const struct cube *cube)
+{
     fftw_execute(cube->across_planes[BACKWARD]);
     exchange(cube, cube->spectrum, cube->blocks);
     regroup(cube, BACKWARD);
@@ -84,6 +87,23 @@ static fftw_complex initial_value(const struct cube *cube, size_t point)
     return sin(place) + I * cos(0.37 * place);
 }
 
+/* A round trip would also survive an alltoall that moved nothing. So the spectrum's last coefficient is
+ * compared with its definition, on the rank that holds it. */
+static double spectrum_error(const struct cube *cube)
+{
+    const size_t side = cube->side;
+    fftw_complex sum = 0;
+    for (size_t point = 0; point < cube->points; point++) {
+        const size_t place = cube->rank * cube->points + point;
+        const size_t phase = (place / side / side + place / side + place) % side; /* x + y + z */
+        sum += cube->space[point] * cexp(2 * acos(-1) * I * (double)phase / cube->side);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_C_DOUBLE_COMPLEX, MPI_SUM, MPI_COMM_WORLD);
+    forward(cube);
+    const double error = cabs(cube->spectrum[cube->points - 1] - sum) / pow(cube->side, 1.5);
+    return cube->rank == cube->ranks - 1 ? error : 0;
+}
+
 static int run(int rank, int ranks, int side, int round_trips)
 {
     const struct cube cube = make_cube(rank, ranks, side);
@@ -91,16 +111,20 @@ static int run(int rank, int ranks, int side, int round_trips)
         cube.space[point] = initial_value(&cube, point);
     MPI_Barrier(MPI_COMM_WORLD);
     const double start_seconds = MPI_Wtime();
-    for (int trip = 0; trip < round_trips; trip++)
-        round_trip(&cube);
-    double worst[] = {MPI_Wtime() - start_seconds, 0};
+    for (int trip = 0; trip < round_trips; trip++) {
+        forward(&cube);
+        backward(&cube);
+    }
+    double seconds = MPI_Wtime() - start_seconds, error = 0;
     for (size_t point = 0; point < cube.points; point++)
-        worst[1] += cabs(cube.space[point] - initial_value(&cube, point)) / (double)cube.points;
-    MPI_Allreduce(MPI_IN_PLACE, worst, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        error += cabs(cube.space[point] - initial_value(&cube, point)) / (double)cube.points / ranks;
+    error += spectrum_error(&cube);
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("%.4f s for %d round trips of %d^3 points on %d ranks, mean error %.1e\n", worst[0],
-               round_trips, side, ranks, worst[1]);
-    return worst[1] < 1e-9 ? 0 : 1;
+        printf("%.4f s for %d round trips of %d^3 points on %d ranks, error %.1e\n", seconds, round_trips,
+               side, ranks, error);
+    return error < 1e-9 ? 0 : 1;
 }
 
 int main(int argc, char **argv)
