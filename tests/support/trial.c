@@ -148,7 +148,7 @@ struct side {
     const MPI_Aint *large_displacements;
 };
 
-static struct side side_of(const struct run *run, const struct arena *arena)
+static struct side side_of(const struct run *run, const struct arena *arena, const struct arena *other)
 {
     if (arena->memory)
         return (struct side){
@@ -159,6 +159,8 @@ static struct side side_of(const struct run *run, const struct arena *arena)
         {NULL, 0, MPI_DATATYPE_NULL, NULL, NULL, NULL, NULL},
         {wild, -7, (MPI_Datatype)(uintptr_t)0x28, wild, wild, wild, wild},
         {wild, 1 << 28, MPI_DOUBLE, wild, wild, wild, wild},
+        /* Most programs repeat the count and type, which makes the side look as if it were in use. */
+        {wild, other->counts[0], other->type, wild, wild, wild, wild},
     };
     return junk[job_hash(run->trial.seed, run->rank) % LENGTH(junk)];
 }
@@ -214,7 +216,7 @@ DEFINE_CALLER(call_large_count, MPI_, _c, large_counts, large_displacements)
 
 static void call(const struct run *run, bool input_in_place, bool output_in_place)
 {
-    struct side in = side_of(run, &run->input), out = side_of(run, &run->output);
+    struct side in = side_of(run, &run->input, &run->output), out = side_of(run, &run->output, &run->input);
     const struct side data = run->input.memory ? in : out;
     if (input_in_place)
         in.address = MPI_IN_PLACE;

@@ -1,6 +1,7 @@
 /* The shared-memory algorithms at rank counts that no test machine can launch. Each rank is a thread, and the
  * few MPI calls of the set-up are stood in for. */
 #include "algos/shm/shm.h"
+#include "algos/shm/copy.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -207,6 +208,27 @@ static void a_rank_keeps_within_any_cap_at_any_rank_count(void **state)
     }
 }
 
+static void check_copy(void (*copy)(char *, const char *, size_t), size_t offset, size_t bytes)
+{
+    _Alignas(SHM_LINE_BYTES) char source[8 * SHM_LINE_BYTES], target[sizeof source] = {0};
+    char expected[sizeof source] = {0};
+    for (size_t index = 0; index < sizeof source; index++)
+        source[index] = (char)(1 + index % 251);
+    memcpy(expected + offset, source + bytes % 3, bytes);
+    copy(target + offset, source + bytes % 3, bytes);
+    assert_memory_equal(target, expected, sizeof target);
+}
+
+static void copies_write_exactly_their_target_at_any_alignment_and_length(void **state)
+{
+    (void)state;
+    for (size_t offset = SHM_LINE_BYTES; offset < 2 * SHM_LINE_BYTES; offset++)
+        for (size_t bytes = 0; bytes <= 4 * SHM_LINE_BYTES; bytes++) {
+            check_copy(copy_bytes, offset, bytes);
+            check_copy(copy_streaming, offset, bytes);
+        }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +236,7 @@ int main(void)
         cmocka_unit_test(every_algorithm_is_right_when_the_smallest_rings_wrap),
         cmocka_unit_test(every_algorithm_is_right_on_outputs_that_bypass_the_cache),
         cmocka_unit_test(a_rank_keeps_within_any_cap_at_any_rank_count),
+        cmocka_unit_test(copies_write_exactly_their_target_at_any_alignment_and_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
