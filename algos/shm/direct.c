@@ -11,11 +11,6 @@ struct buffers {
     char *output;
 };
 
-static const struct shm_head *head_of(const struct shm *shm, int rank)
-{
-    return (const struct shm_head *)shm_board(shm, rank);
-}
-
 static bool transfer(__typeof__(process_vm_readv) *move, pid_t process, char *here, char *there, size_t bytes)
 {
     const int saved_errno = errno;
@@ -30,19 +25,19 @@ static bool transfer(__typeof__(process_vm_readv) *move, pid_t process, char *he
 
 bool direct_read_address(const struct shm *shm, int peer, const char *source, char *target, size_t bytes)
 {
-    return transfer(process_vm_readv, head_of(shm, peer)->process, target, (char *)source, bytes);
+    return transfer(process_vm_readv, shm_head(shm, peer)->process, target, (char *)source, bytes);
 }
 
 static bool write_address(const struct shm *shm, int peer, char *target, const char *source, size_t bytes)
 {
-    return transfer(process_vm_writev, head_of(shm, peer)->process, (char *)source, target, bytes);
+    return transfer(process_vm_writev, shm_head(shm, peer)->process, (char *)source, target, bytes);
 }
 
 bool direct_is_permitted(const struct shm *shm)
 {
     for (int distance = 1; distance < shm->ranks; distance++) {
         const int peer = shm_ahead(shm, distance);
-        const struct shm_head *head = head_of(shm, peer);
+        const struct shm_head *head = shm_head(shm, peer);
         uint64_t secret;
         if (!direct_read_address(shm, peer, (char *)head->secret_address, (char *)&secret, sizeof secret) ||
             secret != head->secret ||

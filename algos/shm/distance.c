@@ -16,9 +16,11 @@ static int64_t read_ticks(const _Atomic uint64_t *address, uint64_t *value)
     return (int64_t)(__rdtsc() - start);
 }
 
-void distance_sample(struct distance *distance, const _Atomic uint64_t *counter)
+void distance_sample(struct distance *distance, const _Atomic uint64_t *counter, const _Atomic uint64_t *idle)
 {
     uint64_t value, unused;
+    /* A long copy pushes the page out of the TLB, and that miss would pass for distance. */
+    read_ticks(idle, &unused);
     const int64_t reader_ticks = read_ticks(counter, &value);
     if (value == distance->last_seen)
         return; /* it came from this core's own cache */
@@ -34,9 +36,9 @@ void distance_sample(struct distance *distance, const _Atomic uint64_t *counter)
 #else
 
 /* Only x86-64 streams. */
-void distance_sample(struct distance *distance, const _Atomic uint64_t *counter)
+void distance_sample(struct distance *distance, const _Atomic uint64_t *counter, const _Atomic uint64_t *idle)
 {
-    (void)distance, (void)counter;
+    (void)distance, (void)counter, (void)idle;
 }
 
 #endif

@@ -13,8 +13,10 @@ struct distance {
     _Alignas(64) _Atomic uint64_t yardstick; /* a line of its own, to time a read from memory */
 };
 
-/* Times one read of a counter that a reader keeps advancing. */
-void distance_sample(struct distance *distance, const _Atomic uint64_t *counter);
+/* Times one read of a counter that a reader keeps advancing. `idle` is a word that nobody writes, in the same
+ * page but well away from it. */
+void distance_sample(struct distance *distance, const _Atomic uint64_t *counter,
+                     const _Atomic uint64_t *idle);
 
 static inline bool distance_is_far(const struct distance *distance)
 {

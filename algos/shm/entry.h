@@ -17,7 +17,7 @@
 
 #define SHM_INLINE_ENTRY .name = "shm_inline", .needs = SHM_NEEDS, .race_to_bytes = 8 << 10
 #define SHM_CHUNKED_ENTRY SHM_BULK_ENTRY("shm_chunked", 64), .has_adaptive_twin = true
-#define SHM_STREAMED_ENTRY SHM_BULK_ENTRY("shm_streamed", 512)
+#define SHM_STREAMED_ENTRY SHM_BULK_ENTRY("shm_streamed", 1 << 10)
 #define SHM_BYPASS_ENTRY SHM_BULK_ENTRY("shm_bypass", 512 << 10)
 #define SHM_SLICED_ENTRY SHM_BULK_ENTRY("shm_sliced", 2 << 10), .has_adaptive_twin = true
 #define SHM_SLICED_STREAMED_ENTRY SHM_BULK_ENTRY("shm_sliced_streamed", 2 << 10)

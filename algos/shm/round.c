@@ -50,15 +50,14 @@ void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)
     struct shm_ring *ring = &shm->rings[kind];
     if (kind == SHM_LINES)
         drive_progress(shm); /* once a lap, for a rank that is always last and never waits */
-    const _Atomic uint64_t *opposite =
-        &((const struct shm_head *)shm_board(shm, shm_ahead(shm, shm->ranks / 2)))->released[SHM_LINES];
+    const struct shm_head *opposite = shm_head(shm, shm_ahead(shm, shm->ranks / 2));
     if (kind == SHM_BULK && end >= shm->next_distance_sample) {
-        distance_sample(&shm->distance, opposite);
+        distance_sample(&shm->distance, &opposite->released[SHM_LINES], &opposite->idle);
         shm->next_distance_sample = end + ring->bytes / 2;
     }
     uint64_t slowest = UINT64_MAX;
     for (int rank = 0; rank < shm->ranks; rank++) {
-        const _Atomic uint64_t *position = &((const struct shm_head *)shm_board(shm, rank))->released[kind];
+        const _Atomic uint64_t *position = &shm_head(shm, rank)->released[kind];
         uint64_t released;
         for (unsigned long polls = 0;
              (released = atomic_load_explicit(position, memory_order_acquire)) + ring->bytes < end; polls++)
@@ -66,5 +65,5 @@ void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)
         slowest = released < slowest ? released : slowest;
     }
     ring->writable_until = slowest + ring->bytes;
-    shm->distance.last_seen = atomic_load_explicit(opposite, memory_order_relaxed);
+    shm->distance.last_seen = atomic_load_explicit(&opposite->released[SHM_LINES], memory_order_relaxed);
 }

@@ -30,7 +30,8 @@ enum shm_ring_kind { SHM_LINES, SHM_BULK, SHM_RING_COUNT };
 struct shm_head {
     _Atomic uint64_t released[SHM_RING_COUNT]; /* the owner reads no board before these positions any more */
     _Alignas(2 * SHM_LINE_BYTES) pid_t process;
-    uint64_t *secret_address, secret; /* lets a peer prove that `process` is the owner */
+    uint64_t *secret_address, secret;     /* lets a peer prove that `process` is the owner */
+    _Alignas(2048) _Atomic uint64_t idle; /* see distance.h */
 };
 
 /* Positions count bytes and never wrap; a position's place is its remainder. */
@@ -77,6 +78,11 @@ bool shm_any(struct shm *shm, int radix, bool flag);
 static inline char *shm_board(const struct shm *shm, int rank)
 {
     return shm->boards + (size_t)rank * shm->board_bytes;
+}
+
+static inline const struct shm_head *shm_head(const struct shm *shm, int rank)
+{
+    return (const struct shm_head *)shm_board(shm, rank);
 }
 
 /* The rank `distance` places after this one, for a distance below the rank count. */
