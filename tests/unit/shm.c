@@ -193,8 +193,9 @@ static void every_algorithm_is_right_when_the_smallest_rings_wrap(void **state)
 static void every_algorithm_is_right_on_outputs_that_bypass_the_cache(void **state)
 {
     (void)state;
+    static const size_t elements[] = {180001, 0};
     trial = 2;
-    run_ranks(3, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){180001, 0});
+    run_ranks(3, TABLE_DEFAULT_MEMORY_BYTES, elements);
     trial = 0;
 }
 
