@@ -4,6 +4,9 @@
 YARDSTICK ?= ../shared/yardstick
 BENCH_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' YARDSTICK='$(abspath $(YARDSTICK))'
 
+$(YARDSTICK)/collbench.c:
+	$(error $@ is missing; set YARDSTICK to the folder that holds it (see docs/performance.md))
+
 $(BUILD)/bench/collbench: $(YARDSTICK)/collbench.c $(BUILD)/objects/configuration
 	@mkdir -p $(@D)
 	$(MPICC) -O2 $< -lm -o $@
@@ -20,7 +23,7 @@ test-programs: $(BUILD)/examples/fft
 .PHONY: bench bench-node bench-start bench-network bench-fft bench-osu
 bench:
 	@$(BENCH_ENVIRONMENT) bench/mpis $(MPI_PREFIXES)
-	@$(MAKE) -s -j1 bench-start bench-network bench-fft
+	@$(MAKE) -s -j1 bench-start bench-tuner bench-network bench-fft
 
 bench-node: all $(BUILD)/bench/collbench $(BUILD)/bench/limits
 	@$(BENCH_ENVIRONMENT) bench/node
