@@ -7,11 +7,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NOTES_SUFFIX "-faults"
 
 enum { TICKS_PER_SECOND = 4, PATIENCE_FACTOR = 100, ABORT_GRACE_SECONDS = 5, FAMILY_NAME_CAPACITY = 16 };
+enum { CRASH_GRACE_NANOSECONDS = 900 * 1000 * 1000 };
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
@@ -46,9 +48,17 @@ static void write_note(enum outcome outcome)
     close(file);
 }
 
-static void end_job(enum outcome outcome, const char *what)
+/* A rank also fails when a peer is killed under it. The launcher then ends this one too, so a crash counts
+ * only if the rank outlives it. */
+static void note_crash(void)
 {
-    write_note(outcome);
+    nanosleep(&(struct timespec){.tv_nsec = CRASH_GRACE_NANOSECONDS}, NULL);
+    if (!guard.stop_requested)
+        write_note(OUTCOME_CRASHED);
+}
+
+static void end_job(const char *what)
+{
     error_print("%s %s %s at %zu bytes on %d x %d ranks%s", collective_name(guard.note.collective),
                 guard.note.choice, what, guard.note.bytes, guard.note.shape.nodes, guard.note.shape.ppn,
                 guard.path[0] ? "; run the same command with --resume to go on without it" : "");
@@ -62,7 +72,7 @@ static void on_crash(int number)
     static const char advice[] =
         "tutti: a candidate crashed; run the same command with --resume to go on without it\n";
     if (atomic_exchange(&guard.ticks_left, 0) && guard.path[0]) {
-        write_note(OUTCOME_CRASHED);
+        note_crash();
         (void)!write(STDERR_FILENO, advice, sizeof advice - 1);
     }
     sigaction(number, &guard.previous[number], NULL);
@@ -81,8 +91,10 @@ static void on_mpi_error(MPI_Comm *communicator, int *code, ...)
     int length;
     PMPI_Error_string(*code, text, &length);
     error_print("MPI error: %s", text);
-    if (atomic_load(&guard.ticks_left))
-        end_job(OUTCOME_CRASHED, "failed");
+    if (atomic_exchange(&guard.ticks_left, 0)) {
+        note_crash();
+        end_job("failed");
+    }
     PMPI_Abort(*communicator, EXIT_FAILURE);
 }
 
@@ -92,10 +104,12 @@ static void *watch_for_hangs(void *unused)
     for (;;) {
         usleep(1000000 / TICKS_PER_SECOND);
         long ticks = atomic_load(&guard.ticks_left);
-        if (ticks == 1)
-            end_job(OUTCOME_HUNG, "hung");
-        else if (ticks > 1)
+        if (ticks == 1) {
+            write_note(OUTCOME_HUNG);
+            end_job("hung");
+        } else if (ticks > 1) {
             atomic_compare_exchange_strong(&guard.ticks_left, &ticks, ticks - 1);
+        }
     }
     return unused;
 }

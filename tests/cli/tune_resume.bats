@@ -39,6 +39,18 @@ signal_ranks() {
     [[ $(grep -c 'up_to: max' tutti.yaml) == 3 && $(sql "select status from runs") == complete ]]
 }
 
+@test "a rank that fails just as the job is being killed blames no candidate" {
+    for _ in {1..4}; do
+        start_tune --collectives alltoall --sizes 4M --budget 20
+        wait_for_log "tuning"
+        sleep 0.2
+        kill -SEGV "$(head -n 1 ranks)"
+        sleep 0.05
+        signal_ranks KILL
+        [[ ! -e tutti.db-faults ]]
+    done
+}
+
 @test "a signal stops tune cleanly, the old table stays, and a bare --resume takes up the same plan" {
     echo old >tutti.yaml
     start_tune --collectives reduce,gather --sizes 8:1M --budget 10m
