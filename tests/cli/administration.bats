@@ -8,11 +8,14 @@ blocks() {
     sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$ROOT/docs/administration.md"
 }
 
-# Stands in for Slurm's, with a budget that suits a test.
+# Stands in for Slurm's, with a shape and a budget that suit a test.
 srun() {
     while [[ $1 == -* ]]; do shift; done
     case $2 in
-    tune) launch 2 "$@" --budget 0.5 --sizes 8:4K --collectives allreduce,bcast ;;
+    tune)
+        [[ $3 != --nodes || $5 != --ppn ]] || set -- "$1" "$2" --nodes 1 --ppn 2 "${@:7}"
+        launch 2 "$@" --budget 0.5 --sizes 8:4K --collectives allreduce,bcast
+        ;;
     # A loaded test machine says nothing about speed, so only that verdict is let pass.
     verify) launch 2 "$@" --budget 0.5 >verdict || grep -q SLOW verdict ;;
     *) launch 2 "$@" ;;
