@@ -19,9 +19,12 @@ TOOL_LIBRARIES := -lsqlite3 -lhwloc -ljansson -lm $(RUNTIME_LIBRARIES)
 sources_in = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 
+# The source folders, from the bottom layer up. Each may include only those before it.
+LAYERS := base table fabric inventory algos mpi engine gpu runtime job probe db tuner mpi_config report cli
+
 # Only the preloaded library defines MPI's own names; everything else is shared through one archive.
 EXPORT_SOURCES := $(call sources_in,runtime/exports)
-CORE_SOURCES := $(filter-out $(EXPORT_SOURCES),$(call sources_in,model algos gpu runtime probe db tuner))
+CORE_SOURCES := $(filter-out $(EXPORT_SOURCES),$(call sources_in,$(filter-out cli,$(LAYERS))))
 CLI_SOURCES := $(call sources_in,cli)
 CORE := $(BUILD)/objects/core.a
 TOOL := $(BUILD)/bin/tutti

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "algos/call.h"
-#include "model/choice.h"
-#include "model/table.h"
+#include "table/choice.h"
+#include "table/table.h"
 
 struct problem;
 struct schedule;

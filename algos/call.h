@@ -2,7 +2,7 @@
 #pragma once
 
 #include "algos/reduction.h"
-#include "model/collective.h"
+#include "table/collective.h"
 
 #include <stddef.h>
 

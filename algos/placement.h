@@ -4,7 +4,7 @@
  * position. Nodes and switches are numbered along the line, so each holds a run of positions. */
 #pragma once
 
-#include "model/table.h"
+#include "table/table.h"
 
 struct placement {
     int ranks, nodes, switches;

@@ -7,7 +7,7 @@
 
 #include "algos/algorithm.h"
 #include "algos/placement.h"
-#include "model/extremes.h"
+#include "base/extremes.h"
 
 enum area { AREA_INPUT, AREA_OUTPUT, AREA_SCRATCH, AREA_COUNT };
 
@@ -50,7 +50,7 @@ struct step {
     struct span source, second; /* what is read; a reduction is `source op second` */
 };
 
-/* The size of a node phase, as model/collective.h defines it. */
+/* The size of a node phase, as table/collective.h defines it. */
 static inline size_t step_block_bytes(const struct step *step)
 {
     return collective_traits[step->collective].output_at_root_only ? step->source.bytes : step->target.bytes;

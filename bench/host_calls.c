@@ -7,13 +7,13 @@
  * the driver is loaded throughout and is hidden from the runtime where it should be absent. */
 #include "gpu/device.h"
 #include "gpu/presence.h"
-#include "probe/ranks.h"
+#include "job/ranks.h"
 #include "runtime/device.h"
 #include "runtime/steer.h"
-#include "tuner/race.h"
-#include "tuner/survey.h"
-#include "tuner/table_family.h"
-#include "tuner/venue.h"
+#include "tuner/candidates/table.h"
+#include "tuner/measure/mpi_sampler.h"
+#include "tuner/search/race.h"
+#include "tuner/search/survey.h"
 
 #include <malloc.h>
 #include <stdlib.h>

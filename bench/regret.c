@@ -5,13 +5,13 @@
  * The search gives every candidate, pruned or not, the same number of samples at every power of two from 8 B
  * to 4 MiB, in three passes. Its winner and the table's pick then race on fresh samples, so neither gains
  * from the luck that made it win. A collective without a shared size has one winner, as it has one rule. */
-#include "model/table.h"
-#include "probe/ranks.h"
-#include "tuner/race.h"
-#include "tuner/statistics.h"
-#include "tuner/survey.h"
-#include "tuner/table_family.h"
-#include "tuner/venue.h"
+#include "job/ranks.h"
+#include "table/table.h"
+#include "tuner/candidates/table.h"
+#include "tuner/measure/mpi_sampler.h"
+#include "tuner/search/race.h"
+#include "tuner/search/significance.h"
+#include "tuner/search/survey.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* tutti algorithms: the registry, a line an algorithm. */
 #include "algos/algorithm.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <argp.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* tutti explain: what a table does with one call, and why. */
 #include "algos/algorithm.h"
-#include "cli/command.h"
-#include "cli/query/filter.h"
-#include "cli/query/quantity.h"
+#include "base/quantity.h"
+#include "cli/common/command.h"
+#include "cli/common/filter.h"
 #include "db/runs.h"
 #include "gpu/rule.h"
-#include "model/identity.h"
+#include "table/identity.h"
 
 #include <limits.h>
 #include <mpi.h>

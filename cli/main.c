@@ -1,5 +1,5 @@
 /* Finds the subcommand and hands the arguments to it. */
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <argp.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* tutti plan: compares the alltoall schedules for a list of hosts, or prints one. */
-#include "model/plan.h"
-#include "cli/command.h"
-#include "cli/option.h"
-#include "model/file.h"
-#include "model/hostlist.h"
-#include "probe/fabric_source.h"
+#include "fabric/plan/plan.h"
+#include "base/file.h"
+#include "cli/common/command.h"
+#include "cli/common/option.h"
+#include "fabric/hostlist.h"
+#include "probe/formats/fabric_source.h"
 
 #include <argp.h>
 #include <inttypes.h>

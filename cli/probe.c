@@ -1,15 +1,15 @@
 /* tutti probe: describes the cluster. */
-#include "cli/probe.h"
+#include "cli/output/probe.h"
 
-#include "cli/command.h"
-#include "cli/job.h"
-#include "cli/option.h"
+#include "base/file.h"
+#include "cli/common/command.h"
+#include "cli/common/option.h"
 #include "db/cluster.h"
 #include "db/runs.h"
-#include "model/file.h"
+#include "job/job.h"
+#include "job/ranks.h"
+#include "job/site.h"
 #include "probe/probe.h"
-#include "probe/ranks.h"
-#include "tuner/site.h"
 
 #include <argp.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* tutti query: ready answers, and read-only SQL. */
-#include "cli/command.h"
-#include "cli/query/filter.h"
-#include "cli/query/output.h"
-#include "model/ascii.h"
-#include "model/collective.h"
-#include "model/file.h"
+#include "base/ascii.h"
+#include "base/file.h"
+#include "cli/common/command.h"
+#include "cli/common/filter.h"
+#include "cli/output/rows.h"
+#include "table/collective.h"
 
 #include <stdlib.h>
 

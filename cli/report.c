@@ -1,8 +1,8 @@
-/* tutti report: one cluster's results as a page. cli/report/ draws it. */
-#include "cli/command.h"
-#include "cli/query/filter.h"
-#include "cli/report/page.h"
-#include "model/file.h"
+/* tutti report: one cluster's results as a page. report/ draws it. */
+#include "base/file.h"
+#include "cli/common/command.h"
+#include "cli/common/filter.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 #include <string.h>

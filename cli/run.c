@@ -1,6 +1,6 @@
 /* tutti run: starts a program with the runtime preloaded. Every rank of a job runs this, so it leaves the
  * table for the runtime to read, once. */
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <argp.h>
 #include <errno.h>

@@ -1,12 +1,12 @@
-#include "cli/command.h"
-#include "cli/job.h"
-#include "cli/launching.h"
-#include "cli/option.h"
-#include "cli/settings_summary.h"
-#include "tuner/env_script.h"
-#include "tuner/native/library.h"
-#include "tuner/settings/worker.h"
-#include "tuner/site.h"
+#include "cli/common/command.h"
+#include "cli/common/launching.h"
+#include "cli/common/option.h"
+#include "cli/output/settings_summary.h"
+#include "job/job.h"
+#include "job/site.h"
+#include "mpi_config/env_script.h"
+#include "mpi_config/native/library.h"
+#include "mpi_config/settings/worker.h"
 
 #include <argp.h>
 #include <limits.h>

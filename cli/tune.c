@@ -1,14 +1,14 @@
 /* tutti tune: measures the candidates and writes the decision table. */
 #include "tuner/tune.h"
 
-#include "cli/command.h"
-#include "cli/job.h"
-#include "cli/option.h"
-#include "model/file.h"
-#include "model/units.h"
-#include "probe/ranks.h"
-#include "tuner/guard.h"
-#include "tuner/native.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "cli/common/command.h"
+#include "cli/common/option.h"
+#include "job/job.h"
+#include "job/ranks.h"
+#include "mpi_config/native/family.h"
+#include "tuner/measure/watchdog.h"
 
 #include <argp.h>
 #include <argz.h>

@@ -1,11 +1,11 @@
 /* tutti verify: checks that a table is still right and fast. */
 #include "tuner/verify.h"
 
-#include "cli/command.h"
-#include "cli/job.h"
-#include "cli/option.h"
-#include "probe/ranks.h"
-#include "tuner/guard.h"
+#include "cli/common/command.h"
+#include "cli/common/option.h"
+#include "job/job.h"
+#include "job/ranks.h"
+#include "tuner/measure/watchdog.h"
 
 #include <argp.h>
 #include <stdlib.h>

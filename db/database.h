@@ -16,7 +16,7 @@
  *     return database_check(database, error); */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <sqlite3.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "db/query.h"
 
-#include "model/choice.h"
+#include "table/choice.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "db/results.h"
 
+#include "base/array.h"
 #include "db/runs.h"
-#include "model/array.h"
 
 #include <math.h>
 #include <stdlib.h>

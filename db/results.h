@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/database.h"
-#include "model/table.h"
+#include "table/table.h"
 
 #define FAMILY_TUTTI "tutti" /* the runtime's algorithms */
 #define FAMILY_MPI "mpi"     /* the MPI library's own */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/database.h"
-#include "model/table.h"
+#include "table/table.h"
 
 struct run_description {
     const struct table_cluster *cluster; /* its name, cpu and mpi identify it */

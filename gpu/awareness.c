@@ -1,6 +1,6 @@
 #include "gpu/awareness.h"
 
-#include "algos/mpi_api.h"
+#include "mpi/api.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A GPU for Tutti's own commands to measure on. The runtime never uses this: it creates a context. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* Finds device memory in an element of a derived type, without asking the driver about each of its runs. */
 #pragma once
 
-#include "algos/mpi_api.h"
+#include "mpi/api.h"
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  * nothing is left behind. Pinning is slow, so areas, those of other processes too, are kept for reuse. */
 #include "gpu/pool.h"
 
-#include "model/file.h"
-#include "model/units.h"
+#include "base/file.h"
+#include "base/units.h"
 
 #include <fcntl.h>
 #include <pthread.h>

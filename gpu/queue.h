@@ -2,8 +2,8 @@
  * for it in a build without the toolkit, where all memory is the host's. */
 #pragma once
 
+#include "base/error.h"
 #include "gpu/pointer.h"
-#include "model/error.h"
 
 enum { GPU_DEPTH_CAPACITY = 16 };
 

@@ -1,8 +1,8 @@
 /* What the rules in a table's `device:` section can say. No MPI and no CUDA. */
 #pragma once
 
-#include "model/choice.h"
-#include "model/collective.h"
+#include "table/choice.h"
+#include "table/collective.h"
 
 enum device_path {
     DEVICE_NATIVE, /* the MPI's own collective on the device buffers; DEVICE_STAGED if it cannot take them */

@@ -4,8 +4,8 @@
  * receipt, which frees it. An empty message in place of a segment says that the sender has failed. */
 #include "gpu/transfer.h"
 
+#include "base/extremes.h"
 #include "gpu/pool.h"
-#include "model/extremes.h"
 
 #include <stdatomic.h>
 

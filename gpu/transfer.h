@@ -3,8 +3,8 @@
  * both devices use the same pinned memory. */
 #pragma once
 
-#include "algos/mpi_api.h"
 #include "gpu/rule.h"
+#include "mpi/api.h"
 
 /* Transfers use this many tags on the communicator, the highest that the MPI has. */
 enum { TRANSFER_TAG_COUNT = 512 };

@@ -1,7 +1,7 @@
 /* The bytes that an MPI datatype covers. The MPI cannot pack memory that it must not touch, so Tutti does. */
 #pragma once
 
-#include "algos/mpi_api.h"
+#include "mpi/api.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -5,9 +5,9 @@
 check-scale: $(BUILD)/tests/unit/generators
 	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $< 4096
 
-SMPI_OBJECTS := $(patsubst %.c,$(BUILD)/smpi/%.o,$(filter-out algos/mpi_api.c,$(call sources_in,model algos)))
+SMPI_OBJECTS := $(patsubst %.c,$(BUILD)/smpi/%.o,$(call sources_in,base table fabric algos engine) mpi/long_type.c)
 
-$(BUILD)/smpi/%.o: %.c $(filter %.h,$(wildcard model/* algos/* algos/*/*))
+$(BUILD)/smpi/%.o: %.c $(filter %.h,$(wildcard $(LAYERS:%=%/*) $(LAYERS:%=%/*/*)))
 	@mkdir -p $(@D)
 	smpicc -std=gnu11 -O2 -DSMPI_NO_OVERRIDE_MALLOC $(DEFINES) -c $< -o $@
 

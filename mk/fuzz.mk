@@ -1,4 +1,4 @@
-# tests/fuzz/NAME.c is a libFuzzer harness for code in model/. `make fuzz-NAME FUZZ_SECONDS=600` runs it under
+# tests/fuzz/NAME.c is a libFuzzer harness for a reader of files. `make fuzz-NAME FUZZ_SECONDS=600` runs it under
 # the sanitizers, from the samples in tests/fuzz/NAME/ and the words in tests/fuzz/NAME.dict if those exist.
 # What it learns, and any input that fails, is kept in $(BUILD)/fuzz/.
 
@@ -6,7 +6,7 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_FLAGS = -std=c11 -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all $(DEFINES)
-FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/objects/fuzz/%.o,$(call sources_in,model))
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/objects/fuzz/%.o,$(call sources_in,base table fabric))
 
 $(BUILD)/objects/fuzz/%.o: %.c
 	@mkdir -p $(@D)

@@ -3,8 +3,8 @@
 
 CUDA_PLACES := $(or $(CUDA_HOME),$(patsubst %/bin/nvcc,%,$(realpath $(shell command -v nvcc))) /usr/local/cuda /usr)
 CUDA_HEADER := $(shell grep -ls cuCtxGetId $(CUDA_PLACES:%=%/include/cuda.h) | head -n 1)
-CUDA_SOURCES := $(wildcard gpu/cuda/*.c) probe/cuda.c
-NO_CUDA_SOURCES := gpu/absent.c probe/cuda_absent.c
+CUDA_SOURCES := $(wildcard gpu/cuda/*.c) probe/node/cuda.c
+NO_CUDA_SOURCES := gpu/absent.c probe/node/cuda_absent.c
 NO_CUDA := found no cuda.h from CUDA 12 or later (set CUDA_HOME), so device buffers are left out
 
 ifeq ($(CUDA_HEADER),)

@@ -5,9 +5,9 @@ PREFIX ?= /usr/local
 DIST ?= tutti-$(VERSION).tar.gz
 
 HEADERS := $(wildcard include/*.h)
-MANUALS := $(wildcard README.md docs/*.*)
-DIST_PATHS := $(wildcard Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore .shellcheckrc \
-	algos bench cli db docs examples gpu include mk model packaging probe runtime tests tuner)
+MANUALS := $(wildcard README.md CHANGELOG.md docs/*.*)
+DIST_PATHS := $(wildcard Makefile README.md CHANGELOG.md LICENSE .ci .clang-format .clang-tidy .gitignore .shellcheckrc \
+	$(LAYERS) bench docs examples include mk packaging tests)
 
 # Each is SOURCE:DESTINATION.
 INSTALLED_PROGRAMS := $(TOOL):bin/tutti $(RUNTIME):lib/libtutti.so

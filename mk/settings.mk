@@ -1,2 +1,2 @@
 # The built-in candidates of `tutti settings` are assembled into the tool.
-$(BUILD)/objects/tuner/settings/candidates.o: tuner/settings/candidates.yaml
+$(BUILD)/objects/mpi_config/settings/candidates.o: mpi_config/settings/candidates.yaml

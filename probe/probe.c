@@ -1,11 +1,11 @@
 #include "probe/probe.h"
 
-#include "model/identity.h"
-#include "probe/fabric_source.h"
-#include "probe/host.h"
-#include "probe/machine.h"
-#include "probe/network.h"
-#include "probe/ranks.h"
+#include "job/ranks.h"
+#include "probe/formats/fabric_source.h"
+#include "probe/network/network.h"
+#include "probe/node/host.h"
+#include "probe/node/machine.h"
+#include "table/identity.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Builds the model of a cluster from the best sources at hand. Free it with cluster_free. */
 #pragma once
 
-#include "model/cluster.h"
+#include "inventory/cluster.h"
 
 #include <mpi.h>
 

@@ -1,8 +1,8 @@
 #include "probe/transfer.h"
 
-#include "model/clock.h"
-#include "model/median.h"
-#include "probe/ranks.h"
+#include "base/clock.h"
+#include "base/median.h"
+#include "job/ranks.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "runtime/datatype.h"
+#include "mpi/datatype.h"
 #include "runtime/policy.h"
 #include "runtime/rules.h"
 

@@ -1,9 +1,9 @@
 #include "runtime/device.h"
 
+#include "base/extremes.h"
 #include "gpu/awareness.h"
 #include "gpu/pointer.h"
 #include "gpu/presence.h"
-#include "model/extremes.h"
 #include "runtime/device_paths.h"
 #include "runtime/environment.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/rule.h"
-#include "runtime/arguments.h"
+#include "mpi/arguments.h"
 #include "runtime/communicator.h"
 
 /* Local, on any communicator. False for invalid arguments, which the MPI refuses before it touches a buffer.

@@ -2,7 +2,7 @@
  * that it times the path that applications take. Call mpi_api_bind and dispatch_start first. */
 #pragma once
 
-#include "algos/mpi_api.h"
+#include "mpi/api.h"
 
 /* After mpi_api_bind, and after environment_read if the TUTTI_ variables are to count. Safe to repeat. */
 void dispatch_start(void);

@@ -1,5 +1,5 @@
 #include "runtime/environment.h"
-#include "model/ascii.h"
+#include "base/ascii.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * dispatch_Comm_idup and dispatch_Comm_free supply it. All of this is local, and for any thread. */
 #pragma once
 
-#include "algos/mpi_api.h"
+#include "mpi/api.h"
 
 /* Whether this thread is inside the call that frees `handle`, as attribute callbacks are. Its attributes must
  * then be left alone: one that is added would outlive it, and pass to the handle's next owner. */

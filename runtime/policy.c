@@ -1,10 +1,10 @@
 #include "runtime/policy.h"
-#include "algos/team.h"
+#include "base/file.h"
+#include "engine/team.h"
+#include "fabric/fabric.h"
 #include "gpu/rule.h"
-#include "model/fabric.h"
-#include "model/file.h"
-#include "model/identity.h"
 #include "runtime/environment.h"
+#include "table/identity.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,9 +1,9 @@
 /* What the ranks of a communicator have agreed to follow. */
 #pragma once
 
-#include "algos/mpi_api.h"
-#include "model/table.h"
+#include "mpi/api.h"
 #include "runtime/fallback.h"
+#include "table/table.h"
 
 struct fabric;
 

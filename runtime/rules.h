@@ -1,7 +1,7 @@
 /* A policy's rules, pruned once to what applies to one communicator. */
 #pragma once
 
-#include "algos/team.h"
+#include "engine/team.h"
 #include "runtime/fallback.h"
 
 /* One of a list in ascending order of size, whose last has no upper limit. */

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "algos/shm/shm.h"
-#include "runtime/layout.h"
 #include "runtime/statistics.h"
+#include "runtime/typed_buffer.h"
 
 /* For a communicator at any stage. */
 int serve_host(struct communicator *state, const struct arguments *arguments);

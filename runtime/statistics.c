@@ -1,6 +1,6 @@
 #include "runtime/statistics.h"
-#include "model/profile.h"
 #include "runtime/environment.h"
+#include "table/profile.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

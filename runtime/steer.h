@@ -1,7 +1,7 @@
 /* Lets the tuner decide what the dispatch_* calls run on a communicator, whatever the environment says. */
 #pragma once
 
-#include "algos/team.h"
+#include "engine/team.h"
 
 /* Collective, before any dispatch_* call on `communicator`, which has at least two ranks. Binds the MPI,
  * starts the runtime and sets up everything that any algorithm could use; all collectives start native.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/probe.h"
-#include "tuner/agenda.h"
+#include "tuner/scope/scope.h"
 
 struct tune_request {
     struct wishes wishes;

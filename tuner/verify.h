@@ -2,7 +2,7 @@
  * results right, and are they still no slower than native? */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <mpi.h>
 

@@ -1,5 +1,5 @@
-/* Alltoall and alltoallv along a plan for the job's own hosts (model/plan.h), in which each node sends to one
- * node and receives from one in a step. The ranks of two nodes that meet take turns.
+/* Alltoall and alltoallv along a plan for the job's own hosts (fabric/plan/plan.h), in which each node sends
+ * to one node and receives from one in a step. The ranks of two nodes that meet take turns.
  *
  * `switch_sorted` and `leaf_padded` are shifts that need only the switch tree. `routed` keeps the messages of
  * a step off each other's links, and follows `leaf_padded` until its planning is repaid. Ranks that run

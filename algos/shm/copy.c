@@ -1,6 +1,6 @@
 #include "algos/shm/copy.h"
 
-#include "model/extremes.h"
+#include "base/extremes.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

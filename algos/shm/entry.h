@@ -1,7 +1,7 @@
 /* What the registry entries of the shared-memory algorithms have in common. */
 #pragma once
 
-#include "algos/shm/direct.h"
+#include "algos/shm/cma.h"
 #include "algos/shm/medium.h"
 
 #define SHM_NEEDS (NEED_ONE_NODE | NEED_SHARED_MEMORY)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "algos/shm/shm.h"
-#include "model/extremes.h"
+#include "base/extremes.h"
 
 enum { ROUND_PREFETCH_BYTES = 16 * SHM_LINE_BYTES };
 

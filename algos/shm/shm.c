@@ -2,8 +2,8 @@
  * through /proc: it has no name to leave behind, only the same user can reach it, and it does not depend on
  * the size of /dev/shm. */
 #include "algos/shm/shm.h"
-#include "algos/shm/direct.h"
-#include "model/file.h"
+#include "algos/shm/cma.h"
+#include "base/file.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "algos/shm/distance.h"
-#include "algos/team.h"
+#include "engine/team.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>

@@ -2,7 +2,7 @@
  * The result goes to every rank that has an output: the root of a reduce, or all ranks of an allreduce. */
 #pragma once
 
-#include "algos/shm/direct.h"
+#include "algos/shm/cma.h"
 #include "algos/shm/medium.h"
 
 /* Over the bulk or the stream medium. Input may be output. */

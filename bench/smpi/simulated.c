@@ -4,9 +4,9 @@
  *
  * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
  * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
-#include "algos/executor.h"
-#include "algos/locality.h"
-#include "model/fabric_builder.h"
+#include "engine/executor.h"
+#include "engine/locality.h"
+#include "fabric/builder.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <cuda.h>
 

@@ -4,9 +4,9 @@
  *        decide nth N FOLDER       exports each collective's Nth safe algorithm, for 2 to 7 ranks and all
  *                                  sizes; exits 3 if no collective has that many */
 #include "db/runs.h"
-#include "tuner/export/files.h"
-#include "tuner/native/control.h"
-#include "tuner/site.h"
+#include "job/site.h"
+#include "mpi_config/export/files.h"
+#include "mpi_config/native/control.h"
 
 #include <stdlib.h>
 #include <string.h>

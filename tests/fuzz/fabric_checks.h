@@ -1,8 +1,8 @@
 /* What must hold of any fabric that a parser accepts. */
 #pragma once
 
-#include "model/plan.h"
-#include "probe/fabric_formats.h"
+#include "fabric/plan/plan.h"
+#include "probe/formats/readers.h"
 
 #include <assert.h>
 #include <stdlib.h>

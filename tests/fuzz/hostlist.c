@@ -1,4 +1,4 @@
-#include "model/hostlist.h"
+#include "fabric/hostlist.h"
 #include "tests/fuzz/fabric_checks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

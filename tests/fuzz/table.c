@@ -1,6 +1,6 @@
 /* Any bytes give either a one-line error that names a line, or a table that answers look-ups and that reads
  * back the same once written. */
-#include "model/table.h"
+#include "table/table.h"
 
 #include <assert.h>
 #include <limits.h>

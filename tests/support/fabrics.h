@@ -1,7 +1,7 @@
 /* Fabrics for cmocka tests. These fail the test rather than return NULL. */
 #pragma once
 
-#include "probe/fabric_formats.h"
+#include "probe/formats/readers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "tests/support/layouts.h"
 
-#include "model/fabric_builder.h"
+#include "fabric/builder.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Made-up jobs on made-up switch trees, and the verifier run over them. */
 #pragma once
 
-#include "algos/verifier.h"
+#include "tests/support/verifier.h"
 
 struct job_shape {
     int ranks, ppn, hosts_per_leaf;

@@ -3,7 +3,7 @@
  * MPI ignores on a rank always hold junk. */
 #pragma once
 
-#include "model/collective.h"
+#include "table/collective.h"
 #include "tests/support/arena.h"
 #include "tests/support/job.h"
 

@@ -1,10 +1,10 @@
 /* Matching hosts to a fabric, and what is flagged in a cluster. */
-#include "model/cluster.h"
+#include "inventory/cluster.h"
 
 #include "db/cluster.h"
 #include "db/runs.h"
-#include "model/fabric_builder.h"
-#include "probe/rounds.h"
+#include "fabric/builder.h"
+#include "probe/network/rounds.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Opening, refusing and sharing the results database. */
 #include "db/database.h"
 
+#include "base/file.h"
 #include "db/runs.h"
-#include "model/file.h"
 #include "tests/support/scratch_folder.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
-#include "tuner/export/files.h"
-#include "tuner/native/control.h"
+#include "mpi_config/export/files.h"
+#include "mpi_config/native/control.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-#include "model/fabric_builder.h"
-#include "model/file.h"
+#include "base/file.h"
+#include "fabric/builder.h"
 #include "tests/support/fabrics.h"
 
 static const char *name_found(const struct fabric *fabric, const char *name)

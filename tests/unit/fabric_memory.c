@@ -1,5 +1,5 @@
 /* Fails the Nth allocation, for every N. The linker sends this program's allocations through the wrappers. */
-#include "model/plan.h"
+#include "fabric/plan/plan.h"
 #include "tests/support/fabrics.h"
 
 static int allocations_left = -1;

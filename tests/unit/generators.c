@@ -1,6 +1,6 @@
 /* The verifier over every generator in the registry. With a rank count as its argument, it checks just that.
  */
-#include "algos/executor.h"
+#include "engine/executor.h"
 #include "tests/support/layouts.h"
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "model/hostlist.h"
+#include "fabric/hostlist.h"
 #include "tests/support/fabrics.h"
 
 #include <stdio.h>

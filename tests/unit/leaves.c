@@ -1,5 +1,5 @@
 /* Switch inference, on the timings of made-up clusters. */
-#include "probe/leaves.h"
+#include "probe/network/leaves.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The link-load model, and through it that schedules follow the topology. Eight hosts are dealt alternately
  * to two leaves, whose uplinks are no faster than a host's link. */
-#include "algos/linkload.h"
+#include "algos/cost/linkload.h"
 #include "tests/support/layouts.h"
 
 #include <setjmp.h>

@@ -1,5 +1,5 @@
-#include "model/plan.h"
-#include "model/fabric_builder.h"
+#include "fabric/plan/plan.h"
+#include "fabric/builder.h"
 #include "tests/support/fabrics.h"
 
 #include <stdio.h>

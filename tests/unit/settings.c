@@ -1,4 +1,4 @@
-#include "tuner/settings/contender.h"
+#include "mpi_config/settings/contender.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,10 +1,10 @@
 /* The search, on modelled tracks where the right table is known. */
-#include "tuner/sweep.h"
+#include "tuner/search/sweep.h"
 
 #include "db/runs.h"
-#include "tests/support/modelled_track.h"
+#include "tests/support/modelled_sampler.h"
 #include "tests/support/scratch_folder.h"
-#include "tuner/rules.h"
+#include "tuner/output/rules.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* Each test runs in an empty folder of its own. */
-#include "model/file.h"
-#include "model/identity.h"
+#include "base/file.h"
+#include "table/identity.h"
 
 #include <ftw.h>
 #include <glob.h>

@@ -1,6 +1,6 @@
-#include "model/units.h"
-#include "model/choice.h"
-#include "model/collective.h"
+#include "base/units.h"
+#include "table/choice.h"
+#include "table/collective.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

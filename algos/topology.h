@@ -1,0 +1,27 @@
+/* A communicator's ranks on the cluster: their placement, and their nodes' hosts in the fabric. No MPI. */
+#pragma once
+
+#include "algos/schedule.h"
+#include "fabric/plan/plan.h"
+
+struct layout {
+    struct placement *placement;
+    struct plan_members members; /* the nodes, as the placement numbers them */
+    bool has_topology;           /* the fabric knows where at least two of them are */
+    int hosts[];
+};
+
+/* `node_of` is as for placement_create, and `hosts` has a host or FABRIC_NONE for each of its nodes. `fabric`
+ * outlives the result; if it is NULL, `hosts` may be too. Returns NULL when out of memory. */
+struct layout *layout_create(int ranks, const int *node_of, const struct fabric *fabric, const int *hosts);
+
+/* Accepts NULL. */
+void layout_destroy(struct layout *layout);
+
+/* An algorithm with NEED_TOPOLOGY follows the plan that its name begins with. PLAN_KIND_COUNT means none. */
+enum plan_kind layout_plan_kind(const struct algorithm *algorithm);
+
+/* Both return one allocation, for free(), or NULL when out of memory. The first leaves the steps unset. Its
+ * sources follow its destinations in memory. */
+struct itinerary *itinerary_allocate(int step_count);
+struct itinerary *itinerary_of(const struct plan *plan, int node);

@@ -1,9 +1,0 @@
-/* A picture of a fabric: switches in rows by level, and each leaf's hosts as squares below it. */
-#pragma once
-
-#include "cli/report/page.h"
-#include "model/fabric.h"
-
-/* `troubles` has an item for each node of the fabric: NULL for a host that was not probed, "" for a healthy
- * one, and otherwise what is wrong with it. */
-void report_draw_fabric(struct page *page, const struct fabric *fabric, const char *const *troubles);

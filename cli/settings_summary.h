@@ -1,6 +1,0 @@
-/* What `tutti settings` prints when its sweep has ended. */
-#pragma once
-
-#include "tuner/settings/sweep.h"
-
-void settings_summary_print(const struct settings_sweep *sweep);

@@ -1,0 +1,214 @@
+#include "engine/locality.h"
+
+#include <glob.h>
+#include <stdlib.h>
+
+enum {
+    GUID_CAPACITY = 32,
+    ITINERARY_TAG = 2,
+    /* Planning takes about a microsecond for each pair of nodes, and may halve the time that the pair's data
+     * takes at 100 Gbit/s. */
+    REPAYING_BYTES_PER_NODE = 32 * KIB,
+    UNSIZED_BLOCK_BYTES = 16 * KIB, /* stands for alltoallv's, which ranks do not share */
+    INLINE_LIMIT_BYTES = 256,
+    SLICED_FROM_BYTES = 16 * KIB,
+};
+
+struct locality {
+    struct layout *layout;
+    struct itinerary *itineraries[PLAN_KIND_COUNT];
+    size_t unplanned_bytes; /* that two nodes have exchanged while waiting for the routed plan */
+    bool planned;
+    struct team node; /* this node's ranks, as far as the shared-memory algorithms look */
+    struct method short_phases[COLLECTIVE_COUNT], long_phases[COLLECTIVE_COUNT], sliced_reduce;
+};
+
+/* A port's first GID ends in its GUID. */
+static bool read_port_guid(const char *path, uint64_t *guid)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char gid[64] = "", *group = fgets(gid, sizeof gid, file);
+    fclose(file);
+    *guid = 0;
+    while (group) {
+        *guid = *guid << 16 | strtoul(group, &group, 16);
+        group = *group == ':' ? group + 1 : NULL;
+    }
+    return *guid != 0;
+}
+
+static int find_own_host(const struct fabric *fabric)
+{
+    uint64_t guids[GUID_CAPACITY];
+    int guid_count = 0;
+    glob_t paths = {0};
+    if (glob("/sys/class/infiniband/*/ports/*/gids/0", 0, NULL, &paths) == 0)
+        for (size_t index = 0; index < paths.gl_pathc && guid_count < GUID_CAPACITY; index++)
+            guid_count += read_port_guid(paths.gl_pathv[index], &guids[guid_count]);
+    globfree(&paths);
+    char name[MPI_MAX_PROCESSOR_NAME + 1] = "";
+    int length;
+    mpi.Get_processor_name(name, &length);
+    return fabric_find_host(fabric, guids, guid_count, name);
+}
+
+/* Collective, but the result may be NULL on some ranks only. */
+static struct layout *find_layout(struct team *team, const struct fabric *fabric)
+{
+    if (!fabric || team->shape.nodes == 1)
+        return layout_create(team->ranks, team->node_of, NULL, NULL);
+    int *hosts = malloc((size_t)team->shape.nodes * sizeof *hosts);
+    struct layout *layout = NULL;
+    if (team_agree(team, hosts != NULL) && hosts) {
+        for (int node = 0; node < team->shape.nodes; node++)
+            hosts[node] = FABRIC_NONE;
+        int lowest_rank = 0;
+        while (team->node_of[lowest_rank] != team->node_of[team->rank])
+            lowest_rank++;
+        if (lowest_rank == team->rank)
+            hosts[team->node_of[team->rank]] = find_own_host(fabric);
+        if (mpi.Allreduce(MPI_IN_PLACE, hosts, team->shape.nodes, mpi.INT, mpi.MAX, team->communicator) ==
+            MPI_SUCCESS)
+            layout = layout_create(team->ranks, team->node_of, fabric, hosts);
+    }
+    free(hosts);
+    return layout;
+}
+
+static bool plan_shifts(struct locality *locality, int node)
+{
+    for (enum plan_kind kind = PLAN_SORTED; kind <= PLAN_PADDED; kind++) {
+        struct plan *plan = plan_create(kind, &locality->layout->members);
+        locality->itineraries[kind] = plan ? itinerary_of(plan, node) : NULL;
+        plan_free(plan);
+        if (!locality->itineraries[kind])
+            return false;
+    }
+    return true;
+}
+
+static bool prepare_node_phases(struct locality *locality)
+{
+    static const enum collective sized[] = {COLLECTIVE_BCAST, COLLECTIVE_REDUCE, COLLECTIVE_GATHER,
+                                            COLLECTIVE_SCATTER};
+    static const struct choice in_lines = {.algorithm = "shm_inline"}, chunked = {.algorithm = "shm_chunked"};
+    static const struct choice sliced = {.algorithm = "shm_sliced"},
+                               barrier = {.algorithm = "shm_dissemination"};
+    struct error error;
+    for (size_t index = 0; index < sizeof sized / sizeof *sized; index++)
+        if (!method_resolve(sized[index], &in_lines, &locality->short_phases[sized[index]], &error) ||
+            !method_resolve(sized[index], &chunked, &locality->long_phases[sized[index]], &error))
+            return false;
+    return method_resolve(COLLECTIVE_REDUCE, &sliced, &locality->sliced_reduce, &error) &&
+           method_resolve(COLLECTIVE_BARRIER, &barrier, &locality->short_phases[COLLECTIVE_BARRIER], &error);
+}
+
+static bool prepare(struct locality *locality, const struct team *team)
+{
+    const struct placement *placement = locality->layout->placement;
+    const int node = placement->node_of[team->rank];
+    locality->node = (struct team){.rank = placement_local_index(placement, team->rank),
+                                   .ranks = placement_node_size(placement, node),
+                                   .shm = team->shm};
+    return (!locality->layout->has_topology || plan_shifts(locality, node)) &&
+           (!team->shm || placement->nodes == 1 || prepare_node_phases(locality));
+}
+
+struct locality *locality_create(struct team *team, const struct fabric *fabric)
+{
+    struct layout *layout = find_layout(team, fabric);
+    struct locality *locality = calloc(1, sizeof *locality);
+    if (locality)
+        locality->layout = layout;
+    else
+        layout_destroy(layout);
+    const bool prepared = locality && layout && prepare(locality, team);
+    if (!team_agree(team, prepared) || !prepared) {
+        locality_destroy(locality);
+        return NULL;
+    }
+    if (layout->has_topology)
+        team->meets |= NEED_TOPOLOGY;
+    return locality;
+}
+
+void locality_destroy(struct locality *locality)
+{
+    if (!locality)
+        return;
+    for (enum plan_kind kind = 0; kind < PLAN_KIND_COUNT; kind++)
+        free(locality->itineraries[kind]);
+    layout_destroy(locality->layout);
+    free(locality);
+}
+
+const struct layout *locality_layout(const struct locality *locality)
+{
+    return locality->layout;
+}
+
+/* Rank 0 passes the plan, and keeps its own row last. */
+static bool deal_itineraries(struct team *team, const struct plan *plan, struct itinerary *itinerary)
+{
+    const int count = 2 * itinerary->step_count;
+    if (team->rank != 0)
+        return mpi.Recv(itinerary->destinations, count, mpi.INT, 0, ITINERARY_TAG, team->communicator,
+                        MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    bool sent = true;
+    for (int rank = team->ranks - 1; rank >= 0; rank--) {
+        plan_row(plan, team->locality->layout->placement->node_of[rank], itinerary->destinations,
+                 itinerary->sources);
+        if (rank > 0)
+            sent &= mpi.Send(itinerary->destinations, count, mpi.INT, rank, ITINERARY_TAG,
+                             team->communicator) == MPI_SUCCESS;
+    }
+    return sent;
+}
+
+/* One rank plans for all, since planning takes quadratic memory. */
+void locality_plan_routes(struct team *team)
+{
+    struct locality *locality = team->locality;
+    if (locality->planned || !locality->layout->has_topology)
+        return;
+    locality->planned = true;
+    struct plan *plan = team->rank == 0 ? plan_create(PLAN_ROUTED, &locality->layout->members) : NULL;
+    int step_count = plan ? plan_step_count(plan) : 0;
+    const bool told = mpi.Bcast(&step_count, 1, mpi.INT, 0, team->communicator) == MPI_SUCCESS;
+    struct itinerary *itinerary = told && step_count ? itinerary_allocate(step_count) : NULL;
+    if (team_agree(team, itinerary != NULL) && itinerary &&
+        team_agree(team, deal_itineraries(team, plan, itinerary)))
+        locality->itineraries[PLAN_ROUTED] = itinerary;
+    else
+        free(itinerary);
+    plan_free(plan);
+}
+
+const struct itinerary *locality_itinerary(struct team *team, const struct algorithm *algorithm, size_t bytes)
+{
+    struct locality *locality = team->locality;
+    const enum plan_kind kind = layout_plan_kind(algorithm);
+    if (kind == PLAN_KIND_COUNT)
+        return NULL;
+    if (kind == PLAN_ROUTED && !locality->planned) {
+        const size_t block_bytes =
+            collective_traits[algorithm->collective].sized ? bytes : UNSIZED_BLOCK_BYTES;
+        locality->unplanned_bytes += block_bytes * (size_t)team->shape.ppn * (size_t)team->shape.ppn;
+        if (locality->unplanned_bytes >= (size_t)team->shape.nodes * REPAYING_BYTES_PER_NODE)
+            locality_plan_routes(team);
+    }
+    return locality->itineraries[locality->itineraries[kind] ? kind : PLAN_PADDED];
+}
+
+int locality_run_on_node(struct team *team, enum collective collective, const struct call *call)
+{
+    struct locality *locality = team->locality;
+    const struct method *method = &locality->long_phases[collective];
+    if (call->bytes <= INLINE_LIMIT_BYTES)
+        method = &locality->short_phases[collective];
+    else if (collective == COLLECTIVE_REDUCE && call->bytes >= SLICED_FROM_BYTES && locality->node.ranks > 2)
+        method = &locality->sliced_reduce;
+    return method->algorithm->run(&locality->node, call, &method->parameters);
+}

@@ -1,0 +1,37 @@
+/* Where a job's ranks are, and the smaller shapes that can be cut out of them. */
+#pragma once
+
+#include "fabric/fabric.h"
+#include "table/table.h"
+
+#include <mpi.h>
+
+struct seating {
+    MPI_Comm world;
+    int rank, ranks;
+    int node, local_index; /* nodes are numbered in order of their lowest rank */
+    struct shape shape;
+    int *ranks_on; /* each node */
+};
+
+/* Collective. */
+struct seating seating_create(MPI_Comm world);
+
+/* `ppn` ranks on each of `nodes`, with no job behind it: for planning. */
+struct seating seating_imagine(struct shape shape);
+
+void seating_destroy(struct seating *seating);
+
+/* The nearest shape that the job holds, which may be a single rank. */
+struct shape seating_clamp(const struct seating *seating, struct shape shape);
+
+/* Collective. The first `ppn` ranks of the first `nodes` nodes, in their order; the others get MPI_COMM_NULL.
+ */
+MPI_Comm seating_select(const struct seating *seating, struct shape shape);
+
+/* Collective. Gives the other ranks a copy of rank 0's text, which may be NULL. The caller frees it. */
+void seating_share_text(const struct seating *seating, char **text);
+
+/* The same for the text of a fabric file, which every rank then parses. `name` is for messages. */
+bool seating_share_fabric(const struct seating *seating, char **text, const char *name,
+                          struct fabric **fabric, struct error *error);

@@ -1,0 +1,100 @@
+/* The predefined types, and which built-in operations Tutti's kernels serve on each. */
+#include "mpi/datatype.h"
+
+#include "mpi/handles.h"
+
+struct datatype datatype_predefined[DATATYPE_SLOTS];
+struct datatype_operation datatype_operations[DATATYPE_SLOTS];
+
+static const struct reduction *kernels[DATATYPE_SLOTS][REDUCTION_OPERATION_COUNT];
+
+enum {
+    ROUNDING = 1 << REDUCTION_SUM | 1 << REDUCTION_PRODUCT,
+    ORDERING = 1 << REDUCTION_MINIMUM | 1 << REDUCTION_MAXIMUM,
+    LOGICAL = 1 << REDUCTION_LOGICAL_AND | 1 << REDUCTION_LOGICAL_OR | 1 << REDUCTION_LOGICAL_XOR,
+    BITWISE = 1 << REDUCTION_BITWISE_AND | 1 << REDUCTION_BITWISE_OR | 1 << REDUCTION_BITWISE_XOR,
+};
+
+/* MPI's groups of types, each of which admits certain operations. */
+enum group { OPAQUE, C_SIGNED, C_UNSIGNED, OTHER_SIGNED, BOOLEAN, RAW_BYTE, FLOATING, COMPLEX };
+
+static unsigned operations_of(enum group group, size_t bytes, enum reduction_element *element)
+{
+    const unsigned width = (unsigned)__builtin_ctzl(bytes);
+    if (bytes != (size_t)1 << width)
+        return 0;
+    if (group == FLOATING || group == COMPLEX) {
+        /* A complex sum is the sum of each part. */
+        const size_t part_bytes = group == COMPLEX ? bytes / 2 : bytes;
+        *element = part_bytes == sizeof(float) ? ELEMENT_FLOAT : ELEMENT_DOUBLE;
+        if (part_bytes != sizeof(float) && part_bytes != sizeof(double))
+            return 0;
+        return group == COMPLEX ? 1 << REDUCTION_SUM : ROUNDING | ORDERING;
+    }
+    *element = (group == C_SIGNED || group == OTHER_SIGNED ? ELEMENT_INT8 : ELEMENT_UINT8) + width;
+    static const unsigned by_group[] = {
+        [C_SIGNED] = ROUNDING | ORDERING | LOGICAL | BITWISE,
+        [C_UNSIGNED] = ROUNDING | ORDERING | LOGICAL | BITWISE,
+        [OTHER_SIGNED] = ROUNDING | ORDERING | BITWISE,
+        [BOOLEAN] = LOGICAL,
+        [RAW_BYTE] = BITWISE,
+    };
+    return bytes <= sizeof(uint64_t) ? by_group[group] : 0;
+}
+
+static void add(MPI_Datatype handle, enum group group, bool floating_point_stays_native)
+{
+    MPI_Count bytes = 0;
+    if (!handle || handle == mpi.DATATYPE_NULL || datatype_find_predefined(handle) ||
+        mpi.Type_size_x(handle, &bytes) != MPI_SUCCESS || bytes <= 0)
+        return;
+    unsigned slot = handle_hash((uintptr_t)handle, DATATYPE_SLOT_BITS);
+    while (datatype_predefined[slot].handle)
+        slot++;
+    datatype_predefined[slot] =
+        (struct datatype){handle, true, (size_t)bytes, (MPI_Aint)bytes, kernels[slot]};
+    if (floating_point_stays_native && (group == FLOATING || group == COMPLEX))
+        return;
+    enum reduction_element element = ELEMENT_UINT8;
+    const unsigned operations = operations_of(group, (size_t)bytes, &element);
+    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
+        if (operations & 1U << operation)
+            kernels[slot][operation] = reduction_find(operation, element);
+}
+
+void datatype_start(bool floating_point_stays_native)
+{
+    const MPI_Op operations[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
+                                 MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
+    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++) {
+        unsigned slot = handle_hash((uintptr_t)operations[operation], DATATYPE_SLOT_BITS);
+        while (datatype_operations[slot].handle)
+            slot++;
+        datatype_operations[slot] = (struct datatype_operation){operations[operation], operation};
+    }
+    // clang-format off
+    const struct { MPI_Datatype handle; enum group group; } types[] = {
+        {MPI_DOUBLE, FLOATING}, {MPI_FLOAT, FLOATING}, {MPI_INT, C_SIGNED}, {MPI_BYTE, RAW_BYTE},
+        {MPI_CHAR, OPAQUE}, {MPI_LONG, C_SIGNED}, {MPI_LONG_LONG, C_SIGNED}, {MPI_SHORT, C_SIGNED},
+        {MPI_SIGNED_CHAR, C_SIGNED}, {MPI_INT8_T, C_SIGNED}, {MPI_INT16_T, C_SIGNED}, {MPI_INT32_T, C_SIGNED},
+        {MPI_INT64_T, C_SIGNED}, {MPI_UNSIGNED, C_UNSIGNED}, {MPI_UNSIGNED_LONG, C_UNSIGNED},
+        {MPI_UNSIGNED_LONG_LONG, C_UNSIGNED}, {MPI_UNSIGNED_SHORT, C_UNSIGNED}, {MPI_UNSIGNED_CHAR, C_UNSIGNED},
+        {MPI_UINT8_T, C_UNSIGNED}, {MPI_UINT16_T, C_UNSIGNED}, {MPI_UINT32_T, C_UNSIGNED},
+        {MPI_UINT64_T, C_UNSIGNED}, {MPI_AINT, OTHER_SIGNED}, {MPI_OFFSET, OTHER_SIGNED},
+        {MPI_COUNT, OTHER_SIGNED}, {MPI_C_BOOL, BOOLEAN}, {MPI_CXX_BOOL, BOOLEAN},
+        {MPI_C_FLOAT_COMPLEX, COMPLEX}, {MPI_C_DOUBLE_COMPLEX, COMPLEX}, {MPI_CXX_FLOAT_COMPLEX, COMPLEX},
+        {MPI_CXX_DOUBLE_COMPLEX, COMPLEX}, {MPI_PACKED, OPAQUE}, {MPI_WCHAR, OPAQUE}, {MPI_LONG_DOUBLE, OPAQUE},
+        {MPI_2INT, OPAQUE}, {MPI_INTEGER, OTHER_SIGNED}, {MPI_REAL, FLOATING}, {MPI_DOUBLE_PRECISION, FLOATING},
+        {MPI_COMPLEX, COMPLEX}, {MPI_DOUBLE_COMPLEX, COMPLEX}, {MPI_LOGICAL, OPAQUE}, {MPI_CHARACTER, OPAQUE},
+#if defined(MPI_INTEGER4) && defined(MPI_INTEGER8) && defined(MPI_REAL4) && defined(MPI_REAL8)
+        {MPI_INTEGER4, OTHER_SIGNED}, {MPI_INTEGER8, OTHER_SIGNED}, {MPI_REAL4, FLOATING}, {MPI_REAL8, FLOATING},
+#endif
+#if defined(MPI_COMPLEX8) && defined(MPI_COMPLEX16)
+        {MPI_COMPLEX8, COMPLEX}, {MPI_COMPLEX16, COMPLEX},
+#endif
+    };
+    // clang-format on
+    _Static_assert((1 << DATATYPE_SLOT_BITS) + sizeof types / sizeof *types < DATATYPE_SLOTS, "searches end");
+    for (size_t index = 0; index < sizeof types / sizeof *types; index++)
+        add(types[index].handle, types[index].group, floating_point_stays_native);
+}

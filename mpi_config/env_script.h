@@ -1,0 +1,25 @@
+/* The env.sh that switches a configuration on. Any POSIX shell can source it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct env_script {
+    const char *command;            /* the subcommand that writes it */
+    const char *comment;            /* one line */
+    const char *const *assignments; /* "NAME=VALUE", with a valid name and any value */
+    size_t count;
+};
+
+/* Makes `folder` and its parents. Returns its absolute path, for the caller to free, or NULL. */
+char *env_script_make_folder(const char *folder, struct error *error);
+
+/* Fails if `path` cannot be written, or holds a script that `command` did not write. */
+bool env_script_can_save(const char *path, const char *command, struct error *error);
+
+/* Writes any text as one word of a shell command. */
+void env_script_quote(const char *word, FILE *stream);
+
+/* Atomic. */
+bool env_script_save(const char *path, const struct env_script *script, struct error *error);

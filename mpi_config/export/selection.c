@@ -1,0 +1,236 @@
+#include "mpi_config/export/selection.h"
+
+#include "db/native.h"
+#include "db/runs.h"
+#include "job/site.h"
+#include "tuner/output/rules.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t selection_library_bytes(const struct selection_rule *rule, size_t bytes)
+{
+    const bool is_total =
+        rule->collective == COLLECTIVE_ALLGATHER || rule->collective == COLLECTIVE_ALLGATHERV ||
+        rule->collective == COLLECTIVE_REDUCE_SCATTER || rule->collective == COLLECTIVE_REDUCE_SCATTER_BLOCK;
+    return is_total ? bytes * (size_t)selection_ranks(rule) : bytes;
+}
+
+static int safe_variant(const struct native_library *library, enum collective collective, const char *choice)
+{
+    const int number = native_variant_find(library, collective, choice);
+    if (number < 0)
+        return SELECTION_DEFAULT;
+    const struct native_variant variant = native_variant_at(library, collective, number);
+    return library->hazard(&variant) ? SELECTION_DEFAULT : number;
+}
+
+/* A winner of the sweep as it will fare as a rule. */
+static struct measurement as_rule(const struct native_library *library, struct measurement winner)
+{
+    static const double least_speedup = 1.03;
+    winner.speedup *= winner.seconds / (winner.seconds + library->rule_cost_seconds);
+    if (winner.speedup >= least_speedup)
+        return winner;
+    return (struct measurement){.bytes = winner.bytes, .choice = "native", .speedup = 1};
+}
+
+/* A win at one size alone often sits at a protocol's edge, and is a loss just beside it. */
+static void confine_lone_win(struct selection_rule *rule, const struct measurement *winners, size_t index,
+                             size_t count)
+{
+    if (index > 0 && strcmp(winners[index - 1].choice, "native") == 0)
+        rule->from_bytes = rule->measured_bytes;
+    if (index + 1 < count && strcmp(winners[index + 1].choice, "native") == 0)
+        rule->to_bytes = rule->measured_bytes;
+}
+
+/* Outside the measured sizes, bar a margin, the library keeps its own choice. */
+static void add_merged(struct selection *selection, const struct series *series,
+                       const struct measurement *winners, size_t count, struct table_rule *merged,
+                       size_t *firsts)
+{
+    const size_t merged_count = rules_merge(winners, count, merged, firsts);
+    const size_t least = winners[0].bytes, most = winners[count - 1].bytes;
+    size_t from_bytes = least <= sizeof(double) ? 1 : least - least / 4;
+    for (size_t index = 0; index < merged_count; index++) {
+        const struct measurement *first = &winners[firsts[index]];
+        struct selection_rule rule = {
+            .collective = series->collective,
+            .shape = series->shape,
+            .from_bytes = from_bytes,
+            .to_bytes = index + 1 < merged_count ? merged[index].up_to_bytes : most + most / 2,
+            .measured_bytes = first->bytes,
+            .variant = safe_variant(selection->library, series->collective, first->choice),
+            .speedup = merged[index].speedup,
+        };
+        from_bytes = rule.to_bytes + 1;
+        const size_t end = index + 1 < merged_count ? firsts[index + 1] : count;
+        if (end == firsts[index] + 1)
+            confine_lone_win(&rule, winners, firsts[index], count);
+        /* MPICH reads its limits as ints. */
+        const size_t limit_bytes = (INT_MAX - 1) / selection_library_bytes(&rule, 1);
+        rule.to_bytes = rule.to_bytes < limit_bytes ? rule.to_bytes : limit_bytes;
+        const bool sized = collective_traits[rule.collective].sized;
+        if (sized ? rule.measured_bytes > rule.to_bytes : merged_count > 1)
+            rule.variant = SELECTION_DEFAULT;
+        selection->rules[selection->count++] = rule;
+    }
+}
+
+bool selection_add_series(void *context, const struct series *series, const struct measurement *winners,
+                          size_t count, struct error *error)
+{
+    struct selection *selection = context;
+    struct selection_rule *rules = reallocarray(selection->rules, selection->count + count, sizeof *rules);
+    struct table_rule *merged = calloc(count, sizeof *merged);
+    size_t *firsts = calloc(count, sizeof *firsts);
+    struct measurement *priced = calloc(count, sizeof *priced);
+    const bool allocated = rules && merged && firsts && priced;
+    selection->rules = rules ? rules : selection->rules;
+    if (allocated) {
+        for (size_t index = 0; index < count; index++)
+            priced[index] = as_rule(selection->library, winners[index]);
+        add_merged(selection, series, priced, count, merged, firsts);
+    }
+    free(priced);
+    free(merged);
+    free(firsts);
+    return allocated || error_set(error, "out of memory for the rules");
+}
+
+static int compare_shapes(const struct selection_rule *a, const struct selection_rule *b)
+{
+    if (a->collective != b->collective)
+        return (int)a->collective - (int)b->collective;
+    if (selection_ranks(a) != selection_ranks(b))
+        return selection_ranks(a) - selection_ranks(b);
+    return a->shape.ppn - b->shape.ppn;
+}
+
+static int compare_rules(const void *left, const void *right)
+{
+    const struct selection_rule *a = left, *b = right;
+    const int order = compare_shapes(a, b);
+    return order ? order : (a->from_bytes > b->from_bytes) - (a->from_bytes < b->from_bytes);
+}
+
+const struct selection_rule *selection_next_shape(const struct selection_rule *first,
+                                                  const struct selection_rule *end)
+{
+    const struct selection_rule *next = first;
+    while (next < end && compare_shapes(first, next) == 0)
+        next++;
+    return next;
+}
+
+/* A rule reaches up to the next measured shape, but not to twice its own, nor beyond the largest. Two ranks
+ * have algorithms of their own, and say nothing about three. */
+static void set_reach(const struct selection *selection, struct selection_rule *rule)
+{
+    const int ranks = selection_ranks(rule);
+    int next_ranks = INT_MAX, next_ppn = 2 * rule->shape.ppn;
+    for (const struct selection_rule *other = selection->rules; other < selection->rules + selection->count;
+         other++) {
+        const int other_ranks = selection_ranks(other);
+        if (other->collective != rule->collective)
+            continue;
+        if (other_ranks > ranks && other_ranks < next_ranks)
+            next_ranks = other_ranks;
+        if (other_ranks == ranks && other->shape.ppn > rule->shape.ppn && other->shape.ppn < next_ppn)
+            next_ppn = other->shape.ppn;
+    }
+    const int end_ranks = next_ranks < 2 * ranks ? next_ranks : 2 * ranks;
+    rule->most_ranks = next_ranks == INT_MAX || ranks == 2 ? ranks : end_ranks - 1;
+    rule->most_ppn = next_ppn - 1;
+}
+
+/* Narrows a rule to the sizes at which another placement's rules, from `first` to `end`, pick the same. */
+static bool narrow(struct selection_rule *rule, const struct selection_rule *first,
+                   const struct selection_rule *end)
+{
+    const bool sized = collective_traits[rule->collective].sized;
+    for (const struct selection_rule *other = first; other < end; other++)
+        if (other->variant == rule->variant && (!sized || (other->from_bytes <= rule->measured_bytes &&
+                                                           rule->measured_bytes <= other->to_bytes))) {
+            rule->from_bytes = other->from_bytes > rule->from_bytes ? other->from_bytes : rule->from_bytes;
+            rule->to_bytes = other->to_bytes < rule->to_bytes ? other->to_bytes : rule->to_bytes;
+            return true;
+        }
+    return false;
+}
+
+/* For files that know only the rank count: the first placement keeps what all the others agree with. */
+static void merge_placements(struct selection *selection)
+{
+    struct selection_rule *rules = selection->rules;
+    const struct selection_rule *end = rules + selection->count, *lead = rules, *lead_end = rules;
+    for (const struct selection_rule *first = rules, *next; first < end; first = next) {
+        next = selection_next_shape(first, end);
+        if (first == rules || first->collective != lead->collective ||
+            selection_ranks(first) != selection_ranks(lead)) {
+            lead = first;
+            lead_end = next;
+            continue;
+        }
+        for (struct selection_rule *rule = rules + (lead - rules); rule < lead_end; rule++)
+            if (rule->variant != SELECTION_DEFAULT && !narrow(rule, first, next)) {
+                rule->variant = SELECTION_DEFAULT;
+                selection->disputed++;
+            }
+        for (struct selection_rule *rule = rules + (first - rules); rule < next; rule++)
+            rule->variant = SELECTION_DEFAULT;
+    }
+}
+
+void selection_finish(struct selection *selection)
+{
+    if (selection->count == 0)
+        return;
+    qsort(selection->rules, selection->count, sizeof *selection->rules, compare_rules);
+    for (size_t index = 0; index < selection->count; index++)
+        set_reach(selection, &selection->rules[index]);
+    if (!selection->library->rules_see_placement)
+        merge_placements(selection);
+    size_t kept = 0;
+    for (size_t index = 0; index < selection->count; index++)
+        if (selection->rules[index].variant != SELECTION_DEFAULT)
+            selection->rules[kept++] = selection->rules[index];
+    selection->count = kept;
+}
+
+bool selection_load(struct database *database, const char *name, struct table_cluster *cluster,
+                    struct selection *selection, struct error *error)
+{
+    struct table_cluster here;
+    site_describe(name, &here);
+    const bool has_runs = native_results_exist(database);
+    if (has_runs && !runs_find_cluster(database, name, cluster, error))
+        return false;
+    if (!has_runs)
+        *cluster = here;
+    memcpy(cluster->mpi, here.mpi, sizeof cluster->mpi);
+    const bool found = native_results_find(database, cluster);
+    if (!database_check(database, error))
+        return false;
+    if (!found)
+        return error_set(error,
+                         "%s has no measurements of %s's own algorithms; get them with "
+                         "'tutti tune --native --db %s'",
+                         database_path(database), here.mpi, database_path(database));
+    *selection = (struct selection){.library = native_library_in_use()};
+    if (!results_visit_winners(database, cluster, FAMILY_MPI, selection_add_series, selection, error)) {
+        selection_free(selection);
+        return false;
+    }
+    selection_finish(selection);
+    return true;
+}
+
+void selection_free(struct selection *selection)
+{
+    free(selection->rules);
+    selection->rules = NULL;
+    selection->count = 0;
+}

@@ -1,0 +1,37 @@
+/* The settings to try: the built-in list, and a site's additions. docs/settings.md gives the file's form. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { SETTING_NAME_CAPACITY = 64, SETTING_VARIABLE_LIMIT = 16, SETTING_LIMIT = 256 };
+
+struct setting {
+    char name[SETTING_NAME_CAPACITY], kind[SETTING_NAME_CAPACITY];
+    char *assignments[SETTING_VARIABLE_LIMIT]; /* "NAME=VALUE", without control characters */
+    size_t assignment_count;
+};
+
+/* The first is "default", which sets nothing. */
+struct settings {
+    struct setting items[SETTING_LIMIT];
+    size_t count;
+};
+
+/* Starts a list with the built-in settings for `mpi`, which is "mpich" or "openmpi". */
+bool settings_start(const char *mpi, struct settings *settings, struct error *error);
+
+/* Adds a file's settings for `mpi`. One with a name from an earlier file takes its place. Errors start with
+ * "NAME:LINE: ", and leave a list that is only good for freeing. */
+bool settings_parse(const char *text, size_t length, const char *name, const char *mpi,
+                    struct settings *settings, struct error *error);
+bool settings_load(const char *path, const char *mpi, struct settings *settings, struct error *error);
+
+/* Keeps the default, and those whose name or kind is in the comma-separated `names`. */
+bool settings_keep_only(struct settings *settings, const char *names, struct error *error);
+
+void settings_free(struct settings *settings);
+
+/* Whether the setting is one that the threading modes are measured under. */
+bool setting_concerns_threads(const struct setting *setting);

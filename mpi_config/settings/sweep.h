@@ -1,0 +1,30 @@
+/* Launches a job for each setting, in interleaved rounds, and picks one. Each launch is stored as it ends. */
+#pragma once
+
+#include "job/launcher.h"
+#include "mpi_config/settings/contender.h"
+#include "table/table.h"
+
+struct settings_sweep {
+    const struct settings *settings;
+    const struct launcher *launcher;
+    struct database *database;
+    struct table_cluster cluster;
+    enum goal goal;
+    int repeats;
+    int sizes[CONTENDER_SIZE_LIMIT], size_count; /* job sizes for memory growth; none means "choose" */
+    int projected_ranks;                         /* 0 means "choose" */
+
+    /* Results */
+    int64_t run;
+    int nodes, ranks;
+    bool default_lacks_something; /* if so, that complaint says nothing about a setting */
+    struct contender *contenders; /* one for each setting, the default's first; the caller frees them */
+    const struct contender
+        *challenger;   /* the best in the search, or NULL if none was well ahead of the default */
+    double fresh_gain; /* its gain on launches that had no part in picking it */
+    const struct contender *recommended;
+};
+
+/* Reports progress on stderr. Settings may fail freely; the sweep fails if the default cannot be measured. */
+bool settings_sweep_run(struct settings_sweep *sweep, struct error *error);

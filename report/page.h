@@ -1,0 +1,39 @@
+/* The page being written, and the sections that fill it. A section that has no data says how to get some.
+ * Failures are sticky, in the database and in `is_out_of_memory`, and are checked once at the end. */
+#pragma once
+
+#include "db/query.h"
+#include "table/table.h"
+
+#include <stdio.h>
+
+struct page {
+    FILE *stream;
+    struct database *database;
+    struct query_filters filters; /* always with the cluster's name and id */
+    struct table_cluster cluster;
+    bool is_out_of_memory;
+};
+
+#define page_print(page, ...) fprintf((page)->stream, __VA_ARGS__)
+
+enum { PAGE_WIDTH = 1130, PAGE_TEXT_CAPACITY = 1024 };
+
+/* Every text from the database goes through this. It cuts a very long one short, and returns `escaped`. */
+const char *page_escape(const char *text, char escaped[PAGE_TEXT_CAPACITY]);
+#define ESCAPED(text) page_escape(text, (char[PAGE_TEXT_CAPACITY]){0})
+
+/* Makes room for one more item in a list that started as NULL. Returns it zeroed, or NULL. */
+#define page_append(page, items, count)                                                                      \
+    (page_grow(page, (void *)&(items), count, sizeof *(items)) ? &(items)[(count)++] : NULL)
+bool page_grow(struct page *page, void *items_address, size_t count, size_t item_bytes);
+
+/* `title` and `text` are HTML. */
+void page_start_section(struct page *page, const char *title, const char *text);
+void page_note(struct page *page, const char *text);
+
+void page_write(struct page *page);
+
+void report_speed(struct page *page);
+void report_fabric_and_health(struct page *page);
+void report_resources(struct page *page);

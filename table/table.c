@@ -1,0 +1,105 @@
+#include "table/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far beyond the measured shapes a table is trusted. */
+enum { REACH_FACTOR = 2 };
+
+bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
+               const struct table_entry *entry)
+{
+    struct table_entries *entries = &table->entries[kind][collective];
+    struct table_entry *items = reallocarray(entries->items, entries->count + 1, sizeof *items);
+    if (!items)
+        return false;
+    entries->items = items;
+    struct table_rule *rules = calloc(entry->rule_count, sizeof *rules);
+    if (!rules)
+        return false;
+    items[entries->count] = *entry;
+    items[entries->count++].rules = memcpy(rules, entry->rules, entry->rule_count * sizeof *rules);
+    return true;
+}
+
+void table_free(struct table *table)
+{
+    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+            const struct table_entries *entries = &table->entries[kind][collective];
+            for (size_t index = 0; index < entries->count; index++)
+                free(entries->items[index].rules);
+            free(entries->items);
+        }
+    free(table->topology);
+    *table = (struct table){0};
+}
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static bool is_within_reach(const struct table_entries *entries, struct shape shape)
+{
+    int64_t least_nodes = INT64_MAX, least_ppn = INT64_MAX, most_nodes = 0, most_ppn = 0;
+    for (size_t index = 0; index < entries->count; index++) {
+        const struct table_entry *entry = &entries->items[index];
+        least_nodes = smaller(least_nodes, entry->least.nodes);
+        least_ppn = smaller(least_ppn, entry->least.ppn);
+        most_nodes = larger(most_nodes, entry->most.nodes);
+        most_ppn = larger(most_ppn, entry->most.ppn);
+    }
+    return (int64_t)shape.nodes * REACH_FACTOR >= least_nodes && shape.nodes <= most_nodes * REACH_FACTOR &&
+           (int64_t)shape.ppn * REACH_FACTOR >= least_ppn && shape.ppn <= most_ppn * REACH_FACTOR;
+}
+
+/* The factor in nodes times the factor in ppn that separate a shape from an entry, as a fraction. */
+struct distance {
+    __int128_t above, below;
+};
+
+static struct distance distance_to(const struct table_entry *entry, struct shape shape)
+{
+    const int64_t nodes = larger(entry->least.nodes, smaller(shape.nodes, entry->most.nodes));
+    const int64_t ppn = larger(entry->least.ppn, smaller(shape.ppn, entry->most.ppn));
+    return (struct distance){larger(nodes, shape.nodes) * larger(ppn, shape.ppn),
+                             smaller(nodes, shape.nodes) * smaller(ppn, shape.ppn)};
+}
+
+/* A tie goes to the larger shape, whose algorithms are the likelier to scale, and not to the file's order. */
+static bool is_nearer(const struct table_entry *entry, const struct table_entry *rival, struct shape shape)
+{
+    const struct distance ours = distance_to(entry, shape), theirs = distance_to(rival, shape);
+    if (ours.above * theirs.below != theirs.above * ours.below)
+        return ours.above * theirs.below < theirs.above * ours.below;
+    if (entry->least.nodes != rival->least.nodes)
+        return entry->least.nodes > rival->least.nodes;
+    return entry->least.ppn > rival->least.ppn;
+}
+
+const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
+                                             enum collective collective, struct shape shape)
+{
+    const struct table_entries *entries = &table->entries[kind][collective];
+    if (!is_within_reach(entries, shape))
+        return NULL;
+    const struct table_entry *nearest = entries->items;
+    for (size_t index = 1; index < entries->count; index++)
+        if (is_nearer(&entries->items[index], nearest, shape))
+            nearest = &entries->items[index];
+    return nearest;
+}
+
+const struct table_rule *table_lookup_size(const struct table_entry *entry, size_t bytes)
+{
+    size_t index = 0;
+    while (index + 1 < entry->rule_count && bytes > entry->rules[index].up_to_bytes)
+        index++;
+    return &entry->rules[index];
+}

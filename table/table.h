@@ -1,0 +1,75 @@
+/* The decision table: for each collective, shape and size, which algorithm to run. docs/table.md gives its
+ * YAML form. This module does not know which algorithms exist. */
+#pragma once
+
+#include "table/choice.h"
+#include "table/collective.h"
+
+#include <stdio.h>
+
+enum { TABLE_FORMAT_VERSION = 1, TABLE_NAME_CAPACITY = 128 };
+#define TABLE_LIMIT_BYTES ((size_t)4 << 20)
+#define TABLE_DEFAULT_MEMORY_BYTES ((size_t)16 << 20)
+
+/* Where a communicator's ranks are. With uneven placement, ppn is the fullest node's count. */
+struct shape {
+    int nodes, ppn;
+};
+
+struct table_rule {
+    size_t up_to_bytes; /* inclusive; SIZE_MAX is "max" */
+    struct choice choice;
+    double speedup; /* over native, for the reader only; 0 when not given */
+    int line;       /* in the file it came from, or 0 */
+};
+
+/* Rules, in ascending order of size, for every shape from `least` to `most`. The last extends upward. */
+struct table_entry {
+    struct shape least, most; /* INT_MAX is "max" */
+    struct table_rule *rules;
+    size_t rule_count;
+    int line;
+};
+
+struct table_entries {
+    struct table_entry *items;
+    size_t count;
+};
+
+/* What a table was tuned on. An empty field matches anything. */
+struct table_cluster {
+    char name[TABLE_NAME_CAPACITY], cpu[TABLE_NAME_CAPACITY], mpi[TABLE_NAME_CAPACITY];
+    char tuned[TABLE_NAME_CAPACITY]; /* a date */
+};
+
+enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_KIND_COUNT };
+
+/* A zeroed table is valid and empty. */
+struct table {
+    struct table_cluster cluster;
+    size_t memory_bytes; /* the cap on what the runtime keeps a rank; 0 means the default */
+    char *topology;      /* a fabric file, relative to the table's folder, or NULL */
+    struct table_entries entries[MEMORY_KIND_COUNT][COLLECTIVE_COUNT]; /* `collectives:` and `device:` */
+};
+
+/* Reads a file of at most TABLE_LIMIT_BYTES, whole. The caller frees `text`. */
+bool table_read_text(const char *path, char **text, size_t *length, struct error *error);
+
+/* Errors start with "NAME:LINE: ". After a failure `table` is untouched. Neither depends on the locale. */
+bool table_parse(const char *text, size_t length, const char *name, struct table *table, struct error *error);
+bool table_load(const char *path, struct table *table, struct error *error);
+
+/* Saving replaces the file atomically: after a failure the old one is still there. */
+bool table_write(const struct table *table, FILE *stream, struct error *error);
+bool table_save(const struct table *table, const char *path, struct error *error);
+
+/* Appends an entry, with a copy of its rules. False when out of memory. */
+bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
+               const struct table_entry *entry);
+void table_free(struct table *table);
+
+/* The entry that covers `shape`, else the nearest one. NULL, which means native, if its nodes or ppn are more
+ * than 2x outside the span of all entries. Integer arithmetic only, so every rank finds the same. */
+const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
+                                             enum collective collective, struct shape shape);
+const struct table_rule *table_lookup_size(const struct table_entry *entry, size_t bytes);

@@ -1,0 +1,29 @@
+/* A track whose times come from formulas, on a clock of its own, so that tests know the right answer and run
+ * at once. */
+#pragma once
+
+#include "tuner/measure/sampler.h"
+
+/* A call takes `latency + bytes * seconds_per_byte`, times up to `noise` more. */
+struct modelled_candidate {
+    const char *choice;
+    double latency, seconds_per_byte;
+    double slow_state_factor; /* if set, applies in every other `state_seconds` */
+    size_t wrong_from_bytes;  /* if set */
+    bool takes_scratch;       /* as much as the call's size */
+    bool comparison_only, loses_ties;
+};
+
+struct modelled_track {
+    struct track track;
+    const struct modelled_candidate *models; /* native first, ended by a NULL choice; for every collective */
+    double noise, state_seconds;
+    double spike_chance;      /* that another process takes a time slice out of a sample */
+    long samples, stop_after; /* if that is set, sampling then fails as it does after a signal */
+    double clock;
+    unsigned seed;
+    struct candidate candidates[FAMILY_CANDIDATE_CAPACITY];
+};
+
+/* The caller frees it. */
+struct modelled_track *modelled_track_create(const struct modelled_candidate *models);

@@ -1,0 +1,213 @@
+#include "tuner/candidates/device.h"
+
+#include "gpu/awareness.h"
+#include "gpu/device.h"
+#include "gpu/presence.h"
+#include "gpu/queue.h"
+#include "gpu/rule.h"
+#include "job/ranks.h"
+#include "runtime/steer.h"
+#include "tuner/candidates/table.h"
+
+#include <stdlib.h>
+
+enum {
+    SMALLEST_SEGMENT_BYTES = 128 << 10,
+    LARGEST_SEGMENT_BYTES = 4 << 20,
+    SHALLOWEST = 2,
+    DEEPEST = 8,
+    MOST_SEGMENTS = 32, /* more only add the cost of starting them */
+    SMALLEST_RACED_BYTES = 4 << 10,
+};
+
+struct bench {
+    const struct table *given;
+    struct table table; /* borrows its host rules */
+    struct table_entry entry;
+    struct table_rule rule;
+    MPI_Comm steered;
+    int ordinal;
+    bool mpi_is_aware;
+};
+
+bool device_family_present(MPI_Comm communicator, struct error *error)
+{
+    int count;
+    return ranks_agree(
+        communicator,
+        gpu_device_count(&count, error) || error_prefix(error, "rank %d", ranks_own(communicator)), error);
+}
+
+bool device_family_expected(MPI_Comm communicator)
+{
+    return !ranks_agree(communicator, !gpu_presence_find(), &(struct error){0});
+}
+
+/* A node's GPUs are dealt out to its ranks in turn, as most applications do. */
+static bool open_gpu(const struct arena *arena, int *ordinal, struct error *error)
+{
+    MPI_Comm node;
+    PMPI_Comm_split_type(arena->communicator, MPI_COMM_TYPE_SHARED, arena->rank, MPI_INFO_NULL, &node);
+    const int local_rank = ranks_own(node);
+    PMPI_Comm_free(&node);
+    int count;
+    if (!gpu_device_count(&count, error) || !gpu_device_open(local_rank % count, error))
+        return error_prefix(error, "device buffers are left out: rank %d", arena->rank);
+    *ordinal = local_rank % count;
+    return true;
+}
+
+static void bench_close(void *state)
+{
+    struct bench *bench = state;
+    if (bench->steered != MPI_COMM_NULL)
+        PMPI_Comm_free(&bench->steered);
+    if (bench->ordinal >= 0)
+        gpu_device_close(bench->ordinal);
+    free(bench);
+}
+
+static void *bench_open(const struct arena *arena, struct error *error)
+{
+    struct bench *bench = ranks_allocate(1, sizeof *bench);
+    *bench = (struct bench){arena->table,
+                            *arena->table,
+                            {arena->shape, arena->shape, &bench->rule, .rule_count = 1},
+                            .steered = MPI_COMM_NULL,
+                            .ordinal = -1};
+    if (!ranks_agree(arena->communicator, open_gpu(arena, &bench->ordinal, error), error) ||
+        !family_steer(arena, &bench->steered, error)) {
+        bench_close(bench);
+        return NULL;
+    }
+    bench->mpi_is_aware = ranks_agree(arena->communicator, gpu_mpi_is_aware(), &(struct error){0});
+    return bench;
+}
+
+static struct choice choice_of(const struct candidate *candidate)
+{
+    struct choice choice = {.parameters = candidate->method.parameters};
+    snprintf(choice.algorithm, sizeof choice.algorithm, "%s", device_path_name(candidate->number));
+    return choice;
+}
+
+static void name_candidate(struct candidate *candidate, enum device_path path, size_t segment_bytes,
+                           size_t depth)
+{
+    *candidate = (struct candidate){
+        .number = path,
+        .method.parameters.value = {[PARAMETER_SEGMENT] = segment_bytes, [PARAMETER_DEPTH] = depth}};
+    const struct choice choice = choice_of(candidate);
+    choice_format(&choice, candidate->choice);
+}
+
+/* On an MPI that knows nothing of CUDA, `native` is whole-buffer staging. */
+static size_t bench_list(void *state, enum collective collective, struct candidate *candidates)
+{
+    const struct bench *bench = state;
+    size_t count = 0;
+    name_candidate(&candidates[count++], DEVICE_NATIVE, 0, 0);
+    if (bench->mpi_is_aware && collective != COLLECTIVE_BARRIER)
+        name_candidate(&candidates[count++], DEVICE_STAGED, 0, 0);
+    for (enum device_path path = DEVICE_PIPELINED; path < DEVICE_PATH_COUNT; path++)
+        for (size_t segment_bytes = SMALLEST_SEGMENT_BYTES;
+             device_path_serves(path, collective) && segment_bytes <= LARGEST_SEGMENT_BYTES;
+             segment_bytes *= 2)
+            for (size_t depth = SHALLOWEST; depth <= DEEPEST; depth *= 2)
+                name_candidate(&candidates[count++], path, segment_bytes, depth);
+    return count;
+}
+
+/* Candidates that a message is too short to tell apart are searched once. */
+static enum fit bench_fit(void *state, enum collective collective, const struct candidate *candidate,
+                          size_t bytes, struct memory_use *memory)
+{
+    (void)state, (void)memory;
+    const size_t segment_bytes = candidate->method.parameters.value[PARAMETER_SEGMENT];
+    const size_t depth = candidate->method.parameters.value[PARAMETER_DEPTH];
+    if (segment_bytes == 0)
+        return FIT_LIKELY;
+    /* The one rule of such a collective is raced at every size, so it has few candidates. */
+    if (!collective_traits[collective].sized)
+        return segment_bytes <= device_preset_pipeline.segment_bytes && depth == device_preset_pipeline.depth
+                   ? FIT_LIKELY
+                   : FIT_NEVER;
+    const size_t segments = (bytes + segment_bytes - 1) / segment_bytes;
+    const bool distinct = (segment_bytes <= bytes || segment_bytes == SMALLEST_SEGMENT_BYTES) &&
+                          (depth <= segments || depth == SHALLOWEST);
+    const bool sensible = segments <= MOST_SEGMENTS || segment_bytes == LARGEST_SEGMENT_BYTES;
+    return bytes >= SMALLEST_RACED_BYTES && distinct && sensible ? FIT_LIKELY : FIT_POSSIBLE;
+}
+
+static MPI_Comm steer(const struct bench *bench, const struct table *table)
+{
+    if (!steer_to_table(bench->steered, table))
+        PMPI_Comm_call_errhandler(bench->steered, MPI_ERR_NO_MEM);
+    return bench->steered;
+}
+
+static MPI_Comm bench_prepare(void *state, enum collective collective, const struct candidate *candidate)
+{
+    struct bench *bench = state;
+    bench->rule = (struct table_rule){.up_to_bytes = SIZE_MAX, .choice = choice_of(candidate)};
+    bench->table.entries[MEMORY_DEVICE][collective] = (struct table_entries){&bench->entry, 1};
+    steer(bench, &bench->table);
+    bench->table.entries[MEMORY_DEVICE][collective].count = 0;
+    return bench->steered;
+}
+
+static MPI_Comm bench_prepare_given(void *state, enum collective collective,
+                                    const struct candidate *candidate)
+{
+    struct bench *bench = state;
+    if (candidate->number != TABLE_CANDIDATE)
+        return bench_prepare(state, collective, &(struct candidate){.number = DEVICE_NATIVE});
+    return steer(bench, bench->given);
+}
+
+static void *bench_allocate(void *state, size_t bytes)
+{
+    (void)state;
+    return gpu_device_allocate(bytes);
+}
+
+static void bench_release(void *state, void *buffer)
+{
+    (void)state;
+    gpu_device_free(buffer);
+}
+
+static void bench_copy(void *state, void *to, const void *from, size_t bytes)
+{
+    const struct bench *bench = state;
+    struct error error;
+    if (gpu_copy(to, from, bytes, &error))
+        return;
+    error_print("%s", error.message);
+    PMPI_Comm_call_errhandler(bench->steered, MPI_ERR_OTHER);
+}
+
+const struct family device_family = {
+    FAMILY_TUTTI,
+    MEMORY_DEVICE,
+    .open = bench_open,
+    .close = bench_close,
+    .list = bench_list,
+    .fit = bench_fit,
+    .prepare = bench_prepare,
+    .allocate = bench_allocate,
+    .release = bench_release,
+    .copy = bench_copy,
+};
+
+const struct family device_table_family = {
+    FAMILY_TUTTI,
+    MEMORY_DEVICE,
+    .open = bench_open,
+    .close = bench_close,
+    .list = table_family_list,
+    .prepare = bench_prepare_given,
+    .allocate = bench_allocate,
+    .release = bench_release,
+    .copy = bench_copy,
+};

@@ -1,0 +1,115 @@
+#include "tuner/candidates/table.h"
+
+#include "base/file.h"
+#include "job/ranks.h"
+#include "runtime/steer.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct steering {
+    const struct table *table;
+    MPI_Comm steered;
+    struct team *team;
+};
+
+static bool read_table(const char *path, char **text, struct error *error)
+{
+    size_t length;
+    struct table table = {0};
+    const bool ok =
+        table_read_text(path, text, &length, error) && table_parse(*text, length, path, &table, error);
+    table_free(&table);
+    return ok;
+}
+
+static bool read_fabric(const struct table *table, const char *table_path, char **text, struct error *error)
+{
+    char *path = table->topology ? file_beside(table_path, table->topology) : NULL;
+    const bool ok = !path || file_read(path, INT_MAX, text, &(size_t){0}, error);
+    free(path);
+    return ok;
+}
+
+bool table_family_load(const struct seating *seating, const char *path, struct table *table,
+                       struct fabric **fabric, struct error *error)
+{
+    const bool reads = seating->rank == 0;
+    char *text = NULL, *fabric_text = NULL;
+    bool ok = ranks_agree(seating->world, !reads || read_table(path, &text, error), error);
+    if (ok) {
+        seating_share_text(seating, &text);
+        ok = ranks_agree(seating->world,
+                         table_parse(text, strlen(text), path, table, error) &&
+                             (!reads || read_fabric(table, path, &fabric_text, error)),
+                         error) &&
+             seating_share_fabric(seating, &fabric_text, table->topology, fabric, error);
+    }
+    free(text);
+    free(fabric_text);
+    return ok;
+}
+
+static void steering_close(void *state)
+{
+    struct steering *steering = state;
+    PMPI_Comm_free(&steering->steered);
+    free(steering);
+}
+
+static void *steering_open(const struct arena *arena, struct error *error)
+{
+    struct steering *steering = ranks_allocate(1, sizeof *steering);
+    steering->table = arena->table;
+    if ((steering->team = family_steer(arena, &steering->steered, error)))
+        return steering;
+    steering_close(steering);
+    return NULL;
+}
+
+size_t table_family_list(void *state, enum collective collective, struct candidate *candidates)
+{
+    (void)state, (void)collective;
+    candidates[TRACK_NATIVE] = (struct candidate){.choice = "native"};
+    candidates[TABLE_CANDIDATE] = (struct candidate){.choice = "by the table", .number = TABLE_CANDIDATE};
+    return 2;
+}
+
+static enum fit steering_fit(void *state, enum collective collective, const struct candidate *candidate,
+                             size_t bytes, struct memory_use *memory)
+{
+    (void)memory;
+    const struct steering *steering = state;
+    const struct table_entry *entry =
+        table_lookup_shape(steering->table, MEMORY_HOST, collective, steering->team->shape);
+    struct method method;
+    if (candidate->number == TRACK_NATIVE || !entry)
+        return FIT_LIKELY;
+    return method_resolve(collective, &table_lookup_size(entry, bytes)->choice, &method,
+                          &(struct error){0}) &&
+                   !(method.algorithm->needs & ~steering->team->meets)
+               ? FIT_LIKELY
+               : FIT_NEVER;
+}
+
+static MPI_Comm steering_prepare(void *state, enum collective collective, const struct candidate *candidate)
+{
+    (void)collective;
+    static const struct table no_rules;
+    const struct steering *steering = state;
+    if (!steer_to_table(steering->steered,
+                        candidate->number == TABLE_CANDIDATE ? steering->table : &no_rules))
+        PMPI_Comm_call_errhandler(steering->steered, MPI_ERR_NO_MEM);
+    return steering->steered;
+}
+
+const struct family table_family = {
+    FAMILY_TUTTI,
+    MEMORY_HOST,
+    .open = steering_open,
+    .close = steering_close,
+    .list = table_family_list,
+    .fit = steering_fit,
+    .prepare = steering_prepare,
+};

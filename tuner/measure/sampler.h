@@ -1,0 +1,52 @@
+/* Where one family's candidates are timed at one shape, as the rank that conducts the search sees it. The
+ * search knows nothing of MPI: venue.h gives it a track of real ranks, and tests give it a modelled one. */
+#pragma once
+
+#include "tuner/candidates/family.h"
+
+#include <math.h>
+
+enum { TRACK_NATIVE = 0 }; /* the candidate to beat */
+
+struct fitting {
+    enum fit fit;
+    struct memory_use memory;
+};
+
+/* How one collective is sampled at one size. */
+struct course {
+    enum collective collective;
+    size_t bytes;
+    int calls;         /* in one sample, back to back, with the root rotating */
+    int warm_up_calls; /* untimed, before it: a program repeats one algorithm, where a race keeps changing it
+                        */
+    double native_seconds; /* roughly, for one call; 0 until known */
+    double sample_seconds; /* likewise for a whole sample, with its writing and checking */
+};
+
+/* Its claim on a budget: dear sizes get more time, but fewer samples, than cheap ones. */
+static inline double course_weight(const struct course *course)
+{
+    return pow(course->sample_seconds, 0.75);
+}
+
+struct track {
+    const struct family *family;
+    struct shape shape;
+
+    /* The collective's candidates, which last as long as the track. The other two calls take indices into
+     * them. */
+    size_t (*list)(struct track *track, enum collective collective, const struct candidate **candidates);
+
+    /* Gets ready for a size, and fills one fitting for each candidate: all FIT_NEVER if buffers cannot be
+     * had. */
+    void (*fit)(struct track *track, enum collective collective, size_t bytes, struct fitting *fittings);
+
+    /* One sample of each entrant in turn: the slowest rank's seconds a call, or INFINITY after a wrong
+     * result. `first` asks for checks that are too slow for every round. Fails when the user has asked to
+     * stop. */
+    bool (*sample)(struct track *track, const struct course *course, bool first, const int *entrants,
+                   int count, double *seconds, struct error *error);
+
+    double (*now)(struct track *track);
+};

@@ -1,0 +1,196 @@
+#include "tuner/measure/watchdog.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NOTES_SUFFIX "-faults"
+
+enum { TICKS_PER_SECOND = 4, PATIENCE_FACTOR = 100, ABORT_GRACE_SECONDS = 5, FAMILY_NAME_CAPACITY = 16 };
+enum { CRASH_GRACE_NANOSECONDS = 900 * 1000 * 1000 };
+
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+/* Written as it is in memory, which a signal handler can do. */
+struct note {
+    int64_t run;
+    size_t bytes;
+    enum outcome outcome;
+    enum memory_kind buffers;
+    enum collective collective;
+    struct shape shape;
+    char family[FAMILY_NAME_CAPACITY], choice[CHOICE_TEXT_CAPACITY];
+};
+
+static struct {
+    char path[PATH_MAX];
+    struct note note;
+    double patience_seconds;
+    atomic_long ticks_left; /* 0 outside a candidate's calls */
+    volatile sig_atomic_t stop_requested;
+    struct sigaction previous[NSIG];
+} guard;
+
+static void write_note(enum outcome outcome)
+{
+    guard.note.outcome = outcome;
+    const int file = guard.path[0] ? open(guard.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (file < 0)
+        return;
+    if (write(file, &guard.note, sizeof guard.note) == sizeof guard.note)
+        fsync(file);
+    close(file);
+}
+
+/* A rank also fails when a peer is killed under it. The launcher then ends this one too, so a crash counts
+ * only if the rank outlives it. */
+static void note_crash(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = CRASH_GRACE_NANOSECONDS}, NULL);
+    if (!guard.stop_requested)
+        write_note(OUTCOME_CRASHED);
+}
+
+static void end_job(const char *what)
+{
+    error_print("%s %s %s at %zu bytes on %d x %d ranks%s", collective_name(guard.note.collective),
+                guard.note.choice, what, guard.note.bytes, guard.note.shape.nodes, guard.note.shape.ppn,
+                guard.path[0] ? "; run the same command with --resume to go on without it" : "");
+    atomic_store(&guard.ticks_left, 0);
+    alarm(ABORT_GRACE_SECONDS);
+    PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+}
+
+static void on_crash(int number)
+{
+    static const char advice[] =
+        "tutti: a candidate crashed; run the same command with --resume to go on without it\n";
+    if (atomic_exchange(&guard.ticks_left, 0) && guard.path[0]) {
+        note_crash();
+        (void)!write(STDERR_FILENO, advice, sizeof advice - 1);
+    }
+    sigaction(number, &guard.previous[number], NULL);
+    raise(number);
+}
+
+static void on_stop(int number)
+{
+    (void)number;
+    guard.stop_requested = true;
+}
+
+static void on_mpi_error(MPI_Comm *communicator, int *code, ...)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    PMPI_Error_string(*code, text, &length);
+    error_print("MPI error: %s", text);
+    if (atomic_exchange(&guard.ticks_left, 0)) {
+        note_crash();
+        end_job("failed");
+    }
+    PMPI_Abort(*communicator, EXIT_FAILURE);
+}
+
+/* Counts its own ticks instead of reading a clock, so that time spent suspended is not taken for a hang. */
+static void *watch_for_hangs(void *unused)
+{
+    for (;;) {
+        usleep(1000000 / TICKS_PER_SECOND);
+        long ticks = atomic_load(&guard.ticks_left);
+        if (ticks == 1) {
+            write_note(OUTCOME_HUNG);
+            end_job("hung");
+        } else if (ticks > 1) {
+            atomic_compare_exchange_strong(&guard.ticks_left, &ticks, ticks - 1);
+        }
+    }
+    return unused;
+}
+
+void guard_start(const char *database_path, int64_t run, double patience_seconds)
+{
+    if (database_path)
+        snprintf(guard.path, sizeof guard.path, "%s" NOTES_SUFFIX, database_path);
+    guard.note.run = run;
+    guard.patience_seconds = patience_seconds;
+    for (size_t index = 0; index < sizeof crash_signals / sizeof *crash_signals; index++)
+        sigaction(crash_signals[index], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
+                  &guard.previous[crash_signals[index]]);
+    const struct sigaction stop = {.sa_handler = on_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+
+    /* Rank 0 takes part in every shape, and waits for any rank that hangs. */
+    int rank;
+    pthread_t watchdog;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0 && pthread_create(&watchdog, NULL, watch_for_hangs, NULL) == 0)
+        pthread_detach(watchdog);
+}
+
+void guard_watch(MPI_Comm communicator)
+{
+    MPI_Errhandler handler;
+    PMPI_Comm_create_errhandler(on_mpi_error, &handler);
+    PMPI_Comm_set_errhandler(communicator, handler);
+    PMPI_Errhandler_free(&handler);
+}
+
+void guard_enter(const struct series *series, size_t bytes, const char *choice, double expected_seconds)
+{
+    struct note *note = &guard.note;
+    note->bytes = bytes;
+    note->buffers = series->buffers;
+    note->collective = series->collective;
+    note->shape = series->shape;
+    strncpy(note->family, series->family, sizeof note->family - 1);
+    strncpy(note->choice, choice, sizeof note->choice - 1);
+    atomic_store(&guard.ticks_left, 2 + (long)(TICKS_PER_SECOND * (guard.patience_seconds +
+                                                                   PATIENCE_FACTOR * expected_seconds)));
+}
+
+void guard_leave(void)
+{
+    atomic_store(&guard.ticks_left, 0);
+}
+
+bool guard_stop_requested(void)
+{
+    return guard.stop_requested;
+}
+
+static void file_note(struct database *database, struct note *note)
+{
+    if ((unsigned)note->collective >= COLLECTIVE_COUNT || (unsigned)note->buffers >= MEMORY_KIND_COUNT ||
+        (note->outcome != OUTCOME_HUNG && note->outcome != OUTCOME_CRASHED))
+        return;
+    note->family[sizeof note->family - 1] = '\0';
+    const struct series series = {note->family, note->buffers, note->collective, note->shape};
+    struct measurement fault = {.bytes = note->bytes, .outcome = note->outcome};
+    memcpy(fault.choice, note->choice, sizeof fault.choice - 1);
+    /* This fails for a note about a database that has since been replaced, which is no loss. */
+    results_store(database, note->run, &series, &fault, 1, &(struct error){0});
+}
+
+void guard_file_notes(struct database *database)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s" NOTES_SUFFIX, database_path(database));
+    FILE *notes = fopen(path, "rbe");
+    if (!notes)
+        return;
+    /* Ranks that crash together leave the same note. */
+    for (struct note note, last = {0}; fread(&note, sizeof note, 1, notes) == 1; last = note)
+        if (note.run != last.run || note.collective != last.collective ||
+            strncmp(note.choice, last.choice, sizeof note.choice) != 0)
+            file_note(database, &note);
+    fclose(notes);
+    unlink(path);
+}

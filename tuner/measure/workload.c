@@ -1,0 +1,213 @@
+#include "tuner/measure/workload.h"
+
+#include "job/ranks.h"
+#include "runtime/dispatch.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    RANK_STRIDE = 1000003, /* between two ranks' values; sums stay exact up to 100,000 ranks */
+    LEAST_BUFFER_BYTES = 1 << 20,
+    /* Both buffers start where malloc puts a large array. At offsets in a page that differ slightly, some
+     * processors copy at half their speed. */
+    PAGE_BYTES = 4096,
+    MALLOC_OFFSET_BYTES = 16,
+};
+
+struct buffer_pair {
+    void *pages;
+    double *host;
+    double *passed; /* what the collective is given: `host`, or the family's own memory */
+};
+
+struct workload {
+    const struct family *family;
+    void *state;
+    int rank, ranks;
+    enum collective collective;
+    int count; /* doubles in one block */
+    int *counts, *displacements;
+    size_t capacity_bytes;
+    struct buffer_pair input, output;
+    int64_t salt;
+};
+
+struct workload *workload_create(const struct family *family, void *state, int rank, int ranks)
+{
+    struct workload *workload = ranks_allocate(1, sizeof *workload);
+    *workload = (struct workload){family,
+                                  state,
+                                  rank,
+                                  ranks,
+                                  .counts = ranks_allocate((size_t)ranks, sizeof(int)),
+                                  .displacements = ranks_allocate((size_t)ranks, sizeof(int))};
+    return workload;
+}
+
+static void release(const struct workload *workload, struct buffer_pair *pair)
+{
+    if (workload->family->release && pair->passed)
+        workload->family->release(workload->state, pair->passed);
+    free(pair->pages);
+    *pair = (struct buffer_pair){0};
+}
+
+static bool allocate(const struct workload *workload, struct buffer_pair *pair, size_t bytes)
+{
+    if (posix_memalign(&pair->pages, PAGE_BYTES, MALLOC_OFFSET_BYTES + bytes) == 0)
+        pair->host = (double *)((char *)pair->pages + MALLOC_OFFSET_BYTES);
+    pair->passed =
+        workload->family->allocate ? workload->family->allocate(workload->state, bytes) : pair->host;
+    return pair->host && pair->passed;
+}
+
+void workload_destroy(struct workload *workload)
+{
+    release(workload, &workload->input);
+    release(workload, &workload->output);
+    free(workload->counts);
+    free(workload->displacements);
+    free(workload);
+}
+
+/* Keeps the old buffers if it fails. */
+static bool grow(struct workload *workload, size_t bytes)
+{
+    struct buffer_pair input = {0}, output = {0};
+    const bool ok = allocate(workload, &input, bytes) && allocate(workload, &output, bytes);
+    release(workload, ok ? &workload->input : &input);
+    release(workload, ok ? &workload->output : &output);
+    if (ok)
+        workload->input = input, workload->output = output, workload->capacity_bytes = bytes;
+    return ok;
+}
+
+static size_t blocks_in(const struct workload *workload, enum buffer_form form)
+{
+    return form == BUFFER_NONE ? 0 : form == BUFFER_ONE ? 1 : (size_t)workload->ranks;
+}
+
+/* Memory is overcommitted, so a failed allocation is no warning. With a rank on every core, the two buffers
+ * and an algorithm's scratch stay well within the node. */
+static size_t largest_buffer_bytes(void)
+{
+    static size_t bytes;
+    if (!bytes)
+        bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) /
+                (size_t)sysconf(_SC_NPROCESSORS_ONLN) / 8;
+    return bytes < INT_MAX ? bytes : INT_MAX;
+}
+
+bool workload_set(struct workload *workload, enum collective collective, size_t bytes)
+{
+    const struct collective_traits *traits = &collective_traits[collective];
+    const size_t blocks =
+        traits->input > BUFFER_ONE || traits->output > BUFFER_ONE ? (size_t)workload->ranks : 1;
+    if (bytes > largest_buffer_bytes() / blocks)
+        return false;
+    const size_t needed_bytes = blocks * bytes > LEAST_BUFFER_BYTES ? blocks * bytes : LEAST_BUFFER_BYTES;
+    if (needed_bytes > workload->capacity_bytes && !grow(workload, needed_bytes))
+        return false;
+    workload->collective = collective;
+    workload->count = (int)(bytes / sizeof(double));
+    for (int rank = 0; rank < workload->ranks; rank++) {
+        workload->counts[rank] = workload->count;
+        workload->displacements[rank] = blocks > 1 ? rank * workload->count : 0;
+    }
+    return true;
+}
+
+/* A rank's input counts up from here, so every block of every result is an arithmetic progression. */
+static int64_t first_value(const struct workload *workload, int rank)
+{
+    return (int64_t)rank * RANK_STRIDE + workload->salt;
+}
+
+void workload_write(struct workload *workload)
+{
+    workload->salt = (workload->salt + 1) % 1000;
+    const size_t count =
+        blocks_in(workload, collective_traits[workload->collective].input) * (size_t)workload->count;
+    const int64_t first = first_value(workload, workload->rank);
+    double *values = workload->input.host;
+    for (size_t index = 0; index < count; index++)
+        values[index] = (double)(first + (int64_t)index);
+    if (workload->family->copy && count)
+        workload->family->copy(workload->state, workload->input.passed, values, count * sizeof *values);
+}
+
+#define CALL(name, ...) (direct ? PMPI_##name(__VA_ARGS__) : dispatch_##name(__VA_ARGS__))
+
+int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
+{
+    const bool direct = workload->family->calls_mpi;
+    double *in = workload->input.passed, *out = workload->output.passed;
+    const int count = workload->count, *counts = workload->counts, *places = workload->displacements;
+    MPI_Datatype type = MPI_DOUBLE;
+    switch (workload->collective) {
+    case COLLECTIVE_BCAST:
+        return CALL(Bcast, workload->rank == root ? in : out, count, type, root, communicator);
+    case COLLECTIVE_REDUCE:
+        return CALL(Reduce, in, out, count, type, MPI_SUM, root, communicator);
+    case COLLECTIVE_ALLREDUCE:
+        return CALL(Allreduce, in, out, count, type, MPI_SUM, communicator);
+    case COLLECTIVE_ALLGATHER:
+        return CALL(Allgather, in, count, type, out, count, type, communicator);
+    case COLLECTIVE_ALLTOALL:
+        return CALL(Alltoall, in, count, type, out, count, type, communicator);
+    case COLLECTIVE_ALLTOALLV:
+        return CALL(Alltoallv, in, counts, places, type, out, counts, places, type, communicator);
+    case COLLECTIVE_REDUCE_SCATTER_BLOCK:
+        return CALL(Reduce_scatter_block, in, out, count, type, MPI_SUM, communicator);
+    case COLLECTIVE_GATHER:
+        return CALL(Gather, in, count, type, out, count, type, root, communicator);
+    case COLLECTIVE_SCATTER:
+        return CALL(Scatter, in, count, type, out, count, type, root, communicator);
+    case COLLECTIVE_ALLGATHERV:
+        return CALL(Allgatherv, in, count, type, out, counts, places, type, communicator);
+    case COLLECTIVE_GATHERV:
+        return CALL(Gatherv, in, count, type, out, counts, places, type, root, communicator);
+    case COLLECTIVE_SCATTERV:
+        return CALL(Scatterv, in, counts, places, type, out, count, type, root, communicator);
+    case COLLECTIVE_REDUCE_SCATTER:
+        return CALL(Reduce_scatter, in, out, counts, type, MPI_SUM, communicator);
+    default:
+        return CALL(Barrier, communicator);
+    }
+}
+
+static bool is_progression(const double *values, size_t count, int64_t first, int64_t step)
+{
+    for (size_t index = 0; index < count; index++, first += step)
+        if (values[index] != (double)first)
+            return false;
+    return true;
+}
+
+bool workload_check(struct workload *workload, int root)
+{
+    const struct collective_traits *traits = &collective_traits[workload->collective];
+    const bool is_root = workload->rank == root;
+    if (traits->output == BUFFER_NONE || (traits->output_at_root_only && !is_root) ||
+        (workload->collective == COLLECTIVE_BCAST && is_root))
+        return true;
+    const size_t count = (size_t)workload->count, blocks = blocks_in(workload, traits->output);
+    double *values = workload->output.host;
+    if (workload->family->copy)
+        workload->family->copy(workload->state, values, workload->output.passed,
+                               blocks * count * sizeof *values);
+
+    const int64_t ranks = workload->ranks;
+    const int64_t offset = traits->input == BUFFER_ONE ? 0 : (int64_t)workload->rank * workload->count;
+    if (traits->reduces)
+        return is_progression(
+            values, count,
+            ranks * (first_value(workload, 0) + offset) + RANK_STRIDE * ranks * (ranks - 1) / 2, ranks);
+    for (size_t block = 0; block < blocks; block++)
+        if (!is_progression(values + block * count, count,
+                            first_value(workload, blocks > 1 ? (int)block : root) + offset, 1))
+            return false;
+    return true;
+}

@@ -1,0 +1,24 @@
+/* The call that the tuner times: MPI_DOUBLE, summed where the collective reduces, with equal blocks in rank
+ * order. Its input is written afresh before each sample and its whole output is read after it, as in a real
+ * program. */
+#pragma once
+
+#include "tuner/candidates/family.h"
+
+struct workload;
+
+/* `state` is what the family's `open` returned. */
+struct workload *workload_create(const struct family *family, void *state, int rank, int ranks);
+void workload_destroy(struct workload *workload);
+
+/* Local. Sets the call that the functions below are about. False if its buffers cannot be had. */
+bool workload_set(struct workload *workload, enum collective collective, size_t bytes);
+
+/* Writes input that differs from the previous one. All ranks must write equally often. */
+void workload_write(struct workload *workload);
+
+/* Returns an MPI error code. */
+int workload_call(const struct workload *workload, MPI_Comm communicator, int root);
+
+/* Whether this rank has the right result of the last call. */
+bool workload_check(struct workload *workload, int root);

@@ -1,0 +1,122 @@
+#include "tuner/output/summary.h"
+
+#include "base/units.h"
+#include "mpi_config/env_script.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct summary {
+    const struct agenda *agenda;
+    struct series last;
+    struct total {
+        double log_sum;
+        size_t sizes;
+    } totals[MEMORY_KIND_COUNT];
+    bool cut_short;
+};
+
+static bool is_on_agenda(const struct agenda *agenda, const struct series *series)
+{
+    for (int index = 0; index < agenda->shape_count; index++)
+        if (agenda->shapes[index].nodes == series->shape.nodes &&
+            agenda->shapes[index].ppn == series->shape.ppn)
+            return agenda_has(agenda->collectives, series->collective);
+    return false;
+}
+
+static void print_heading(const struct series *series)
+{
+    printf(
+        "\nConfirmed speed-ups%s on %d x %d ranks (nodes x ranks a node)%s:\n  %-22s %7s %7s %7s %8s  %s\n",
+        strcmp(series->family, FAMILY_MPI) == 0 ? " from the MPI's own algorithms" : "", series->shape.nodes,
+        series->shape.ppn, series->buffers == MEMORY_DEVICE ? ", device buffers" : "", "collective",
+        "geomean", "least", "most", "up to", "algorithms");
+}
+
+static void print_algorithms(const struct measurement *winners, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        const size_t length = strcspn(winners[index].choice, ":");
+        size_t first = 0;
+        while (strcspn(winners[first].choice, ":") != length ||
+               strncmp(winners[first].choice, winners[index].choice, length) != 0)
+            first++;
+        if (first == index)
+            printf("%s%.*s", index ? ", " : "", (int)length, winners[index].choice);
+    }
+    putchar('\n');
+}
+
+static bool print_series(void *context, const struct series *series, const struct measurement *winners,
+                         size_t count, struct error *error)
+{
+    (void)error;
+    struct summary *summary = context;
+    if (!is_on_agenda(summary->agenda, series))
+        return true;
+    if (series->buffers != summary->last.buffers || series->shape.nodes != summary->last.shape.nodes ||
+        series->shape.ppn != summary->last.shape.ppn)
+        print_heading(series);
+    summary->last = *series;
+
+    double log_sum = 0, least = INFINITY, most = 0;
+    for (size_t index = 0; index < count; index++) {
+        log_sum += log(winners[index].speedup);
+        least = fmin(least, winners[index].speedup);
+        most = fmax(most, winners[index].speedup);
+    }
+    summary->totals[series->buffers].log_sum += log_sum;
+    summary->totals[series->buffers].sizes += count;
+    const size_t top_bytes = winners[count - 1].bytes;
+    summary->cut_short |= top_bytes && top_bytes + sizeof(double) <= summary->agenda->sizes.most_bytes;
+    printf("  %-22s %6.2fx %6.2fx %6.2fx %8s  ", collective_name(series->collective),
+           exp(log_sum / (double)count), least, most,
+           top_bytes ? units_format_bytes(top_bytes, (char[UNITS_TEXT_CAPACITY]){0}) : "-");
+    print_algorithms(winners, count);
+    return true;
+}
+
+static void print_total(const char *label, struct total total)
+{
+    if (total.sizes)
+        printf("\n%s: %.2fx, the geometric mean of %zu cases.\n", label,
+               exp(total.log_sum / (double)total.sizes), total.sizes);
+}
+
+bool summary_print_speedups(struct database *database, const struct table_cluster *cluster,
+                            const char *family, const struct agenda *agenda, struct error *error)
+{
+    struct summary summary = {.agenda = agenda};
+    if (!results_visit_winners(database, cluster, family, print_series, &summary, error))
+        return false;
+    print_total("Overall", summary.totals[MEMORY_HOST]);
+    print_total("On device buffers", summary.totals[MEMORY_DEVICE]);
+    if (summary.cut_short)
+        puts("The time or the memory did not reach the largest sizes, where the last rule applies. A larger "
+             "--budget goes further.");
+    return true;
+}
+
+static void print_shell_word(const char *word)
+{
+    bool plain = true;
+    for (const char *letter = word; *letter; letter++)
+        plain &= isalnum((unsigned char)*letter) || strchr("/._-+", *letter);
+    if (plain)
+        fputs(word, stdout);
+    else
+        env_script_quote(word, stdout);
+}
+
+void summary_print_usage(const char *table_path)
+{
+    char *absolute = realpath(table_path, NULL);
+    printf("\nWrote %s. In a job script:\n  %s tutti run ", table_path,
+           getenv("SLURM_STEP_ID") ? "srun" : basename(TUTTI_MPIEXEC));
+    print_shell_word(absolute ? absolute : table_path);
+    puts(" -- ./program");
+    free(absolute);
+}
