@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-struct seat {
+struct slot {
     int switch_key, node, rank;
 };
 
-static int compare_seats(const void *left, const void *right)
+static int compare_slots(const void *left, const void *right)
 {
-    const struct seat *a = left, *b = right;
+    const struct slot *a = left, *b = right;
     if (a->switch_key != b->switch_key)
         return a->switch_key < b->switch_key ? -1 : 1;
     return a->node != b->node ? a->node - b->node : a->rank - b->rank;
@@ -32,23 +32,23 @@ static struct placement *allocate(int ranks)
     return placement;
 }
 
-static struct placement *from_sorted_seats(const struct seat *seats, int ranks)
+static struct placement *from_sorted_slots(const struct slot *slots, int ranks)
 {
     struct placement *placement = allocate(ranks);
     if (!placement)
         return NULL;
     for (int position = 0; position < ranks; position++) {
-        const struct seat *seat = &seats[position];
-        if (position == 0 || seat->switch_key != seat[-1].switch_key)
+        const struct slot *slot = &slots[position];
+        if (position == 0 || slot->switch_key != slot[-1].switch_key)
             placement->switch_start[placement->switches++] = placement->nodes;
-        if (position == 0 || seat->node != seat[-1].node) {
+        if (position == 0 || slot->node != slot[-1].node) {
             placement->switch_of[placement->nodes] = placement->switches - 1;
             placement->node_start[placement->nodes++] = position;
         }
-        placement->rank_at[position] = seat->rank;
-        placement->position_of[seat->rank] = position;
-        placement->node_of[seat->rank] = placement->nodes - 1;
-        placement->in_rank_order &= seat->rank == position;
+        placement->rank_at[position] = slot->rank;
+        placement->position_of[slot->rank] = position;
+        placement->node_of[slot->rank] = placement->nodes - 1;
+        placement->in_rank_order &= slot->rank == position;
     }
     placement->node_start[placement->nodes] = ranks;
     placement->switch_start[placement->switches] = placement->nodes;
@@ -61,13 +61,13 @@ static struct placement *from_sorted_seats(const struct seat *seats, int ranks)
 }
 
 /* Overwrites `seats`. */
-static struct placement *with_leaders(struct placement *placement, struct seat *seats)
+static struct placement *with_leaders(struct placement *placement, struct slot *slots)
 {
     if (!placement || (placement->most_ppn == 1 && placement->in_rank_order))
         return placement;
     for (int node = 0; node < placement->nodes; node++)
-        seats[node] = (struct seat){placement->switch_of[node], node, node};
-    placement->leaders = from_sorted_seats(seats, placement->nodes);
+        slots[node] = (struct slot){placement->switch_of[node], node, node};
+    placement->leaders = from_sorted_slots(slots, placement->nodes);
     if (placement->leaders)
         return placement;
     free(placement);
@@ -75,33 +75,33 @@ static struct placement *with_leaders(struct placement *placement, struct seat *
 }
 
 /* Frees `seats`. */
-static struct placement *from_seats(struct seat *seats, int ranks)
+static struct placement *from_slots(struct slot *slots, int ranks)
 {
-    qsort(seats, (size_t)ranks, sizeof *seats, compare_seats);
-    struct placement *placement = with_leaders(from_sorted_seats(seats, ranks), seats);
-    free(seats);
+    qsort(slots, (size_t)ranks, sizeof *slots, compare_slots);
+    struct placement *placement = with_leaders(from_sorted_slots(slots, ranks), slots);
+    free(slots);
     return placement;
 }
 
 struct placement *placement_create(int ranks, const int *node_of, const int *switch_key)
 {
-    struct seat *seats = calloc((size_t)ranks, sizeof *seats);
-    if (!seats)
+    struct slot *slots = calloc((size_t)ranks, sizeof *slots);
+    if (!slots)
         return NULL;
     for (int rank = 0; rank < ranks; rank++)
-        seats[rank] = (struct seat){switch_key ? switch_key[node_of[rank]] : 0, node_of[rank], rank};
-    return from_seats(seats, ranks);
+        slots[rank] = (struct slot){switch_key ? switch_key[node_of[rank]] : 0, node_of[rank], rank};
+    return from_slots(slots, ranks);
 }
 
 struct placement *placement_create_regular(struct shape shape, int nodes_per_switch)
 {
     const int ranks = shape.nodes * shape.ppn;
-    struct seat *seats = calloc((size_t)ranks, sizeof *seats);
-    if (!seats)
+    struct slot *slots = calloc((size_t)ranks, sizeof *slots);
+    if (!slots)
         return NULL;
     for (int rank = 0; rank < ranks; rank++)
-        seats[rank] = (struct seat){rank / shape.ppn / nodes_per_switch, rank / shape.ppn, rank};
-    return from_seats(seats, ranks);
+        slots[rank] = (struct slot){rank / shape.ppn / nodes_per_switch, rank / shape.ppn, rank};
+    return from_slots(slots, ranks);
 }
 
 void placement_destroy(struct placement *placement)

@@ -14,7 +14,7 @@ static struct buffer buffer_in_form(enum area area, enum buffer_form form, size_
 struct problem problem_of_call(const struct method *method, const struct call *call,
                                const struct placement *placement, int rank)
 {
-    static const struct itinerary no_steps;
+    static const struct peer_schedule no_steps;
     const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
     return (struct problem){
         .rank = rank,
@@ -26,7 +26,7 @@ struct problem problem_of_call(const struct method *method, const struct call *c
         .element_bytes = call->reduction ? call->reduction->element_bytes : 1,
         .parameters = method->parameters,
         .placement = placement,
-        .itinerary = &no_steps,
+        .peer_schedule = &no_steps,
     };
 }
 

@@ -25,7 +25,7 @@ struct buffer {
 };
 
 /* One node's part of an exchange among nodes: for each step, where it sends and whence it receives, or -1. */
-struct itinerary {
+struct peer_schedule {
     int step_count;
     int *destinations, *sources;
 };
@@ -36,7 +36,7 @@ struct problem {
     size_t element_bytes;        /* spans are cut only at multiples of this */
     struct parameters parameters;
     const struct placement *placement;
-    const struct itinerary *itinerary; /* only for algorithms with NEED_TOPOLOGY */
+    const struct peer_schedule *peer_schedule; /* only for algorithms with NEED_TOPOLOGY */
 };
 
 enum step_kind { STEP_SEND, STEP_RECEIVE, STEP_WAIT, STEP_COPY, STEP_REDUCE, STEP_NODE };

@@ -22,38 +22,38 @@ static int *find_switch_keys(const struct plan_members *members)
     return keys;
 }
 
-struct layout *layout_create(int ranks, const int *node_of, const struct fabric *fabric, const int *hosts)
+struct topology *topology_create(int ranks, const int *node_of, const struct fabric *fabric, const int *hosts)
 {
     int nodes = 1;
     for (int rank = 0; rank < ranks; rank++)
         nodes = node_of[rank] < nodes ? nodes : node_of[rank] + 1;
-    struct layout *layout = calloc(1, sizeof *layout + (size_t)nodes * sizeof *layout->hosts);
+    struct topology *topology = calloc(1, sizeof *topology + (size_t)nodes * sizeof *topology->hosts);
     int *keys = find_switch_keys(&(struct plan_members){fabric, hosts, nodes});
-    struct placement *placement = layout && keys ? placement_create(ranks, node_of, keys) : NULL;
+    struct placement *placement = topology && keys ? placement_create(ranks, node_of, keys) : NULL;
     free(keys);
     if (!placement) {
-        free(layout);
+        free(topology);
         return NULL;
     }
     int known = 0;
     for (int node = 0; node < nodes; node++) {
-        layout->hosts[node] = fabric ? hosts[node_of[placement_member(placement, node, 0)]] : FABRIC_NONE;
-        known += fabric && fabric_leaf(fabric, layout->hosts[node]) != FABRIC_NONE;
+        topology->hosts[node] = fabric ? hosts[node_of[placement_member(placement, node, 0)]] : FABRIC_NONE;
+        known += fabric && fabric_leaf(fabric, topology->hosts[node]) != FABRIC_NONE;
     }
-    layout->placement = placement;
-    layout->members = (struct plan_members){fabric, layout->hosts, nodes};
-    layout->has_topology = known >= 2;
-    return layout;
+    topology->placement = placement;
+    topology->members = (struct plan_members){fabric, topology->hosts, nodes};
+    topology->has_topology = known >= 2;
+    return topology;
 }
 
-void layout_destroy(struct layout *layout)
+void topology_destroy(struct topology *topology)
 {
-    if (layout)
-        placement_destroy(layout->placement);
-    free(layout);
+    if (topology)
+        placement_destroy(topology->placement);
+    free(topology);
 }
 
-enum plan_kind layout_plan_kind(const struct algorithm *algorithm)
+enum plan_kind topology_plan_kind(const struct algorithm *algorithm)
 {
     enum plan_kind kind = algorithm->needs & NEED_TOPOLOGY ? 0 : PLAN_KIND_COUNT;
     while (kind < PLAN_KIND_COUNT && strstr(algorithm->name, plan_kind_name(kind)) != algorithm->name)
@@ -61,19 +61,20 @@ enum plan_kind layout_plan_kind(const struct algorithm *algorithm)
     return kind;
 }
 
-struct itinerary *itinerary_allocate(int step_count)
+struct peer_schedule *peer_schedule_allocate(int step_count)
 {
-    struct itinerary *itinerary = malloc(sizeof *itinerary + 2 * (size_t)step_count * sizeof(int));
-    if (itinerary)
-        *itinerary =
-            (struct itinerary){step_count, (int *)(itinerary + 1), (int *)(itinerary + 1) + step_count};
-    return itinerary;
+    struct peer_schedule *peer_schedule =
+        malloc(sizeof *peer_schedule + 2 * (size_t)step_count * sizeof(int));
+    if (peer_schedule)
+        *peer_schedule = (struct peer_schedule){step_count, (int *)(peer_schedule + 1),
+                                                (int *)(peer_schedule + 1) + step_count};
+    return peer_schedule;
 }
 
-struct itinerary *itinerary_of(const struct plan *plan, int node)
+struct peer_schedule *peer_schedule_of(const struct plan *plan, int node)
 {
-    struct itinerary *itinerary = itinerary_allocate(plan_step_count(plan));
-    if (itinerary)
-        plan_row(plan, node, itinerary->destinations, itinerary->sources);
-    return itinerary;
+    struct peer_schedule *peer_schedule = peer_schedule_allocate(plan_step_count(plan));
+    if (peer_schedule)
+        plan_row(plan, node, peer_schedule->destinations, peer_schedule->sources);
+    return peer_schedule;
 }

@@ -4,7 +4,7 @@
 #include "algos/schedule.h"
 #include "fabric/plan/plan.h"
 
-struct layout {
+struct topology {
     struct placement *placement;
     struct plan_members members; /* the nodes, as the placement numbers them */
     bool has_topology;           /* the fabric knows where at least two of them are */
@@ -13,15 +13,16 @@ struct layout {
 
 /* `node_of` is as for placement_create, and `hosts` has a host or FABRIC_NONE for each of its nodes. `fabric`
  * outlives the result; if it is NULL, `hosts` may be too. Returns NULL when out of memory. */
-struct layout *layout_create(int ranks, const int *node_of, const struct fabric *fabric, const int *hosts);
+struct topology *topology_create(int ranks, const int *node_of, const struct fabric *fabric,
+                                 const int *hosts);
 
 /* Accepts NULL. */
-void layout_destroy(struct layout *layout);
+void topology_destroy(struct topology *topology);
 
 /* An algorithm with NEED_TOPOLOGY follows the plan that its name begins with. PLAN_KIND_COUNT means none. */
-enum plan_kind layout_plan_kind(const struct algorithm *algorithm);
+enum plan_kind topology_plan_kind(const struct algorithm *algorithm);
 
 /* Both return one allocation, for free(), or NULL when out of memory. The first leaves the steps unset. Its
  * sources follow its destinations in memory. */
-struct itinerary *itinerary_allocate(int step_count);
-struct itinerary *itinerary_of(const struct plan *plan, int node);
+struct peer_schedule *peer_schedule_allocate(int step_count);
+struct peer_schedule *peer_schedule_of(const struct plan *plan, int node);

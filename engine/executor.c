@@ -227,9 +227,9 @@ static void need_scratch(struct schedule *schedule)
 int executor_run(struct team *team, const struct method *method, const struct call *call)
 {
     struct problem problem =
-        problem_of_call(method, call, locality_layout(team->locality)->placement, team->rank);
+        problem_of_call(method, call, locality_topology(team->locality)->placement, team->rank);
     if (method->algorithm->needs & NEED_TOPOLOGY)
-        problem.itinerary = locality_itinerary(team, method->algorithm, call->bytes);
+        problem.peer_schedule = locality_peer_schedule(team, method->algorithm, call->bytes);
     struct run run = {
         .schedule = {.take = take, .need_scratch = need_scratch},
         .team = team,

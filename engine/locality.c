@@ -5,7 +5,7 @@
 
 enum {
     GUID_CAPACITY = 32,
-    ITINERARY_TAG = 2,
+    PEER_SCHEDULE_TAG = 2,
     /* Planning takes about a microsecond for each pair of nodes, and may halve the time that the pair's data
      * takes at 100 Gbit/s. */
     REPAYING_BYTES_PER_NODE = 32 * KIB,
@@ -15,8 +15,8 @@ enum {
 };
 
 struct locality {
-    struct layout *layout;
-    struct itinerary *itineraries[PLAN_KIND_COUNT];
+    struct topology *topology;
+    struct peer_schedule *peer_schedules[PLAN_KIND_COUNT];
     size_t unplanned_bytes; /* that two nodes have exchanged while waiting for the routed plan */
     bool planned;
     struct team node; /* this node's ranks, as far as the shared-memory algorithms look */
@@ -55,12 +55,12 @@ static int find_own_host(const struct fabric *fabric)
 }
 
 /* Collective, but the result may be NULL on some ranks only. */
-static struct layout *find_layout(struct team *team, const struct fabric *fabric)
+static struct topology *find_topology(struct team *team, const struct fabric *fabric)
 {
     if (!fabric || team->shape.nodes == 1)
-        return layout_create(team->ranks, team->node_of, NULL, NULL);
+        return topology_create(team->ranks, team->node_of, NULL, NULL);
     int *hosts = malloc((size_t)team->shape.nodes * sizeof *hosts);
-    struct layout *layout = NULL;
+    struct topology *topology = NULL;
     if (team_agree(team, hosts != NULL) && hosts) {
         for (int node = 0; node < team->shape.nodes; node++)
             hosts[node] = FABRIC_NONE;
@@ -71,19 +71,19 @@ static struct layout *find_layout(struct team *team, const struct fabric *fabric
             hosts[team->node_of[team->rank]] = find_own_host(fabric);
         if (mpi.Allreduce(MPI_IN_PLACE, hosts, team->shape.nodes, mpi.INT, mpi.MAX, team->communicator) ==
             MPI_SUCCESS)
-            layout = layout_create(team->ranks, team->node_of, fabric, hosts);
+            topology = topology_create(team->ranks, team->node_of, fabric, hosts);
     }
     free(hosts);
-    return layout;
+    return topology;
 }
 
 static bool plan_shifts(struct locality *locality, int node)
 {
     for (enum plan_kind kind = PLAN_SORTED; kind <= PLAN_PADDED; kind++) {
-        struct plan *plan = plan_create(kind, &locality->layout->members);
-        locality->itineraries[kind] = plan ? itinerary_of(plan, node) : NULL;
+        struct plan *plan = plan_create(kind, &locality->topology->members);
+        locality->peer_schedules[kind] = plan ? peer_schedule_of(plan, node) : NULL;
         plan_free(plan);
-        if (!locality->itineraries[kind])
+        if (!locality->peer_schedules[kind])
             return false;
     }
     return true;
@@ -107,29 +107,29 @@ static bool prepare_node_phases(struct locality *locality)
 
 static bool prepare(struct locality *locality, const struct team *team)
 {
-    const struct placement *placement = locality->layout->placement;
+    const struct placement *placement = locality->topology->placement;
     const int node = placement->node_of[team->rank];
     locality->node = (struct team){.rank = placement_local_index(placement, team->rank),
                                    .ranks = placement_node_size(placement, node),
                                    .shm = team->shm};
-    return (!locality->layout->has_topology || plan_shifts(locality, node)) &&
+    return (!locality->topology->has_topology || plan_shifts(locality, node)) &&
            (!team->shm || placement->nodes == 1 || prepare_node_phases(locality));
 }
 
 struct locality *locality_create(struct team *team, const struct fabric *fabric)
 {
-    struct layout *layout = find_layout(team, fabric);
+    struct topology *topology = find_topology(team, fabric);
     struct locality *locality = calloc(1, sizeof *locality);
     if (locality)
-        locality->layout = layout;
+        locality->topology = topology;
     else
-        layout_destroy(layout);
-    const bool prepared = locality && layout && prepare(locality, team);
+        topology_destroy(topology);
+    const bool prepared = locality && topology && prepare(locality, team);
     if (!team_agree(team, prepared) || !prepared) {
         locality_destroy(locality);
         return NULL;
     }
-    if (layout->has_topology)
+    if (topology->has_topology)
         team->meets |= NEED_TOPOLOGY;
     return locality;
 }
@@ -139,29 +139,30 @@ void locality_destroy(struct locality *locality)
     if (!locality)
         return;
     for (enum plan_kind kind = 0; kind < PLAN_KIND_COUNT; kind++)
-        free(locality->itineraries[kind]);
-    layout_destroy(locality->layout);
+        free(locality->peer_schedules[kind]);
+    topology_destroy(locality->topology);
     free(locality);
 }
 
-const struct layout *locality_layout(const struct locality *locality)
+const struct topology *locality_topology(const struct locality *locality)
 {
-    return locality->layout;
+    return locality->topology;
 }
 
 /* Rank 0 passes the plan, and keeps its own row last. */
-static bool deal_itineraries(struct team *team, const struct plan *plan, struct itinerary *itinerary)
+static bool deal_peer_schedules(struct team *team, const struct plan *plan,
+                                struct peer_schedule *peer_schedule)
 {
-    const int count = 2 * itinerary->step_count;
+    const int count = 2 * peer_schedule->step_count;
     if (team->rank != 0)
-        return mpi.Recv(itinerary->destinations, count, mpi.INT, 0, ITINERARY_TAG, team->communicator,
+        return mpi.Recv(peer_schedule->destinations, count, mpi.INT, 0, PEER_SCHEDULE_TAG, team->communicator,
                         MPI_STATUS_IGNORE) == MPI_SUCCESS;
     bool sent = true;
     for (int rank = team->ranks - 1; rank >= 0; rank--) {
-        plan_row(plan, team->locality->layout->placement->node_of[rank], itinerary->destinations,
-                 itinerary->sources);
+        plan_row(plan, team->locality->topology->placement->node_of[rank], peer_schedule->destinations,
+                 peer_schedule->sources);
         if (rank > 0)
-            sent &= mpi.Send(itinerary->destinations, count, mpi.INT, rank, ITINERARY_TAG,
+            sent &= mpi.Send(peer_schedule->destinations, count, mpi.INT, rank, PEER_SCHEDULE_TAG,
                              team->communicator) == MPI_SUCCESS;
     }
     return sent;
@@ -171,25 +172,26 @@ static bool deal_itineraries(struct team *team, const struct plan *plan, struct 
 void locality_plan_routes(struct team *team)
 {
     struct locality *locality = team->locality;
-    if (locality->planned || !locality->layout->has_topology)
+    if (locality->planned || !locality->topology->has_topology)
         return;
     locality->planned = true;
-    struct plan *plan = team->rank == 0 ? plan_create(PLAN_ROUTED, &locality->layout->members) : NULL;
+    struct plan *plan = team->rank == 0 ? plan_create(PLAN_ROUTED, &locality->topology->members) : NULL;
     int step_count = plan ? plan_step_count(plan) : 0;
     const bool told = mpi.Bcast(&step_count, 1, mpi.INT, 0, team->communicator) == MPI_SUCCESS;
-    struct itinerary *itinerary = told && step_count ? itinerary_allocate(step_count) : NULL;
-    if (team_agree(team, itinerary != NULL) && itinerary &&
-        team_agree(team, deal_itineraries(team, plan, itinerary)))
-        locality->itineraries[PLAN_ROUTED] = itinerary;
+    struct peer_schedule *peer_schedule = told && step_count ? peer_schedule_allocate(step_count) : NULL;
+    if (team_agree(team, peer_schedule != NULL) && peer_schedule &&
+        team_agree(team, deal_peer_schedules(team, plan, peer_schedule)))
+        locality->peer_schedules[PLAN_ROUTED] = peer_schedule;
     else
-        free(itinerary);
+        free(peer_schedule);
     plan_free(plan);
 }
 
-const struct itinerary *locality_itinerary(struct team *team, const struct algorithm *algorithm, size_t bytes)
+const struct peer_schedule *locality_peer_schedule(struct team *team, const struct algorithm *algorithm,
+                                                   size_t bytes)
 {
     struct locality *locality = team->locality;
-    const enum plan_kind kind = layout_plan_kind(algorithm);
+    const enum plan_kind kind = topology_plan_kind(algorithm);
     if (kind == PLAN_KIND_COUNT)
         return NULL;
     if (kind == PLAN_ROUTED && !locality->planned) {
@@ -199,7 +201,7 @@ const struct itinerary *locality_itinerary(struct team *team, const struct algor
         if (locality->unplanned_bytes >= (size_t)team->shape.nodes * REPAYING_BYTES_PER_NODE)
             locality_plan_routes(team);
     }
-    return locality->itineraries[locality->itineraries[kind] ? kind : PLAN_PADDED];
+    return locality->peer_schedules[locality->peer_schedules[kind] ? kind : PLAN_PADDED];
 }
 
 int locality_run_on_node(struct team *team, enum collective collective, const struct call *call)

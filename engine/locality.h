@@ -11,13 +11,13 @@ struct locality *locality_create(struct team *team, const struct fabric *fabric)
 /* Local. Accepts NULL. */
 void locality_destroy(struct locality *locality);
 
-const struct layout *locality_layout(const struct locality *locality);
+const struct topology *locality_topology(const struct locality *locality);
 
 /* Collective, once for each call of an algorithm with NEED_TOPOLOGY: the itinerary to follow, if it has one.
  * Routes are planned once enough data has passed to repay that. Until then, above PLAN_MEMBER_LIMIT nodes, or
  * if planning fails on any rank, the leaf-padded shift stands in. */
-const struct itinerary *locality_itinerary(struct team *team, const struct algorithm *algorithm,
-                                           size_t bytes);
+const struct peer_schedule *locality_peer_schedule(struct team *team, const struct algorithm *algorithm,
+                                                   size_t bytes);
 
 /* Collective. Plans the routes now, unless there is no topology or it has been done. */
 void locality_plan_routes(struct team *team);

@@ -154,11 +154,11 @@ static int serve_locally(struct communicator *state, const struct arguments *a, 
     return passes ? serve_host(state, a) : device_run_staged(state, a);
 }
 
-static bool is_copied_whole(const struct layout *layout)
+static bool is_copied_whole(const struct typed_buffer *buffer)
 {
-    return layout->type.dense &&
-           (layout->form == BUFFER_NONE || datatype_find_predefined(layout->side.type) ||
-            gpu_is_one_piece(layout->side.address, layout->type.bytes));
+    return buffer->type.dense &&
+           (buffer->form == BUFFER_NONE || datatype_find_predefined(buffer->side.type) ||
+            gpu_is_one_piece(buffer->side.address, buffer->type.bytes));
 }
 
 /* False unless the call is valid and its types are dense. */
@@ -167,9 +167,10 @@ static bool describe(struct communicator *state, const struct arguments *a, enum
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
     const int rank = state->rank, ranks = state->ranks;
-    struct layout input, output;
-    if (!serve_lay_out(state, a, &input, &output) || !is_copied_whole(&input) || !is_copied_whole(&output) ||
-        serve_lacks_address(&input, a->large, ranks) || serve_lacks_address(&output, a->large, ranks))
+    struct typed_buffer input, output;
+    if (!serve_resolve_buffers(state, a, &input, &output) || !is_copied_whole(&input) ||
+        !is_copied_whole(&output) || serve_lacks_address(&input, a->large, ranks) ||
+        serve_lacks_address(&output, a->large, ranks))
         return false;
     const size_t input_bytes = serve_own_bytes(&input, a->large, rank);
     const size_t output_bytes = serve_own_bytes(&output, a->large, rank);

@@ -51,24 +51,24 @@ ALWAYS_INLINE const struct datatype *serve_measure(struct communicator *state, c
 }
 
 ALWAYS_INLINE bool serve_describe(struct communicator *state, enum buffer_form form, struct side side,
-                                  struct layout *layout)
+                                  struct typed_buffer *buffer)
 {
     const struct datatype *type = datatype_find(&state->datatypes, side.type, &state->team->communicator);
     if (type)
-        *layout = (struct layout){form, side, *type};
+        *buffer = (struct typed_buffer){form, side, *type};
     return type != NULL;
 }
 
-ALWAYS_INLINE struct layout serve_own_block(const struct layout *whole, bool large, int rank)
+ALWAYS_INLINE struct typed_buffer serve_own_block(const struct typed_buffer *whole, bool large, int rank)
 {
-    const struct side side = {.address = layout_address(whole, large, rank),
-                              .count = layout_count(whole, large, rank)};
-    return (struct layout){BUFFER_ONE, side, whole->type};
+    const struct side side = {.address = typed_buffer_address(whole, large, rank),
+                              .count = typed_buffer_count(whole, large, rank)};
+    return (struct typed_buffer){BUFFER_ONE, side, whole->type};
 }
 
 /* Resolves MPI_IN_PLACE. False if a type is invalid. */
-ALWAYS_INLINE bool serve_lay_out(struct communicator *state, const struct arguments *a, struct layout *input,
-                                 struct layout *output)
+ALWAYS_INLINE bool serve_resolve_buffers(struct communicator *state, const struct arguments *a,
+                                         struct typed_buffer *input, struct typed_buffer *output)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
     const int rank = state->rank;
@@ -79,7 +79,7 @@ ALWAYS_INLINE bool serve_lay_out(struct communicator *state, const struct argume
         receive.count = side_count(&send, a->large, rank);
     if (send_in_place && traits->reduces)
         send.address = receive.address;
-    *input = *output = (struct layout){BUFFER_NONE, .type.dense = true};
+    *input = *output = (struct typed_buffer){BUFFER_NONE, .type.dense = true};
     if (arguments_have_output(a, rank) && !receive_in_place &&
         !serve_describe(state, traits->output, receive, output))
         return false;
@@ -92,26 +92,26 @@ ALWAYS_INLINE bool serve_lay_out(struct communicator *state, const struct argume
     return true;
 }
 
-ALWAYS_INLINE size_t serve_own_bytes(const struct layout *layout, bool large, int rank)
+ALWAYS_INLINE size_t serve_own_bytes(const struct typed_buffer *buffer, bool large, int rank)
 {
-    return (size_t)layout_count(layout, large, rank) * layout->type.bytes;
+    return (size_t)typed_buffer_count(buffer, large, rank) * buffer->type.bytes;
 }
 
-ALWAYS_INLINE bool serve_lacks_address(const struct layout *layout, bool large, int ranks)
+ALWAYS_INLINE bool serve_lacks_address(const struct typed_buffer *buffer, bool large, int ranks)
 {
-    if (layout->side.address || layout->form == BUFFER_NONE || !layout->type.dense)
+    if (buffer->side.address || buffer->form == BUFFER_NONE || !buffer->type.dense)
         return false;
-    for (int rank = 0; layout->form == BUFFER_VARYING && rank < ranks; rank++)
-        if (layout_count(layout, large, rank) &&
-            !(layout->side.displacements && layout_address(layout, large, rank)))
+    for (int rank = 0; buffer->form == BUFFER_VARYING && rank < ranks; rank++)
+        if (typed_buffer_count(buffer, large, rank) &&
+            !(buffer->side.displacements && typed_buffer_address(buffer, large, rank)))
             return true;
-    return layout->form != BUFFER_VARYING && layout->side.count;
+    return buffer->form != BUFFER_VARYING && buffer->side.count;
 }
 
 /* Passing one buffer twice, instead of MPI_IN_PLACE, is erroneous. Where the MPI lets it through, only some
  * ranks may be doing it, so there it is served as the in-place call that was meant. */
-ALWAYS_INLINE bool serve_is_refused_alias(const struct arguments *a, const struct layout *input,
-                                          const struct layout *output, int rank)
+ALWAYS_INLINE bool serve_is_refused_alias(const struct arguments *a, const struct typed_buffer *input,
+                                          const struct typed_buffer *output, int rank)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
     if (a->collective == COLLECTIVE_BCAST || a->collective == COLLECTIVE_ALLTOALLV ||
@@ -126,25 +126,26 @@ ALWAYS_INLINE bool serve_is_refused_alias(const struct arguments *a, const struc
 #else
     const bool whole = traits->reduces || traits->input == traits->output;
     return (whole || traits->input == BUFFER_ONE ? input->side.address
-                                                 : layout_address(input, a->large, rank)) ==
+                                                 : typed_buffer_address(input, a->large, rank)) ==
                (whole || traits->output == BUFFER_ONE ? output->side.address
-                                                      : layout_address(output, a->large, rank)) &&
+                                                      : typed_buffer_address(output, a->large, rank)) &&
            input->type.handle == output->type.handle && serve_own_bytes(output, a->large, rank);
 #endif
 }
 
-ALWAYS_INLINE char *serve_dense_side(const struct layout *layout, bool large, int ranks, struct block *blocks,
-                                     const struct block **call_blocks)
+ALWAYS_INLINE char *serve_dense_side(const struct typed_buffer *buffer, bool large, int ranks,
+                                     struct block *blocks, const struct block **call_blocks)
 {
-    if (layout->form != BUFFER_VARYING)
-        return layout->side.address;
+    if (buffer->form != BUFFER_VARYING)
+        return buffer->side.address;
     *call_blocks = blocks;
-    return layout->type.dense ? layout_dense_blocks(layout, large, ranks, blocks) : NULL;
+    return buffer->type.dense ? typed_buffer_dense_blocks(buffer, large, ranks, blocks) : NULL;
 }
 
 /* The call, as far as its sides are dense. */
 ALWAYS_INLINE struct call serve_dense_call(struct communicator *state, const struct arguments *a,
-                                           const struct layout *input, const struct layout *output)
+                                           const struct typed_buffer *input,
+                                           const struct typed_buffer *output)
 {
     const bool by_input = input->form == BUFFER_ONE || output->form == BUFFER_NONE;
     struct call call = {.bytes = by_input ? serve_own_bytes(input, a->large, state->rank)
@@ -175,8 +176,8 @@ ALWAYS_INLINE int serve_by_algorithm(struct communicator *state, const struct ar
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
     const int rank = state->rank, ranks = state->ranks;
-    struct layout input, output;
-    if (!arguments_are_plausible(a, rank, ranks) || !serve_lay_out(state, a, &input, &output) ||
+    struct typed_buffer input, output;
+    if (!arguments_are_plausible(a, rank, ranks) || !serve_resolve_buffers(state, a, &input, &output) ||
         serve_lacks_address(&input, a->large, ranks) || serve_lacks_address(&output, a->large, ranks) ||
         serve_is_refused_alias(a, &input, &output, rank))
         return serve_native(state, a, FALLBACK_INVALID, observed);
@@ -199,11 +200,11 @@ ALWAYS_INLINE int serve_by_algorithm(struct communicator *state, const struct ar
         status = team_run(state->team, &rule->method, &call);
     } else {
         /* Copies, so that the dense path need not keep the originals in memory. */
-        const struct layout layouts[] = {input, output};
+        const struct typed_buffer buffers[] = {input, output};
         const bool holds_source =
             a->collective == COLLECTIVE_BCAST ? rank == a->root : arguments_receive_in_place(a, rank);
-        status =
-            layout_run_packed(state, &rule->method, &call, &layouts[0], &layouts[1], a->large, !holds_source);
+        status = typed_buffer_run_packed(state, &rule->method, &call, &buffers[0], &buffers[1], a->large,
+                                         !holds_source);
     }
     return serve_conclude(state, a, rule, status, observed);
 }

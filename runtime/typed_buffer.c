@@ -8,14 +8,14 @@ enum { PIECE_BYTES = 1 << 30, PACKING_TAG = 32766 };
 
 struct packer {
     const struct team *team;
-    const struct layout *layout;
+    const struct typed_buffer *buffer;
     bool large, packing;
 };
 
 /* MPI_Pack cannot count one element this long, but a message to oneself can carry it. */
 static int convert_long_element(const struct packer *packer, char *typed, char *packed, size_t bytes)
 {
-    MPI_Datatype type = packer->layout->type.handle, packed_type;
+    MPI_Datatype type = packer->buffer->type.handle, packed_type;
     const int self = packer->team->rank;
     int status = long_type_create(bytes, mpi.PACKED, &packed_type);
     if (status != MPI_SUCCESS)
@@ -43,7 +43,7 @@ static int convert_piece(const struct packer *packer, char *typed, int count, ch
 {
     if (bytes > INT_MAX)
         return convert_long_element(packer, typed, packed, bytes);
-    MPI_Datatype type = packer->layout->type.handle;
+    MPI_Datatype type = packer->buffer->type.handle;
     char *base = typed ? typed : packed;
     int position = 0, status = typed ? MPI_SUCCESS : rebase(&type, &count, base);
     if (status != MPI_SUCCESS)
@@ -59,7 +59,7 @@ static int convert_piece(const struct packer *packer, char *typed, int count, ch
 
 static int convert(const struct packer *packer, char *typed, size_t count, char *packed)
 {
-    const struct datatype *type = &packer->layout->type;
+    const struct datatype *type = &packer->buffer->type;
     const size_t most = type->bytes && type->bytes < PIECE_BYTES ? PIECE_BYTES / type->bytes : 1;
     int status = MPI_SUCCESS;
     for (size_t done = 0; type->bytes && done < count && status == MPI_SUCCESS; done += most) {
@@ -70,43 +70,46 @@ static int convert(const struct packer *packer, char *typed, size_t count, char 
     return status;
 }
 
-static size_t fixed_count(const struct layout *layout, int ranks)
+static size_t fixed_count(const struct typed_buffer *buffer, int ranks)
 {
-    return (size_t)layout->side.count * (layout->form == BUFFER_EACH ? (size_t)ranks : 1);
+    return (size_t)buffer->side.count * (buffer->form == BUFFER_EACH ? (size_t)ranks : 1);
 }
 
 static int convert_side(const struct packer *packer, char *packed, const struct block *blocks)
 {
-    const struct layout *layout = packer->layout;
-    if (layout->form != BUFFER_VARYING)
-        return convert(packer, layout->side.address, fixed_count(layout, packer->team->ranks), packed);
+    const struct typed_buffer *buffer = packer->buffer;
+    if (buffer->form != BUFFER_VARYING)
+        return convert(packer, buffer->side.address, fixed_count(buffer, packer->team->ranks), packed);
     int status = MPI_SUCCESS;
     for (int rank = 0; rank < packer->team->ranks && status == MPI_SUCCESS; rank++)
-        status = convert(packer, layout_address(layout, packer->large, rank),
-                         (size_t)layout_count(layout, packer->large, rank), packed + blocks[rank].offset);
+        status =
+            convert(packer, typed_buffer_address(buffer, packer->large, rank),
+                    (size_t)typed_buffer_count(buffer, packer->large, rank), packed + blocks[rank].offset);
     return status;
 }
 
-static bool needs_packing(const struct layout *layout)
+static bool needs_packing(const struct typed_buffer *buffer)
 {
-    return layout->form != BUFFER_NONE && !layout->type.dense;
+    return buffer->form != BUFFER_NONE && !buffer->type.dense;
 }
 
 /* The length of a side once packed; a varying side's blocks then follow one another. */
-static size_t plan_side(const struct layout *layout, bool large, int ranks, struct block *blocks)
+static size_t plan_side(const struct typed_buffer *buffer, bool large, int ranks, struct block *blocks)
 {
-    if (!needs_packing(layout))
+    if (!needs_packing(buffer))
         return 0;
-    if (layout->form != BUFFER_VARYING)
-        return fixed_count(layout, ranks) * layout->type.bytes;
+    if (buffer->form != BUFFER_VARYING)
+        return fixed_count(buffer, ranks) * buffer->type.bytes;
     size_t offset = 0;
     for (int rank = 0; rank < ranks; offset += blocks[rank++].bytes)
-        blocks[rank] = (struct block){offset, (size_t)layout_count(layout, large, rank) * layout->type.bytes};
+        blocks[rank] =
+            (struct block){offset, (size_t)typed_buffer_count(buffer, large, rank) * buffer->type.bytes};
     return offset;
 }
 
-int layout_run_packed(struct communicator *state, const struct method *method, struct call *call,
-                      const struct layout *input, const struct layout *output, bool large, bool unpack)
+int typed_buffer_run_packed(struct communicator *state, const struct method *method, struct call *call,
+                            const struct typed_buffer *input, const struct typed_buffer *output, bool large,
+                            bool unpack)
 {
     struct team *team = state->team;
     struct block *input_blocks = state->blocks, *output_blocks = state->blocks + team->ranks;

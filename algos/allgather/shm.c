@@ -14,16 +14,16 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 {
     (void)parameters;
     struct shm *shm = team->shm;
-    struct direct direct;
-    if (direct_begin(&direct, shm, call)) {
+    struct cma cma;
+    if (cma_begin(&cma, shm, call)) {
         copy_unless_in_place(call->output + shm_block(call->output_blocks, call->bytes, shm->rank).offset,
                              call->input, call->bytes);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
             const struct block block = shm_block(call->output_blocks, call->bytes, peer);
-            direct_read(&direct, peer, 0, call->output + block.offset, block.bytes);
+            cma_read(&cma, peer, 0, call->output + block.offset, block.bytes);
         }
-        if (direct_end(&direct))
+        if (cma_end(&cma))
             return MPI_SUCCESS;
     }
     return run_chunked(team, call, &shm_fallback_parameters);

@@ -41,7 +41,7 @@ SHM_RUN int run_tree(struct team *team, const struct call *call, const struct pa
 static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    sliced_reduce_directly(team->shm, call, true);
+    sliced_reduce_by_cma(team->shm, call, true);
     return MPI_SUCCESS;
 }
 

@@ -51,27 +51,27 @@ static void keep_in_step(struct schedule *schedule, const struct problem *proble
     schedule_wait(schedule);
 }
 
-static void follow_itinerary(struct schedule *schedule, const struct problem *problem, bool in_lockstep)
+static void follow_peer_schedule(struct schedule *schedule, const struct problem *problem, bool in_lockstep)
 {
-    const struct itinerary *itinerary = problem->itinerary;
+    const struct peer_schedule *peer_schedule = problem->peer_schedule;
     const int home = node_view_of(problem).node;
     meet_nodes(schedule, problem, home, home);
-    for (int step = 0; step < itinerary->step_count; step++) {
+    for (int step = 0; step < peer_schedule->step_count; step++) {
         if (in_lockstep && step > 0)
             keep_in_step(schedule, problem);
-        meet_nodes(schedule, problem, itinerary->destinations[step], itinerary->sources[step]);
+        meet_nodes(schedule, problem, peer_schedule->destinations[step], peer_schedule->sources[step]);
     }
     exchange_finish(schedule, problem);
 }
 
 static void generate(struct schedule *schedule, const struct problem *problem)
 {
-    follow_itinerary(schedule, problem, false);
+    follow_peer_schedule(schedule, problem, false);
 }
 
 static void generate_in_lockstep(struct schedule *schedule, const struct problem *problem)
 {
-    follow_itinerary(schedule, problem, true);
+    follow_peer_schedule(schedule, problem, true);
 }
 
 #define PLANNED .needs = NEED_SEVERAL_NODES | NEED_TOPOLOGY

@@ -14,17 +14,17 @@ static int run_direct(struct team *team, const struct call *call, const struct p
     (void)parameters;
     struct shm *shm = team->shm;
     const size_t own_offset = shm->rank * call->bytes;
-    struct direct direct;
-    if (direct_begin(&direct, shm, call)) {
-        if (direct_any_in_place(&direct)) {
-            round_close(&direct.round);
+    struct cma cma;
+    if (cma_begin(&cma, shm, call)) {
+        if (cma_any_in_place(&cma)) {
+            round_close(&cma.round);
         } else {
             copy_bytes(call->output + own_offset, call->input + own_offset, call->bytes);
             for (int distance = 1; distance < shm->ranks; distance++) {
                 const int peer = shm_behind(shm, distance);
-                direct_read(&direct, peer, own_offset, call->output + peer * call->bytes, call->bytes);
+                cma_read(&cma, peer, own_offset, call->output + peer * call->bytes, call->bytes);
             }
-            if (direct_end(&direct))
+            if (cma_end(&cma))
                 return MPI_SUCCESS;
         }
     }

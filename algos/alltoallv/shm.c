@@ -7,26 +7,26 @@
 #include "algos/shm/entry.h"
 
 enum {
-    LETTER_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES,
+    DESCRIPTOR_BYTES = 10 * SHM_LINE_PAYLOAD_BYTES,
     SHORTEST_STREAMED_BYTES = 8 << 10,
     SHORTEST_BYPASSING_BYTES = 4 << 20, /* of a block times the ranks: an output that outgrows the cache */
 };
 
-struct envelope {
+struct header {
     uint64_t bytes;
-    uint64_t longest_chunked_bytes : 63, any_direct : 1; /* over all of the writer's blocks */
+    uint64_t longest_chunked_bytes : 63, any_cma : 1; /* over all of the writer's blocks */
 };
 
-struct letter {
-    struct envelope envelope;
-    char content[LETTER_BYTES - sizeof(struct envelope)];
+struct descriptor {
+    struct header header;
+    char content[DESCRIPTOR_BYTES - sizeof(struct header)];
 };
 
 struct exchange {
     struct shm *shm;
     const struct call *call;
     size_t short_bytes, eager_bytes, chunk_bytes, stream_from_bytes, bypass_from_bytes;
-    struct envelope all; /* what the letters so far say together */
+    struct header all; /* what the letters so far say together */
     bool failed, mismatched;
 };
 
@@ -52,9 +52,9 @@ static inline bool is_chunked(const struct exchange *exchange, size_t bytes)
     return bytes > exchange->short_bytes && bytes <= exchange->eager_bytes;
 }
 
-static inline size_t letter_bytes(const struct exchange *exchange, size_t bytes)
+static inline size_t descriptor_bytes(const struct exchange *exchange, size_t bytes)
 {
-    return sizeof(struct envelope) + (bytes <= exchange->short_bytes ? bytes : sizeof(char *));
+    return sizeof(struct header) + (bytes <= exchange->short_bytes ? bytes : sizeof(char *));
 }
 
 static inline void write_chunk(const struct exchange *exchange, const struct shm_round *round, int part,
@@ -76,58 +76,58 @@ static inline void deliver(const struct exchange *exchange, size_t block_bytes, 
         (block_bytes >= exchange->bypass_from_bytes ? copy_streaming : copy_bytes)(target, source, bytes);
 }
 
-static inline void send_letters(struct exchange *exchange, const struct shm_round *round)
+static inline void send_descriptors(struct exchange *exchange, const struct shm_round *round)
 {
     const struct shm *shm = exchange->shm;
     for (int distance = 1; distance < shm->ranks; distance++) {
         const size_t bytes = outgoing(exchange, shm_ahead(shm, distance)).bytes;
         if (bytes > exchange->eager_bytes)
-            exchange->all.any_direct = true;
+            exchange->all.any_cma = true;
         else if (bytes > exchange->all.longest_chunked_bytes)
             exchange->all.longest_chunked_bytes = bytes;
     }
-    struct letter letter;
-    letter.envelope = exchange->all;
+    struct descriptor descriptor;
+    descriptor.header = exchange->all;
     for (int distance = 1; distance < shm->ranks; distance++) {
         const struct block block = outgoing(exchange, shm_ahead(shm, distance));
         const char *source = block.bytes ? exchange->call->input + block.offset : NULL;
-        letter.envelope.bytes = block.bytes;
+        descriptor.header.bytes = block.bytes;
         if (block.bytes <= exchange->short_bytes)
-            copy_unless_in_place(letter.content, source, block.bytes);
+            copy_unless_in_place(descriptor.content, source, block.bytes);
         else
-            memcpy(letter.content, &source, sizeof source);
+            memcpy(descriptor.content, &source, sizeof source);
         if (is_chunked(exchange, block.bytes))
             write_chunk(exchange, round, distance - 1, block, 0);
-        inline_put(round, distance - 1, (const char *)&letter, letter_bytes(exchange, block.bytes));
+        inline_put(round, distance - 1, (const char *)&descriptor, descriptor_bytes(exchange, block.bytes));
     }
 }
 
-static inline void receive_letter(struct exchange *exchange, const struct shm_round *round, int distance)
+static inline void receive_descriptor(struct exchange *exchange, const struct shm_round *round, int distance)
 {
     const int peer = shm_behind(exchange->shm, distance);
     const struct block block = incoming(exchange, peer);
-    struct envelope envelope;
-    memcpy(&envelope, inline_view(round, peer, distance - 1, sizeof envelope), sizeof envelope);
-    exchange->all.any_direct |= envelope.any_direct;
-    if (envelope.longest_chunked_bytes > exchange->all.longest_chunked_bytes)
-        exchange->all.longest_chunked_bytes = envelope.longest_chunked_bytes;
+    struct header header;
+    memcpy(&header, inline_view(round, peer, distance - 1, sizeof header), sizeof header);
+    exchange->all.any_cma |= header.any_cma;
+    if (header.longest_chunked_bytes > exchange->all.longest_chunked_bytes)
+        exchange->all.longest_chunked_bytes = header.longest_chunked_bytes;
     /* MPI wants equal lengths, but libraries accept room to spare, and programs rely on that. */
-    exchange->mismatched |= envelope.bytes > block.bytes;
-    if (envelope.bytes == 0 || envelope.bytes > block.bytes)
+    exchange->mismatched |= header.bytes > block.bytes;
+    if (header.bytes == 0 || header.bytes > block.bytes)
         return;
     char *target = exchange->call->output + block.offset;
     const char *content =
-        inline_view(round, peer, distance - 1, letter_bytes(exchange, envelope.bytes)) + sizeof envelope;
-    if (envelope.bytes <= exchange->short_bytes) {
-        copy_unless_in_place(target, content, envelope.bytes);
-    } else if (envelope.bytes <= exchange->eager_bytes) {
-        deliver(exchange, envelope.bytes, target, round_part(round, SHM_BULK, peer, distance - 1),
-                least_of(envelope.bytes, exchange->chunk_bytes));
-        exchange->shm->expected_bytes[peer] = envelope.bytes;
+        inline_view(round, peer, distance - 1, descriptor_bytes(exchange, header.bytes)) + sizeof header;
+    if (header.bytes <= exchange->short_bytes) {
+        copy_unless_in_place(target, content, header.bytes);
+    } else if (header.bytes <= exchange->eager_bytes) {
+        deliver(exchange, header.bytes, target, round_part(round, SHM_BULK, peer, distance - 1),
+                least_of(header.bytes, exchange->chunk_bytes));
+        exchange->shm->expected_bytes[peer] = header.bytes;
     } else {
         const char *source;
         memcpy(&source, content, sizeof source);
-        exchange->failed |= !direct_read_address(exchange->shm, peer, source, target, envelope.bytes);
+        exchange->failed |= !cma_read_address(exchange->shm, peer, source, target, header.bytes);
     }
 }
 
@@ -142,7 +142,7 @@ static void exchange_later_chunks(const struct exchange *exchange)
             const struct block block = outgoing(exchange, shm_ahead(shm, distance));
             if (is_chunked(exchange, block.bytes) && offset < block.bytes) {
                 write_chunk(exchange, &round, distance - 1, block, offset);
-                round_stamp(&round, round_own_part(&round, SHM_LINES, distance - 1));
+                round_publish(&round, round_own_part(&round, SHM_LINES, distance - 1));
             }
         }
         for (int distance = 1; distance < shm->ranks; distance++) {
@@ -161,9 +161,9 @@ static inline void exchange_blocks(struct exchange *exchange)
 {
     struct shm *shm = exchange->shm;
     struct shm_round round;
-    round_open(&round, shm, shm->ranks - 1, inline_lines(letter_bytes(exchange, exchange->short_bytes)),
+    round_open(&round, shm, shm->ranks - 1, inline_lines(descriptor_bytes(exchange, exchange->short_bytes)),
                exchange->chunk_bytes);
-    send_letters(exchange, &round);
+    send_descriptors(exchange, &round);
     const struct block from = outgoing(exchange, shm->rank), to = incoming(exchange, shm->rank);
     exchange->mismatched = from.bytes > to.bytes;
     if (from.bytes && !exchange->mismatched)
@@ -171,7 +171,7 @@ static inline void exchange_blocks(struct exchange *exchange)
                 from.bytes);
     for (int distance = 1; distance < shm->ranks; distance++) {
         shm->expected_bytes[shm_behind(shm, distance)] = 0;
-        receive_letter(exchange, &round, distance);
+        receive_descriptor(exchange, &round, distance);
     }
     round_close(&round);
     exchange_later_chunks(exchange);
@@ -184,14 +184,14 @@ SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const 
         struct exchange exchange = {
             .shm = shm,
             .call = call,
-            .short_bytes = least_of(LETTER_BYTES, shm->inline_part_bytes) - sizeof(struct envelope),
+            .short_bytes = least_of(DESCRIPTOR_BYTES, shm->inline_part_bytes) - sizeof(struct header),
             .eager_bytes = shm->single_copy ? parameters->value[PARAMETER_EAGER] : SIZE_MAX,
             .chunk_bytes = medium_chunk_bytes(&bulk_medium, shm, true, parameters),
             .stream_from_bytes = stream_from_bytes,
             .bypass_from_bytes = bypass_from_bytes,
         };
         exchange_blocks(&exchange);
-        if (!exchange.all.any_direct || direct_conclude(shm, exchange.failed))
+        if (!exchange.all.any_cma || cma_conclude(shm, exchange.failed))
             return exchange.mismatched ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
     }
 }

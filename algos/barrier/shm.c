@@ -9,7 +9,7 @@ bool shm_any(struct shm *shm, int radix, bool flag)
         round_open(&round, shm, 1, 1, 0);
         struct shm_line *line = round_own_part(&round, SHM_LINES, 0);
         line->payload[0] = (char)flag;
-        round_stamp(&round, line);
+        round_publish(&round, line);
         for (int distance = span; distance < span * radix && distance < shm->ranks; distance += span)
             flag |= *round_await(&round, round_part(&round, SHM_LINES, shm_behind(shm, distance), 0)) != 0;
         round_close(&round);

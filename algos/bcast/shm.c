@@ -13,16 +13,15 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 {
     (void)parameters;
     struct shm *shm = team->shm;
-    struct direct direct;
-    if (direct_begin(&direct, shm, call)) {
+    struct cma cma;
+    if (cma_begin(&cma, shm, call)) {
         const size_t pushed_bytes = shm_slice(shm, call->bytes, 0).bytes;
         if (shm->rank != call->root)
-            direct_read(&direct, call->root, pushed_bytes, call->output + pushed_bytes,
-                        call->bytes - pushed_bytes);
+            cma_read(&cma, call->root, pushed_bytes, call->output + pushed_bytes, call->bytes - pushed_bytes);
         else
             for (int distance = 1; distance < shm->ranks; distance++)
-                direct_write(&direct, shm_ahead(shm, distance), 0, call->input, pushed_bytes);
-        if (direct_end(&direct))
+                cma_write(&cma, shm_ahead(shm, distance), 0, call->input, pushed_bytes);
+        if (cma_end(&cma))
             return MPI_SUCCESS;
     }
     return run_chunked(team, call, &shm_fallback_parameters);

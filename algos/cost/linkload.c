@@ -48,7 +48,7 @@ static bool start(struct simulation *simulation, const struct simulated_message 
     struct model *model = (struct model *)simulation;
     if (message->step.kind != STEP_SEND)
         return true;
-    const int *node_of = simulation->layout->placement->node_of;
+    const int *node_of = simulation->topology->placement->node_of;
     const int rank = message->rank, from = node_of[rank], to = node_of[message->step.peer];
     if (from == to) {
         *message->note = model->clocks[rank] + model->latency / NODE_HOPS_PER_LATENCY;
@@ -88,7 +88,7 @@ static bool meet(struct simulation *simulation, int node, const struct step *ste
 {
     (void)steps;
     struct model *model = (struct model *)simulation;
-    const struct placement *placement = simulation->layout->placement;
+    const struct placement *placement = simulation->topology->placement;
     uint64_t latest = 0;
     for (int index = 0; index < placement_node_size(placement, node); index++)
         advance(&latest, model->clocks[placement_member(placement, node, index)]);
@@ -110,32 +110,33 @@ static void count_step(struct schedule *schedule, const struct step *step)
 
 /* Judged by a node halfway along, since the root of a linear algorithm is not typical. The leaf-padded shift
  * stands for any plan. */
-static bool is_small_enough(const struct method *method, const struct call *call, const struct layout *layout)
+static bool is_small_enough(const struct method *method, const struct call *call,
+                            const struct topology *topology)
 {
-    const struct placement *placement = layout->placement;
+    const struct placement *placement = topology->placement;
     const int node = placement->nodes / 2;
     const size_t limit = STEP_LIMIT / (size_t)placement->nodes;
-    struct plan *plan = plan_create(PLAN_PADDED, &layout->members);
-    struct itinerary *itinerary = plan ? itinerary_of(plan, node) : NULL;
+    struct plan *plan = plan_create(PLAN_PADDED, &topology->members);
+    struct peer_schedule *peer_schedule = plan ? peer_schedule_of(plan, node) : NULL;
     plan_free(plan);
-    if (!itinerary)
+    if (!peer_schedule)
         return false;
     size_t steps = 0;
     for (int index = 0; index < placement_node_size(placement, node) && steps <= limit; index++) {
         struct problem problem =
             problem_of_call(method, call, placement, placement_member(placement, node, index));
-        problem.itinerary = itinerary;
+        problem.peer_schedule = peer_schedule;
         struct step_counter counter = {.schedule.take = count_step};
         method->algorithm->generate(&counter.schedule, &problem);
         steps += counter.steps;
     }
-    free(itinerary);
+    free(peer_schedule);
     return steps <= limit;
 }
 
 static bool run(struct model *model, double *seconds)
 {
-    const size_t ranks = (size_t)model->simulation.layout->placement->ranks;
+    const size_t ranks = (size_t)model->simulation.topology->placement->ranks;
     const size_t count = 2 * ranks + (size_t)model->routes->link_count;
     uint64_t *times = calloc(count, sizeof *times), longest = 0;
     if (!times)
@@ -152,10 +153,10 @@ static bool run(struct model *model, double *seconds)
     return succeeded;
 }
 
-bool linkload_seconds(const struct method *method, const struct layout *layout, size_t bytes,
+bool linkload_seconds(const struct method *method, const struct topology *topology, size_t bytes,
                       struct link_speed speed, double *seconds)
 {
-    const struct placement *placement = layout->placement;
+    const struct placement *placement = topology->placement;
     if (!method->algorithm->generate || placement->nodes > PLAN_MEMBER_LIMIT || !(speed.bytes_per_second > 0))
         return false;
     /* Where every rank has a block in flight, cutting the blocks changes neither the path nor the loads. */
@@ -172,12 +173,12 @@ bool linkload_seconds(const struct method *method, const struct layout *layout, 
     }
     struct error error;
     struct model model = {
-        .simulation = {&coarse, layout, calls, &error, 1, start, deliver, finish, compute, meet},
+        .simulation = {&coarse, topology, calls, &error, 1, start, deliver, finish, compute, meet},
         .picoseconds_per_byte = 1e12 / speed.bytes_per_second,
         .latency = (uint64_t)(speed.latency_seconds * 1e12),
     };
-    if (blocks && calls && is_small_enough(&coarse, calls, layout))
-        model.routes = route_map_create(&layout->members);
+    if (blocks && calls && is_small_enough(&coarse, calls, topology))
+        model.routes = route_map_create(&topology->members);
     const bool estimated = model.routes && run(&model, seconds);
     route_map_free(model.routes);
     free(calls);

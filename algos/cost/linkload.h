@@ -14,5 +14,5 @@ struct link_speed {
  * with blocks of that size). The same on every rank. False if there is no estimate: for an algorithm that is
  * not a generator, a schedule of more than four million steps, over PLAN_MEMBER_LIMIT nodes, or out of
  * memory. */
-bool linkload_seconds(const struct method *method, const struct layout *layout, size_t bytes,
+bool linkload_seconds(const struct method *method, const struct topology *topology, size_t bytes,
                       struct link_speed speed, double *seconds);

@@ -33,10 +33,10 @@ struct world {
     uint64_t *ready;      /* a bit for each actor */
     int ready_count;
     char *stacks;
-    struct itinerary **itineraries; /* for each node */
-    struct flight **channels;       /* unmatched ends, oldest first, hashed by sender and receiver */
-    struct step *node_steps;        /* for each position */
-    int *arrivals;                  /* for each node */
+    struct peer_schedule **peer_schedules; /* for each node */
+    struct flight **channels;              /* unmatched ends, oldest first, hashed by sender and receiver */
+    struct step *node_steps;               /* for each position */
+    int *arrivals;                         /* for each node */
     struct flight *spare_flights;
     ucontext_t scheduler;
 };
@@ -225,16 +225,16 @@ static bool advance(struct actor *actor)
     return succeeded;
 }
 
-static bool plan_itineraries(struct world *world)
+static bool plan_peer_schedules(struct world *world)
 {
-    const enum plan_kind kind = layout_plan_kind(world->simulation->method->algorithm);
+    const enum plan_kind kind = topology_plan_kind(world->simulation->method->algorithm);
     if (kind == PLAN_KIND_COUNT)
         return true;
-    struct plan *plan = plan_create(kind, &world->simulation->layout->members);
+    struct plan *plan = plan_create(kind, &world->simulation->topology->members);
     bool planned = plan != NULL;
     for (int node = 0; planned && node < world->placement->nodes; node++) {
-        world->itineraries[node] = itinerary_of(plan, node);
-        planned = world->itineraries[node] != NULL;
+        world->peer_schedules[node] = peer_schedule_of(plan, node);
+        planned = world->peer_schedules[node] != NULL;
     }
     plan_free(plan);
     return planned;
@@ -247,7 +247,7 @@ static void create_actor(struct world *world, int rank)
     actor->schedule.take = add_to_batch;
     actor->world = world;
     actor->problem = problem_of_call(simulation->method, &simulation->calls[rank], world->placement, rank);
-    actor->problem.itinerary = world->itineraries[world->placement->node_of[rank]];
+    actor->problem.peer_schedule = world->peer_schedules[world->placement->node_of[rank]];
     actor->blocked = true;
     wake(actor);
     getcontext(&actor->context);
@@ -298,32 +298,32 @@ static bool play(struct world *world)
 
 bool simulation_run(struct simulation *simulation)
 {
-    const size_t ranks = (size_t)simulation->layout->placement->ranks;
+    const size_t ranks = (size_t)simulation->topology->placement->ranks;
     struct world world = {
         .simulation = simulation,
-        .placement = simulation->layout->placement,
+        .placement = simulation->topology->placement,
         .actors = calloc(ranks, sizeof *world.actors),
         .ready = calloc(ranks / 64 + 1, sizeof *world.ready),
         .stacks = malloc(ranks * STACK_BYTES),
-        .itineraries = calloc(ranks, sizeof *world.itineraries),
+        .peer_schedules = calloc(ranks, sizeof *world.peer_schedules),
         .channels = calloc(ranks * CHANNELS_PER_RANK, sizeof *world.channels),
         .node_steps = calloc(ranks, sizeof *world.node_steps),
         .arrivals = calloc(ranks, sizeof *world.arrivals),
     };
-    const bool ready = world.actors && world.ready && world.stacks && world.itineraries && world.channels &&
-                       world.node_steps && world.arrivals && plan_itineraries(&world);
+    const bool ready = world.actors && world.ready && world.stacks && world.peer_schedules &&
+                       world.channels && world.node_steps && world.arrivals && plan_peer_schedules(&world);
     const bool succeeded = ready ? play(&world) : error_set(simulation->error, "out of memory");
     for (size_t rank = 0; rank < ranks; rank++) {
         if (world.actors)
             free_flights(world.actors[rank].oldest);
-        if (world.itineraries)
-            free(world.itineraries[rank]);
+        if (world.peer_schedules)
+            free(world.peer_schedules[rank]);
     }
     free_flights(world.spare_flights);
     free(world.actors);
     free(world.ready);
     free(world.stacks);
-    free(world.itineraries);
+    free(world.peer_schedules);
     free(world.channels);
     free(world.node_steps);
     free(world.arrivals);

@@ -16,7 +16,7 @@ struct simulated_message {
 /* An observer embeds this. A function of its own stops the run by returning false with `error` filled in. */
 struct simulation {
     const struct method *method;
-    const struct layout *layout;
+    const struct topology *topology;
     const struct call *calls; /* for each rank; only sizes are read */
     struct error *error;
     size_t note_words;

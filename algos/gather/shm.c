@@ -13,13 +13,13 @@ static int run_direct(struct team *team, const struct call *call, const struct p
 {
     (void)parameters;
     struct shm *shm = team->shm;
-    struct direct direct;
-    if (direct_begin(&direct, shm, call)) {
+    struct cma cma;
+    if (cma_begin(&cma, shm, call)) {
         if (shm->rank == call->root)
             copy_unless_in_place(call->output + shm->rank * call->bytes, call->input, call->bytes);
         else
-            direct_write(&direct, call->root, shm->rank * call->bytes, call->input, call->bytes);
-        if (direct_end(&direct))
+            cma_write(&cma, call->root, shm->rank * call->bytes, call->input, call->bytes);
+        if (cma_end(&cma))
             return MPI_SUCCESS;
     }
     return run_chunked(team, call, &shm_fallback_parameters);

@@ -12,7 +12,7 @@ SHM_DEFINE_RUNS(shm_reduce)
 static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    sliced_reduce_directly(team->shm, call, false);
+    sliced_reduce_by_cma(team->shm, call, false);
     return MPI_SUCCESS;
 }
 

@@ -14,15 +14,15 @@ static int run_direct(struct team *team, const struct call *call, const struct p
     (void)parameters;
     struct shm *shm = team->shm;
     const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
-    struct direct direct;
-    if (direct_begin(&direct, shm, call)) {
-        if (direct_any_in_place(&direct)) {
-            round_close(&direct.round);
+    struct cma cma;
+    if (cma_begin(&cma, shm, call)) {
+        if (cma_any_in_place(&cma)) {
+            round_close(&cma.round);
         } else {
-            for (size_t done = 0; done < own.bytes; done += SLICED_DIRECT_CHUNK_BYTES)
-                sliced_combine_directly(&direct, call, own.offset + done, call->output + done,
-                                        least_of(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES));
-            if (direct_end(&direct))
+            for (size_t done = 0; done < own.bytes; done += SLICED_CMA_CHUNK_BYTES)
+                sliced_combine_by_cma(&cma, call, own.offset + done, call->output + done,
+                                      least_of(own.bytes - done, SLICED_CMA_CHUNK_BYTES));
+            if (cma_end(&cma))
                 return MPI_SUCCESS;
         }
     }

@@ -23,7 +23,7 @@ static bool transfer(__typeof__(process_vm_readv) *move, pid_t process, char *he
     return bytes == 0;
 }
 
-bool direct_read_address(const struct shm *shm, int peer, const char *source, char *target, size_t bytes)
+bool cma_read_address(const struct shm *shm, int peer, const char *source, char *target, size_t bytes)
 {
     return transfer(process_vm_readv, shm_head(shm, peer)->process, target, (char *)source, bytes);
 }
@@ -33,13 +33,13 @@ static bool write_address(const struct shm *shm, int peer, char *target, const c
     return transfer(process_vm_writev, shm_head(shm, peer)->process, (char *)source, target, bytes);
 }
 
-bool direct_is_permitted(const struct shm *shm)
+bool cma_is_permitted(const struct shm *shm)
 {
     for (int distance = 1; distance < shm->ranks; distance++) {
         const int peer = shm_ahead(shm, distance);
         const struct shm_head *head = shm_head(shm, peer);
         uint64_t secret;
-        if (!direct_read_address(shm, peer, (char *)head->secret_address, (char *)&secret, sizeof secret) ||
+        if (!cma_read_address(shm, peer, (char *)head->secret_address, (char *)&secret, sizeof secret) ||
             secret != head->secret ||
             !write_address(shm, peer, (char *)head->secret_address, (char *)&secret, sizeof secret))
             return false;
@@ -47,51 +47,50 @@ bool direct_is_permitted(const struct shm *shm)
     return true;
 }
 
-bool direct_begin(struct direct *direct, struct shm *shm, const struct call *call)
+bool cma_begin(struct cma *cma, struct shm *shm, const struct call *call)
 {
     if (!shm->single_copy)
         return false;
-    direct->failed = false;
-    round_open(&direct->round, shm, 1, 1, 0);
-    struct shm_line *line = round_own_part(&direct->round, SHM_LINES, 0);
+    cma->failed = false;
+    round_open(&cma->round, shm, 1, 1, 0);
+    struct shm_line *line = round_own_part(&cma->round, SHM_LINES, 0);
     memcpy(line->payload, &(struct buffers){call->input, call->output}, sizeof(struct buffers));
-    round_stamp(&direct->round, line);
+    round_publish(&cma->round, line);
     return true;
 }
 
-static struct buffers buffers_of(const struct direct *direct, int rank)
+static struct buffers buffers_of(const struct cma *cma, int rank)
 {
     struct buffers buffers;
-    memcpy(&buffers, round_await(&direct->round, round_part(&direct->round, SHM_LINES, rank, 0)),
-           sizeof buffers);
+    memcpy(&buffers, round_await(&cma->round, round_part(&cma->round, SHM_LINES, rank, 0)), sizeof buffers);
     return buffers;
 }
 
-bool direct_any_in_place(const struct direct *direct)
+bool cma_any_in_place(const struct cma *cma)
 {
-    for (int rank = 0; rank < direct->round.shm->ranks; rank++) {
-        const struct buffers buffers = buffers_of(direct, rank);
+    for (int rank = 0; rank < cma->round.shm->ranks; rank++) {
+        const struct buffers buffers = buffers_of(cma, rank);
         if (buffers.input == buffers.output)
             return true;
     }
     return false;
 }
 
-void direct_read(struct direct *direct, int peer, size_t offset, char *target, size_t bytes)
+void cma_read(struct cma *cma, int peer, size_t offset, char *target, size_t bytes)
 {
-    if (bytes && !direct->failed)
-        direct->failed = !direct_read_address(direct->round.shm, peer,
-                                              buffers_of(direct, peer).input + offset, target, bytes);
+    if (bytes && !cma->failed)
+        cma->failed =
+            !cma_read_address(cma->round.shm, peer, buffers_of(cma, peer).input + offset, target, bytes);
 }
 
-void direct_write(struct direct *direct, int peer, size_t offset, const char *source, size_t bytes)
+void cma_write(struct cma *cma, int peer, size_t offset, const char *source, size_t bytes)
 {
-    if (bytes && !direct->failed)
-        direct->failed =
-            !write_address(direct->round.shm, peer, buffers_of(direct, peer).output + offset, source, bytes);
+    if (bytes && !cma->failed)
+        cma->failed =
+            !write_address(cma->round.shm, peer, buffers_of(cma, peer).output + offset, source, bytes);
 }
 
-bool direct_conclude(struct shm *shm, bool failed)
+bool cma_conclude(struct shm *shm, bool failed)
 {
     if (!shm_any(shm, CLOSING_RADIX, failed))
         return true;
@@ -100,8 +99,8 @@ bool direct_conclude(struct shm *shm, bool failed)
     return false;
 }
 
-bool direct_end(struct direct *direct)
+bool cma_end(struct cma *cma)
 {
-    round_close(&direct->round);
-    return direct_conclude(direct->round.shm, direct->failed);
+    round_close(&cma->round);
+    return cma_conclude(cma->round.shm, cma->failed);
 }

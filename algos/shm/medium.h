@@ -69,10 +69,10 @@ static inline void inline_put(const struct shm_round *round, int part, const cha
     for (; bytes > SHM_LINE_PAYLOAD_BYTES;
          bytes -= SHM_LINE_PAYLOAD_BYTES, source += SHM_LINE_PAYLOAD_BYTES) {
         memcpy(line->payload, source, SHM_LINE_PAYLOAD_BYTES);
-        round_stamp(round, line++);
+        round_publish(round, line++);
     }
     copy_short(line->payload, source, bytes);
-    round_stamp(round, line);
+    round_publish(round, line);
 }
 
 static inline void inline_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
@@ -131,7 +131,7 @@ static inline void bulk_open(struct shm_round *round, struct shm *shm, int parts
 static inline void bulk_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
     copy_bytes(round_own_part(round, SHM_BULK, part), source, bytes);
-    round_stamp(round, round_own_part(round, SHM_LINES, part));
+    round_publish(round, round_own_part(round, SHM_LINES, part));
 }
 
 static inline const char *bulk_view(const struct shm_round *round, int owner, int part, size_t bytes)
@@ -162,7 +162,7 @@ static inline void stream_fill(const struct shm_round *round, int part, const ch
 static inline void stream_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
     stream_fill(round, part, source, bytes);
-    round_stamp(round, round_own_part(round, SHM_LINES, part));
+    round_publish(round, round_own_part(round, SHM_LINES, part));
 }
 
 static const struct shm_medium stream_medium = {bulk_part_limit, bulk_open, stream_put,

@@ -37,12 +37,12 @@ static inline void idle(struct shm *shm, unsigned long polls)
         sched_yield();
 }
 
-void shm_wait_for_stamp(struct shm *shm, const struct shm_line *line, uint64_t stamp)
+void shm_wait_for_sequence(struct shm *shm, const struct shm_line *line, uint64_t sequence)
 {
     unsigned long polls = 0;
     do
         idle(shm, polls++);
-    while (atomic_load_explicit(&line->stamp, memory_order_acquire) != stamp);
+    while (atomic_load_explicit(&line->sequence, memory_order_acquire) != sequence);
 }
 
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)

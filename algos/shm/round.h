@@ -16,7 +16,7 @@ struct shm_round {
 
 /* Both drive MPI's progress while they wait, and give the processor up if it is crowded or the wait is long.
  */
-void shm_wait_for_stamp(struct shm *shm, const struct shm_line *line, uint64_t stamp);
+void shm_wait_for_sequence(struct shm *shm, const struct shm_line *line, uint64_t sequence);
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end);
 
 static inline void round_claim(struct shm_round *round, enum shm_ring_kind kind, int parts, size_t part_bytes)
@@ -58,9 +58,9 @@ static inline void round_close(const struct shm_round *round)
     const struct shm_ring *lines = &round->shm->rings[SHM_LINES];
     for (size_t ahead = 0; ahead < least_of(round->part_bytes[SHM_LINES], ROUND_PREFETCH_BYTES);
          ahead += SHM_LINE_BYTES)
-        prefetch_for_writing(round->shm->own_board + lines->start +
+        prefetch_for_writing(round->shm->own_segment + lines->start +
                              ((round->end[SHM_LINES] + ahead) & (lines->bytes - 1)));
-    struct shm_head *head = (struct shm_head *)round->shm->own_board;
+    struct shm_head *head = (struct shm_head *)round->shm->own_segment;
     atomic_store_explicit(&head->released[SHM_LINES], round->end[SHM_LINES], memory_order_release);
     atomic_store_explicit(&head->released[SHM_BULK], round->end[SHM_BULK], memory_order_release);
 }
@@ -70,24 +70,24 @@ static inline void *round_own_part(const struct shm_round *round, enum shm_ring_
 {
     if (__builtin_expect(round->end[kind] > round->shm->rings[kind].writable_until, 0))
         shm_wait_for_space(round->shm, kind, round->end[kind]);
-    return round->shm->own_board + round->start[kind] + (size_t)part * round->part_bytes[kind];
+    return round->shm->own_segment + round->start[kind] + (size_t)part * round->part_bytes[kind];
 }
 
 static inline const void *round_part(const struct shm_round *round, enum shm_ring_kind kind, int owner,
                                      int part)
 {
-    return shm_board(round->shm, owner) + round->start[kind] + (size_t)part * round->part_bytes[kind];
+    return shm_segment(round->shm, owner) + round->start[kind] + (size_t)part * round->part_bytes[kind];
 }
 
 /* Publishes the line's payload, and all that this rank wrote before. */
-static inline void round_stamp(const struct shm_round *round, struct shm_line *line)
+static inline void round_publish(const struct shm_round *round, struct shm_line *line)
 {
-    atomic_store_explicit(&line->stamp, round->end[SHM_LINES], memory_order_release);
+    atomic_store_explicit(&line->sequence, round->end[SHM_LINES], memory_order_release);
 }
 
 static inline const char *round_await(const struct shm_round *round, const struct shm_line *line)
 {
-    if (atomic_load_explicit(&line->stamp, memory_order_acquire) != round->end[SHM_LINES])
-        shm_wait_for_stamp(round->shm, line, round->end[SHM_LINES]);
+    if (atomic_load_explicit(&line->sequence, memory_order_acquire) != round->end[SHM_LINES])
+        shm_wait_for_sequence(round->shm, line, round->end[SHM_LINES]);
     return line->payload;
 }

@@ -67,7 +67,7 @@ static struct shm *allocate(const struct team *team, struct geometry geometry)
     shm->rings[SHM_LINES] = (struct shm_ring){0, geometry.line_bytes, geometry.line_bytes, PAGE_BYTES};
     shm->rings[SHM_BULK] =
         (struct shm_ring){0, geometry.bulk_bytes, geometry.bulk_bytes, PAGE_BYTES + geometry.line_bytes};
-    shm->board_bytes = PAGE_BYTES + geometry.line_bytes + geometry.bulk_bytes;
+    shm->segment_bytes = PAGE_BYTES + geometry.line_bytes + geometry.bulk_bytes;
     const size_t parts = (size_t)shm->ranks * ROUNDS_IN_RING;
     shm->inline_part_bytes = geometry.line_bytes / parts / SHM_LINE_BYTES * SHM_LINE_PAYLOAD_BYTES;
     shm->bulk_part_bytes = geometry.bulk_bytes / parts / SHM_LINE_BYTES * SHM_LINE_BYTES;
@@ -100,23 +100,23 @@ static int open_file(const struct file_place *place)
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-static bool map_boards(struct shm *shm, int descriptor)
+static bool map_segments(struct shm *shm, int descriptor)
 {
-    const size_t bytes = shm->board_bytes * (size_t)shm->ranks;
+    const size_t bytes = shm->segment_bytes * (size_t)shm->ranks;
     /* The owner allocates its board: it lands in the owner's NUMA node, and cannot fault for lack of memory.
      */
-    if (fallocate(descriptor, 0, (off_t)shm->board_bytes * shm->rank, (off_t)shm->board_bytes) != 0)
+    if (fallocate(descriptor, 0, (off_t)shm->segment_bytes * shm->rank, (off_t)shm->segment_bytes) != 0)
         return false;
-    char *boards = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (boards == MAP_FAILED)
+    char *segments = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (segments == MAP_FAILED)
         return false;
-    madvise(boards, bytes, MADV_DONTDUMP);
-    shm->boards = boards;
-    shm->own_board = shm_board(shm, shm->rank);
+    madvise(segments, bytes, MADV_DONTDUMP);
+    shm->segments = segments;
+    shm->own_segment = shm_segment(shm, shm->rank);
 #ifdef MADV_POPULATE_WRITE
-    madvise(shm->own_board, shm->board_bytes, MADV_POPULATE_WRITE);
+    madvise(shm->own_segment, shm->segment_bytes, MADV_POPULATE_WRITE);
 #endif
-    struct shm_head *head = (struct shm_head *)shm->own_board;
+    struct shm_head *head = (struct shm_head *)shm->own_segment;
     head->process = getpid();
     if (getrandom(&shm->secret, sizeof shm->secret, GRND_NONBLOCK) == sizeof shm->secret) {
         head->secret = shm->secret;
@@ -125,15 +125,15 @@ static bool map_boards(struct shm *shm, int descriptor)
     return true;
 }
 
-static bool share_boards(struct team *team, struct shm *shm)
+static bool share_segments(struct team *team, struct shm *shm)
 {
-    const size_t bytes = shm->board_bytes * (size_t)shm->ranks;
+    const size_t bytes = shm->segment_bytes * (size_t)shm->ranks;
     struct file_place place = {0};
     int descriptor = shm->rank == 0 && file_size_allowed(bytes) ? create_file(bytes, &place) : -1;
     mpi.Bcast(&place, sizeof place, mpi.BYTE, 0, team->node);
     if (shm->rank != 0 && place.process)
         descriptor = open_file(&place);
-    const bool mapped = team_agree(team, place.process && descriptor >= 0 && map_boards(shm, descriptor));
+    const bool mapped = team_agree(team, place.process && descriptor >= 0 && map_segments(shm, descriptor));
     if (descriptor >= 0)
         close(descriptor);
     return mapped;
@@ -156,18 +156,18 @@ static bool is_crowded(const struct team *team, int ranks)
 struct shm *shm_create(struct team *team, size_t memory_cap_bytes, bool willing)
 {
     struct shm *shm = willing ? allocate(team, choose_geometry(team->shape.ppn, memory_cap_bytes)) : NULL;
-    if (!team_agree(team, shm != NULL) || !shm || !share_boards(team, shm)) {
+    if (!team_agree(team, shm != NULL) || !shm || !share_segments(team, shm)) {
         shm_destroy(shm);
         return NULL;
     }
     shm->crowded = is_crowded(team, shm->ranks);
-    shm->single_copy = team_agree(team, direct_is_permitted(shm));
+    shm->single_copy = team_agree(team, cma_is_permitted(shm));
     return shm;
 }
 
 void shm_destroy(struct shm *shm)
 {
-    if (shm && shm->boards)
-        munmap(shm->boards, shm->board_bytes * (size_t)shm->ranks);
+    if (shm && shm->segments)
+        munmap(shm->segments, shm->segment_bytes * (size_t)shm->ranks);
     free(shm);
 }

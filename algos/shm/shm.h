@@ -20,7 +20,7 @@ enum {
 };
 
 struct shm_line {
-    _Alignas(SHM_LINE_BYTES) _Atomic uint64_t stamp;
+    _Alignas(SHM_LINE_BYTES) _Atomic uint64_t sequence;
     char payload[SHM_LINE_PAYLOAD_BYTES];
 };
 
@@ -42,8 +42,8 @@ struct shm_ring {
 
 struct shm {
     int rank, ranks;
-    char *boards, *own_board;
-    size_t board_bytes;
+    char *segments, *own_segment;
+    size_t segment_bytes;
     struct shm_ring rings[SHM_RING_COUNT];
     size_t inline_part_bytes, bulk_part_bytes; /* the longest parts of a round that has one for each rank */
     bool single_copy;                          /* the same on all ranks of the node */
@@ -75,14 +75,14 @@ void shm_destroy(struct shm *shm);
 /* A barrier that also tells every rank whether any of them passed true. */
 bool shm_any(struct shm *shm, int radix, bool flag);
 
-static inline char *shm_board(const struct shm *shm, int rank)
+static inline char *shm_segment(const struct shm *shm, int rank)
 {
-    return shm->boards + (size_t)rank * shm->board_bytes;
+    return shm->segments + (size_t)rank * shm->segment_bytes;
 }
 
 static inline const struct shm_head *shm_head(const struct shm *shm, int rank)
 {
-    return (const struct shm_head *)shm_board(shm, rank);
+    return (const struct shm_head *)shm_segment(shm, rank);
 }
 
 /* The rank `distance` places after this one, for a distance below the rank count. */

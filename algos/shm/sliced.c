@@ -51,42 +51,41 @@ int sliced_run_streamed(struct team *team, const struct call *call, const struct
     return MPI_SUCCESS;
 }
 
-void sliced_combine_directly(struct direct *direct, const struct call *call, size_t offset, char *result,
-                             size_t bytes)
+void sliced_combine_by_cma(struct cma *cma, const struct call *call, size_t offset, char *result,
+                           size_t bytes)
 {
-    struct shm *shm = direct->round.shm;
-    direct_read(direct, shm_ahead(shm, 1), offset, result, bytes);
+    struct shm *shm = cma->round.shm;
+    cma_read(cma, shm_ahead(shm, 1), offset, result, bytes);
     call->reduction->combine(result, call->input + offset, result, bytes);
     for (int distance = 2; distance < shm->ranks; distance++) {
-        direct_read(direct, shm_ahead(shm, distance), offset, shm->work[1], bytes);
+        cma_read(cma, shm_ahead(shm, distance), offset, shm->work[1], bytes);
         call->reduction->combine(result, result, shm->work[1], bytes);
     }
 }
 
-static void reduce_own_slice(struct direct *direct, const struct call *call, bool to_all)
+static void reduce_own_slice(struct cma *cma, const struct call *call, bool to_all)
 {
-    struct shm *shm = direct->round.shm;
+    struct shm *shm = cma->round.shm;
     const struct block own = shm_slice(shm, call->bytes, shm->rank);
-    for (size_t done = 0; done < own.bytes; done += SLICED_DIRECT_CHUNK_BYTES) {
-        const size_t offset = own.offset + done,
-                     bytes = least_of(own.bytes - done, SLICED_DIRECT_CHUNK_BYTES);
+    for (size_t done = 0; done < own.bytes; done += SLICED_CMA_CHUNK_BYTES) {
+        const size_t offset = own.offset + done, bytes = least_of(own.bytes - done, SLICED_CMA_CHUNK_BYTES);
         char *result = call->output ? call->output + offset : shm->work[0];
-        sliced_combine_directly(direct, call, offset, result, bytes);
+        sliced_combine_by_cma(cma, call, offset, result, bytes);
         for (int distance = 1; distance < shm->ranks; distance++)
             if (to_all || shm_ahead(shm, distance) == call->root)
-                direct_write(direct, shm_ahead(shm, distance), offset, result, bytes);
+                cma_write(cma, shm_ahead(shm, distance), offset, result, bytes);
     }
 }
 
-void sliced_reduce_directly(struct shm *shm, const struct call *call, bool to_all)
+void sliced_reduce_by_cma(struct shm *shm, const struct call *call, bool to_all)
 {
-    struct direct direct;
-    if (direct_begin(&direct, shm, call)) {
-        if (direct_any_in_place(&direct)) {
-            round_close(&direct.round);
+    struct cma cma;
+    if (cma_begin(&cma, shm, call)) {
+        if (cma_any_in_place(&cma)) {
+            round_close(&cma.round);
         } else {
-            reduce_own_slice(&direct, call, to_all);
-            if (direct_end(&direct))
+            reduce_own_slice(&cma, call, to_all);
+            if (cma_end(&cma))
                 return;
         }
     }

@@ -12,11 +12,11 @@ int sliced_run(struct team *team, const struct call *call, const struct paramete
 int sliced_run_streamed(struct team *team, const struct call *call, const struct parameters *parameters);
 
 /* By single copy; in-place calls, and those for which it fails, go through sliced_reduce. */
-void sliced_reduce_directly(struct shm *shm, const struct call *call, bool to_all);
+void sliced_reduce_by_cma(struct shm *shm, const struct call *call, bool to_all);
 
 /* result = the reduction of all ranks' input at `offset`, for at most SHM_WORK_BYTES. Uses shm->work[1]. */
-void sliced_combine_directly(struct direct *direct, const struct call *call, size_t offset, char *result,
-                             size_t bytes);
+void sliced_combine_by_cma(struct cma *cma, const struct call *call, size_t offset, char *result,
+                           size_t bytes);
 
 /* What stays in a core's own cache between the kernel's copy and the arithmetic. */
-enum { SLICED_DIRECT_CHUNK_BYTES = 128 << 10 };
+enum { SLICED_CMA_CHUNK_BYTES = 128 << 10 };

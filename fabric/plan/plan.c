@@ -56,8 +56,8 @@ static int place_padded(const struct plan_members *members, const int *order, in
         return members->count;
     for (int leaf = 0, next = 0; leaf < leaves; leaf++) {
         const int size = leaf_size(members, order, next);
-        for (int seat = 0; seat < size; seat++)
-            place_of[order[next++]] = leaf * widest + seat;
+        for (int slot = 0; slot < size; slot++)
+            place_of[order[next++]] = leaf * widest + slot;
     }
     const int padding = leaves * widest - known;
     for (int i = known; i < members->count; i++)

@@ -72,22 +72,22 @@ static int link_of(struct tracer *tracer, int port)
     return map->link_count - 1;
 }
 
-static void seat_members(struct tracer *tracer)
+static void slot_members(struct tracer *tracer)
 {
     struct route_map *map = tracer->map;
-    int previous_leaf = FABRIC_NONE, seat = 0;
+    int previous_leaf = FABRIC_NONE, slot = 0;
     for (int i = 0; i < map->member_count; i++) {
         const int member = map->order[i], port = port_of(tracer, member);
         const int leaf = port == FABRIC_NONE ? FABRIC_NONE : fabric_neighbor(tracer->members->fabric, port);
-        if (i == 0 || leaf != previous_leaf || seat == ROUTE_BLOCK_MEMBERS) {
+        if (i == 0 || leaf != previous_leaf || slot == ROUTE_BLOCK_MEMBERS) {
             map->block_starts[map->block_count++] = i;
-            seat = 0;
+            slot = 0;
         }
         previous_leaf = leaf;
         const int uplink = link_of(tracer, port);
         const int downlink =
             link_of(tracer, port == FABRIC_NONE ? port : tracer->members->fabric->ports[port].peer);
-        map->members[member] = (struct route_member){map->block_count - 1, seat++, uplink, downlink};
+        map->members[member] = (struct route_member){map->block_count - 1, slot++, uplink, downlink};
     }
     map->block_starts[map->block_count] = map->member_count;
     map->first_trunk = map->link_count;
@@ -206,7 +206,7 @@ static bool fill_map(struct tracer *tracer, int port_count)
     tracer->usual_megabits = median_megabits(tracer, map->order);
     if (!plan_switch_order(tracer->members, map->order))
         return false;
-    seat_members(tracer);
+    slot_members(tracer);
     return trace_routes(tracer);
 }
 

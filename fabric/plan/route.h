@@ -14,7 +14,7 @@ struct route_link {
 };
 
 struct route_member {
-    int block, seat;      /* seats count from 0 within a block */
+    int block, slot;      /* seats count from 0 within a block */
     int uplink, downlink; /* its host's */
 };
 

@@ -36,7 +36,7 @@ struct planner {
     int *bucket_sizes; /* for each urgency */
     int urgency_limit;
     uint64_t *pending;       /* for each route, the seats that have yet to send on it */
-    uint64_t *free_seats;    /* for each block, in this step */
+    uint64_t *free_slots;    /* for each block, in this step */
     struct plan_turn *turns; /* of this step */
     int unsent;
 };
@@ -51,14 +51,14 @@ static int trunk_resource(const struct planner *planner, int link)
     return 2 * planner->map->member_count + link - planner->map->first_trunk;
 }
 
-static uint64_t seats_of(const struct route_map *map, int block)
+static uint64_t slots_of(const struct route_map *map, int block)
 {
     return UINT64_MAX >> (ROUTE_BLOCK_MEMBERS - (map->block_starts[block + 1] - map->block_starts[block]));
 }
 
-static int member_in(const struct route_map *map, int block, uint64_t seats)
+static int member_in(const struct route_map *map, int block, uint64_t slots)
 {
-    return map->order[map->block_starts[block] + __builtin_ctzll(seats)];
+    return map->order[map->block_starts[block] + __builtin_ctzll(slots)];
 }
 
 /* Until the lists exist, this only counts. */
@@ -78,10 +78,10 @@ static void list_routes(struct planner *planner)
         const struct route_member *own = &map->members[receiver];
         for (int block = 0; block < map->block_count; block++) {
             const int route = route_between(map, block, receiver);
-            planner->pending[route] = seats_of(map, block) & ~((uint64_t)(block == own->block) << own->seat);
+            planner->pending[route] = slots_of(map, block) & ~((uint64_t)(block == own->block) << own->slot);
             const int messages = __builtin_popcountll(planner->pending[route]);
-            for (uint64_t seats = planner->pending[route]; seats; seats &= seats - 1)
-                list_route(planner, member_in(map, block, seats), route, 1);
+            for (uint64_t slots = planner->pending[route]; slots; slots &= slots - 1)
+                list_route(planner, member_in(map, block, slots), route, 1);
             list_route(planner, receiver_resource(planner, receiver), route, messages);
             ROUTE_FOR_EACH_TRUNK(trunk, map, route)
             {
@@ -177,9 +177,9 @@ static int64_t worth_of(const struct planner *planner, int route, int receiver)
     return worth;
 }
 
-static uint64_t seats_served_by(const struct planner *planner, int index)
+static uint64_t slots_served_by(const struct planner *planner, int index)
 {
-    return index < planner->map->member_count ? (uint64_t)1 << planner->map->members[index].seat : UINT64_MAX;
+    return index < planner->map->member_count ? (uint64_t)1 << planner->map->members[index].slot : UINT64_MAX;
 }
 
 /* Goes on from where the last search stopped, so that all routes get their turn. */
@@ -194,7 +194,7 @@ static int next_route(struct resource *resource)
 static int best_route(struct planner *planner, int index)
 {
     struct resource *resource = &planner->resources[index];
-    const uint64_t seats = seats_served_by(planner, index);
+    const uint64_t slots = slots_served_by(planner, index);
     const int blocks = planner->map->block_count;
     int best = -1, candidates = 0;
     int64_t best_worth = -1;
@@ -202,11 +202,11 @@ static int best_route(struct planner *planner, int index)
         const int route = next_route(resource), receiver = route / blocks;
         if (!planner->room[receiver_resource(planner, receiver)])
             continue;
-        const uint64_t waiting = planner->pending[route] & seats;
+        const uint64_t waiting = planner->pending[route] & slots;
         if (!waiting)
             resource->routes[resource->cursor] = resource->routes[--resource->route_count];
         const int64_t worth =
-            waiting & planner->free_seats[route % blocks] ? worth_of(planner, route, receiver) : -1;
+            waiting & planner->free_slots[route % blocks] ? worth_of(planner, route, receiver) : -1;
         candidates += worth >= 0;
         if (worth > best_worth) {
             best_worth = worth;
@@ -216,11 +216,11 @@ static int best_route(struct planner *planner, int index)
     return best;
 }
 
-static int busiest_sender(const struct planner *planner, int block, uint64_t seats)
+static int busiest_sender(const struct planner *planner, int block, uint64_t slots)
 {
-    int best = member_in(planner->map, block, seats);
-    for (; seats; seats &= seats - 1) {
-        const int member = member_in(planner->map, block, seats);
+    int best = member_in(planner->map, block, slots);
+    for (; slots; slots &= slots - 1) {
+        const int member = member_in(planner->map, block, slots);
         if (planner->urgency[member] > planner->urgency[best])
             best = member;
     }
@@ -239,8 +239,8 @@ static void move_message(struct planner *planner, enum move move, int sender, in
 {
     const struct route_map *map = planner->map;
     const int block = map->members[sender].block, route = route_between(map, block, receiver);
-    planner->pending[route] ^= seats_served_by(planner, sender);
-    planner->free_seats[block] ^= seats_served_by(planner, sender);
+    planner->pending[route] ^= slots_served_by(planner, sender);
+    planner->free_slots[block] ^= slots_served_by(planner, sender);
     occupy(planner, sender, move);
     occupy(planner, receiver_resource(planner, receiver), move);
     ROUTE_FOR_EACH_TRUNK(trunk, map, route)
@@ -259,9 +259,9 @@ static bool serve(struct planner *planner, int index)
     if (route < 0)
         return false;
     const int block = route % planner->map->block_count;
-    const uint64_t seats =
-        seats_served_by(planner, index) & planner->pending[route] & planner->free_seats[block];
-    move_message(planner, SEND, busiest_sender(planner, block, seats), route / planner->map->block_count);
+    const uint64_t slots =
+        slots_served_by(planner, index) & planner->pending[route] & planner->free_slots[block];
+    move_message(planner, SEND, busiest_sender(planner, block, slots), route / planner->map->block_count);
     return true;
 }
 
@@ -272,7 +272,7 @@ static void trade(struct planner *planner, int sender)
     for (int left = resource->route_count, tries = 0; left > 0 && tries < CANDIDATE_LIMIT; left--) {
         const int route = next_route(resource), receiver = route / planner->map->block_count;
         const int rival = planner->turns[receiver].source;
-        if (rival == PLAN_IDLE || !(planner->pending[route] & seats_served_by(planner, sender)))
+        if (rival == PLAN_IDLE || !(planner->pending[route] & slots_served_by(planner, sender)))
             continue;
         move_message(planner, TAKE_BACK, rival, receiver);
         if (worth_of(planner, route, receiver) >= 0) {
@@ -291,7 +291,7 @@ static void fill_step(struct planner *planner)
     const struct route_map *map = planner->map;
     for (int member = 0; member < map->member_count; member++)
         planner->turns[member] = (struct plan_turn){PLAN_IDLE, PLAN_IDLE};
-    memset(planner->free_seats, UINT8_MAX, map->block_count * sizeof *planner->free_seats);
+    memset(planner->free_slots, UINT8_MAX, map->block_count * sizeof *planner->free_slots);
     int steps_left = 0;
     for (int i = 0; i < planner->resource_count; i++) {
         const struct resource *resource = &planner->resources[i];
@@ -357,9 +357,9 @@ struct plan *plan_fill_steps(const struct route_map *map)
                               .bucket_sizes = calloc(urgency_limit + 2, sizeof(int)),
                               .urgency_limit = urgency_limit,
                               .pending = calloc(map->member_count, map->block_count * sizeof(uint64_t)),
-                              .free_seats = calloc(map->block_count, sizeof(uint64_t))};
+                              .free_slots = calloc(map->block_count, sizeof(uint64_t))};
     if (!planner.plan || !planner.resources || !planner.room || !planner.urgency || !planner.queue ||
-        !planner.bucket_sizes || !planner.pending || !planner.free_seats || !fill_steps(&planner)) {
+        !planner.bucket_sizes || !planner.pending || !planner.free_slots || !fill_steps(&planner)) {
         plan_free(planner.plan);
         planner.plan = NULL;
     }
@@ -370,6 +370,6 @@ struct plan *plan_fill_steps(const struct route_map *map)
     free(planner.queue);
     free(planner.bucket_sizes);
     free(planner.pending);
-    free(planner.free_seats);
+    free(planner.free_slots);
     return planner.plan;
 }

@@ -203,7 +203,7 @@ static bool share_in_phase(const struct verifier *verifier, int root, const stru
 static bool meet(struct simulation *simulation, int node, const struct step *steps)
 {
     const struct verifier *verifier = (struct verifier *)simulation;
-    const struct placement *placement = simulation->layout->placement;
+    const struct placement *placement = simulation->topology->placement;
     const int size = placement_node_size(placement, node),
               root = placement_member(placement, node, steps->peer);
     if (steps->collective == COLLECTIVE_BARRIER) {
@@ -241,13 +241,14 @@ static bool run_barrier(struct verifier *verifier)
 
 bool verifier_check(const struct verifier_case *test, struct error *error)
 {
-    const size_t ranks = (size_t)test->layout->placement->ranks;
+    const size_t ranks = (size_t)test->topology->placement->ranks;
     if (ranks > VERIFIER_RANK_LIMIT)
         return error_set(error, "the verifier takes at most %d ranks", VERIFIER_RANK_LIMIT);
     const bool is_barrier = test->method->algorithm->collective == COLLECTIVE_BARRIER;
     const size_t words = is_barrier ? piece_count(ranks, 64) : 0;
     struct verifier verifier = {
-        .simulation = {test->method, test->layout, NULL, error, words, start, deliver, finish, compute, meet},
+        .simulation = {test->method, test->topology, NULL, error, words, start, deliver, finish, compute,
+                       meet},
         .heard = calloc(ranks * words + 1, sizeof *verifier.heard),
     };
     bool passed =

@@ -12,7 +12,7 @@ enum { VERIFIER_RANK_LIMIT = 65535 };
 
 struct verifier_case {
     const struct method *method;
-    const struct layout *layout;
+    const struct topology *topology;
     int root;
     size_t elements;      /* in a block; varying blocks have from none to twice as many */
     size_t element_bytes; /* for reductions; anything else moves single bytes */

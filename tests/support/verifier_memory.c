@@ -171,7 +171,7 @@ static bool create_rank(struct memory *memory, int rank)
         return false;
     const struct method *method = memory->test->method;
     const struct problem problem =
-        problem_of_call(method, &memory->calls[rank], memory->test->layout->placement, rank);
+        problem_of_call(method, &memory->calls[rank], memory->test->topology->placement, rank);
     struct rank_memory *own = &memory->of_rank[rank];
     size_t *lengths = own->lengths;
     lengths[AREA_SCRATCH] =
@@ -190,7 +190,7 @@ static bool create_rank(struct memory *memory, int rank)
 bool memory_create(struct memory *memory, const struct verifier_case *test)
 {
     const struct collective_traits *traits = &collective_traits[test->method->algorithm->collective];
-    const int ranks = test->layout->placement->ranks;
+    const int ranks = test->topology->placement->ranks;
     *memory = (struct memory){
         .test = test,
         .traits = traits,

@@ -1,7 +1,7 @@
 /* The verifier over every generator in the registry. With a rank count as its argument, it checks just that.
  */
 #include "engine/executor.h"
-#include "tests/support/layouts.h"
+#include "tests/support/topologies.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -61,7 +61,7 @@ static void check_random_cases(struct job_shape shape)
     for (int round = 0; round < CASES_PER_JOB; round++) {
         const struct method method = random_method(algorithm);
         const size_t most = is_vector(algorithm) && round >= 2 ? 5 * (size_t)shape.ranks : 7;
-        assert_verified(&(struct verifier_case){&method, job.layout, random_root(algorithm, shape.ranks),
+        assert_verified(&(struct verifier_case){&method, job.topology, random_root(algorithm, shape.ranks),
                                                 1 + random_below(most), ELEMENT_BYTES, round % 2});
     }
     job_discard(&job);
@@ -108,7 +108,7 @@ static void check_presets(struct job_shape shape, bool (*is_wanted)(const struct
         struct method method = method_named(algorithm->collective, algorithm->name);
         if (method.parameters.value[PARAMETER_LEADERS])
             method.parameters.value[PARAMETER_LEADERS] = 2;
-        assert_verified(&(struct verifier_case){&method, job.layout, random_root(algorithm, shape.ranks),
+        assert_verified(&(struct verifier_case){&method, job.topology, random_root(algorithm, shape.ranks),
                                                 is_vector(algorithm) ? (size_t)shape.ranks + 1 : 1,
                                                 ELEMENT_BYTES, false});
     }
@@ -211,11 +211,11 @@ static void only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network(voi
     (void)state;
     struct made_up_job job = job_make_up((struct job_shape){12, 4, 2, 0});
     const struct method method = method_named(COLLECTIVE_ALLTOALL, "routed_lockstep");
-    const struct itinerary first_node = {2, (int[]){1, 2}, (int[]){2, 1}};
+    const struct peer_schedule first_node = {2, (int[]){1, 2}, (int[]){2, 1}};
     for (int rank = 0; rank < 4; rank++) {
         struct problem problem =
-            problem_of_call(&method, &(struct call){.bytes = 1}, job.layout->placement, rank);
-        problem.itinerary = &first_node;
+            problem_of_call(&method, &(struct call){.bytes = 1}, job.topology->placement, rank);
+        problem.peer_schedule = &first_node;
         struct signal_counter counter = {{.take = count_signals}, &problem, 0};
         method.algorithm->generate(&counter.schedule, &problem);
         assert_int_equal(counter.off_node, rank == 0 ? 2 : 0);

@@ -1,7 +1,7 @@
 /* The link-load model, and through it that schedules follow the topology. Eight hosts are dealt alternately
  * to two leaves, whose uplinks are no faster than a host's link. */
 #include "algos/cost/linkload.h"
-#include "tests/support/layouts.h"
+#include "tests/support/topologies.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -24,7 +24,7 @@ static double estimate(int ppn, enum collective collective, const char *name, st
     struct made_up_job job = alternating(ppn);
     const struct method method = method_named(collective, name);
     double seconds = -1;
-    const bool estimated = linkload_seconds(&method, job.layout, BYTES, speed, &seconds);
+    const bool estimated = linkload_seconds(&method, job.topology, BYTES, speed, &seconds);
     job_discard(&job);
     assert_int_equal(estimated, seconds >= 0);
     return seconds;
@@ -86,7 +86,8 @@ static bool has_estimate(struct job_shape shape, enum collective collective, con
     struct made_up_job job = job_make_up(shape);
     const struct method method = method_named(collective, name);
     double seconds;
-    const bool estimated = linkload_seconds(&method, job.layout, BYTES, (struct link_speed){0, 1}, &seconds);
+    const bool estimated =
+        linkload_seconds(&method, job.topology, BYTES, (struct link_speed){0, 1}, &seconds);
     job_discard(&job);
     return estimated;
 }

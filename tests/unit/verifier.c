@@ -1,5 +1,5 @@
 /* Deliberately broken generators, one for each class of fault. They run on 3 ranks that share a node. */
-#include "tests/support/layouts.h"
+#include "tests/support/topologies.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -240,7 +240,7 @@ static void judge(void **state)
         .collective = example->collective, .traits = example->traits, .generate = example->generate};
     struct made_up_job job = job_make_up((struct job_shape){RANKS, RANKS, 1, 0});
     const struct verifier_case test = {
-        &(struct method){.algorithm = &algorithm}, job.layout, 0, ELEMENTS, ELEMENT_BYTES, true};
+        &(struct method){.algorithm = &algorithm}, job.topology, 0, ELEMENTS, ELEMENT_BYTES, true};
     struct error error = {""};
     const bool passed = verifier_check(&test, &error);
     job_discard(&job);

@@ -41,9 +41,9 @@ static uint64_t digest_own_steps(struct team *team, const struct method *method,
 {
     struct walk walk = {{.take = take}, .digest = (uint64_t)team->rank + 1};
     struct problem problem =
-        problem_of_call(method, call, locality_layout(team->locality)->placement, team->rank);
+        problem_of_call(method, call, locality_topology(team->locality)->placement, team->rank);
     if (method->algorithm->needs & NEED_TOPOLOGY)
-        problem.itinerary = locality_itinerary(team, method->algorithm, call->bytes);
+        problem.peer_schedule = locality_peer_schedule(team, method->algorithm, call->bytes);
     method->algorithm->generate(&walk.schedule, &problem);
     *scratch_bytes = walk.schedule.peak_scratch_bytes;
     return walk.digest;
@@ -106,14 +106,14 @@ static void drop_overloading(const struct team *team, MPI_Comm communicator,
                              const struct candidate *candidates, size_t count, size_t bytes,
                              struct fitting *fittings)
 {
-    const struct layout *layout = locality_layout(team->locality);
+    const struct topology *topology = locality_topology(team->locality);
     const struct link_speed instant_link = {.bytes_per_second = typical_link.bytes_per_second};
     double load_seconds[FAMILY_CANDIDATE_CAPACITY] = {0}, best_seconds = INFINITY;
     for (size_t index = (size_t)team->rank; index < count; index += (size_t)team->ranks) {
         double seconds;
         if (fittings[index].fit == FIT_LIKELY &&
-            linkload_seconds(&candidates[index].method, layout, bytes, typical_link, &seconds) &&
-            linkload_seconds(&candidates[index].method, layout, bytes, instant_link, &load_seconds[index]))
+            linkload_seconds(&candidates[index].method, topology, bytes, typical_link, &seconds) &&
+            linkload_seconds(&candidates[index].method, topology, bytes, instant_link, &load_seconds[index]))
             best_seconds = fmin(best_seconds, seconds);
     }
     PMPI_Allreduce(MPI_IN_PLACE, load_seconds, (int)count, MPI_DOUBLE, MPI_MAX, communicator);

@@ -40,8 +40,8 @@ struct made_up_job job_make_up_on_hosts(int ranks, const int *node_of, const int
     for (int rank = 0; rank < ranks; rank++)
         hosts[node_of[rank]] =
             fabric_find_name(job.fabric, numbered(name, "host", host_numbers[node_of[rank]]));
-    job.layout = layout_create(ranks, node_of, job.fabric, hosts);
-    REQUIRE(job.layout);
+    job.topology = topology_create(ranks, node_of, job.fabric, hosts);
+    REQUIRE(job.topology);
     free(hosts);
     return job;
 }
@@ -79,7 +79,7 @@ struct made_up_job job_make_up(struct job_shape shape)
 
 void job_discard(struct made_up_job *job)
 {
-    layout_destroy(job->layout);
+    topology_destroy(job->topology);
     fabric_free(job->fabric);
 }
 
@@ -97,7 +97,7 @@ bool verify_and_describe(const struct verifier_case *test, struct error *error)
     if (verifier_check(test, error))
         return true;
     const struct choice choice = method_choice(test->method);
-    const struct placement *placement = test->layout->placement;
+    const struct placement *placement = test->topology->placement;
     char text[CHOICE_TEXT_CAPACITY];
     return error_prefix(error, "%s %s, %d ranks on %d nodes, root %d, %zu elements%s",
                         collective_name(test->method->algorithm->collective), choice_format(&choice, text),

@@ -12,7 +12,7 @@ struct job_shape {
 
 struct made_up_job {
     struct fabric *fabric;
-    struct layout *layout;
+    struct topology *topology;
 };
 
 /* These abort when out of memory. */
