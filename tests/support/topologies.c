@@ -1,4 +1,4 @@
-#include "tests/support/layouts.h"
+#include "tests/support/topologies.h"
 
 #include "fabric/builder.h"
 
