@@ -43,10 +43,10 @@ static struct study {
     const char *buffers;
 } study;
 
-static void *open_steered(const struct arena *arena, struct error *error)
+static void *open_steered(const struct sample_group *group, struct error *error)
 {
     static MPI_Comm steered;
-    return family_steer(arena, &steered, error) ? &steered : NULL;
+    return family_steer(group, &steered, error) ? &steered : NULL;
 }
 
 static void close_steered(void *steered)
@@ -106,20 +106,20 @@ static const struct family settings_family = {
 };
 
 /* Gives each setting's time over the baseline's, as a logarithm. */
-static bool race_settings(struct track *track, enum collective collective, size_t bytes,
+static bool race_settings(struct sampler *sampler, enum collective collective, size_t bytes,
                           double log_ratios[SETTING_COUNT], struct error *error)
 {
     struct survey survey = {0};
-    track->list(track, collective, &(const struct candidate *){NULL});
-    if (!survey_take(track, collective, (struct size_range){bytes, bytes}, INFINITY, &survey, error))
+    sampler->list(sampler, collective, &(const struct candidate *){NULL});
+    if (!survey_take(sampler, collective, (struct size_range){bytes, bytes}, INFINITY, &survey, error))
         return false;
-    const struct course course = survey_course(&survey, bytes);
+    const struct sample_spec spec = survey_sample_spec(&survey, bytes);
     for (int pass = 0; pass < PASSES; pass++) {
-        struct race race = {&course, INFINITY, ROUNDS, ROUNDS, .keeps_all = true};
+        struct race race = {&spec, INFINITY, ROUNDS, ROUNDS, .keeps_all = true};
         struct measurement results[SETTING_COUNT];
         for (; race.count < study.setting_count; race.count++)
-            race.entrants[race.count] = race.count;
-        if (!race_run(track, &race, results, error))
+            race.shortlist[race.count] = race.count;
+        if (!race_run(sampler, &race, results, error))
             return false;
         for (int index = 1; index < race.count; index++) {
             if (results[index].outcome != OUTCOME_OK)
@@ -131,7 +131,7 @@ static bool race_settings(struct track *track, enum collective collective, size_
     return true;
 }
 
-static bool print_size(struct track *track, size_t bytes, struct error *error)
+static bool print_size(struct sampler *sampler, size_t bytes, struct error *error)
 {
     double sums[SETTING_COUNT] = {0}, worsts[SETTING_COUNT] = {0};
     int count = 0;
@@ -139,7 +139,7 @@ static bool print_size(struct track *track, size_t bytes, struct error *error)
         double log_ratios[SETTING_COUNT] = {0};
         if (collective == COLLECTIVE_BARRIER)
             continue;
-        if (!race_settings(track, collective, bytes, log_ratios, error))
+        if (!race_settings(sampler, collective, bytes, log_ratios, error))
             return false;
         for (int index = 0; index < SETTING_COUNT; index++) {
             sums[index] += log_ratios[index];
@@ -154,34 +154,35 @@ static bool print_size(struct track *track, size_t bytes, struct error *error)
     return true;
 }
 
-static bool conduct(struct track *track, void *context, struct error *error)
+static bool drive(struct sampler *sampler, void *context, struct error *error)
 {
     (void)context;
     for (size_t index = 0; index < sizeof sizes / sizeof sizes[0]; index++)
-        if (!print_size(track, sizes[index], error))
+        if (!print_size(sampler, sizes[index], error))
             return false;
     return true;
 }
 
-static bool race_on(const char *buffers, const struct seating *seating, const struct fabric *fabric,
+static bool race_on(const char *buffers, const struct job_shape *job, const struct fabric *fabric,
                     struct error *error)
 {
     study.buffers = buffers;
-    return venue_hold(seating,
-                      &(struct venue_request){&settings_family, seating->shape, study.whole.memory_bytes,
-                                              fabric, &study.whole, conduct, NULL},
-                      error) == VENUE_DONE;
+    return mpi_sampler_run(job,
+                           &(struct mpi_sampler_request){&settings_family, job->shape,
+                                                         study.whole.memory_bytes, fabric, &study.whole,
+                                                         drive, NULL},
+                           error) == SAMPLER_DONE;
 }
 
-static bool run(const struct seating *seating, const struct fabric *fabric, struct error *error)
+static bool run(const struct job_shape *job, const struct fabric *fabric, struct error *error)
 {
     study.host_part = study.whole;
     memset(study.host_part.entries[MEMORY_DEVICE], 0, sizeof study.host_part.entries[MEMORY_DEVICE]);
     const bool has_gpu = gpu_device_count(&(int){0}, error) && gpu_device_open(0, error);
-    const bool has_driver = ranks_agree(seating->world, gpu_presence_find() != NULL, error);
+    const bool has_driver = ranks_agree(job->world, gpu_presence_find() != NULL, error);
     study.driver_link = gpu_presence_link;
     study.setting_count = has_driver ? SETTING_COUNT : DRIVERLESS_SETTING_COUNT;
-    if (seating->rank == 0) {
+    if (job->rank == 0) {
         printf(
             "# time over the baseline's: the collectives' geometric mean / the worst; %s\n# buffers    bytes",
             has_gpu      ? "with a GPU"
@@ -193,10 +194,10 @@ static bool run(const struct seating *seating, const struct fabric *fabric, stru
     }
     /* The driver is asked about a mapped array, and not about the heap. */
     mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
-    if (has_driver && !race_on("mapped", seating, fabric, error))
+    if (has_driver && !race_on("mapped", job, fabric, error))
         return false;
     mallopt(M_MMAP_MAX, 0);
-    return race_on("heap", seating, fabric, error);
+    return race_on("heap", job, fabric, error);
 }
 
 int main(int argc, char **argv)
@@ -204,15 +205,15 @@ int main(int argc, char **argv)
     struct error error = {"usage: mpiexec -n 2 host_calls TABLE"};
     struct fabric *fabric = NULL;
     MPI_Init(&argc, &argv);
-    struct seating seating = seating_create(MPI_COMM_WORLD);
-    const bool ok = argc == 2 && seating.ranks > 1 &&
-                    table_family_load(&seating, argv[1], &study.whole, &fabric, &error) &&
-                    run(&seating, fabric, &error);
-    if (!ok && seating.rank == 0)
+    struct job_shape job = job_shape_create(MPI_COMM_WORLD);
+    const bool ok = argc == 2 && job.ranks > 1 &&
+                    table_family_load(&job, argv[1], &study.whole, &fabric, &error) &&
+                    run(&job, fabric, &error);
+    if (!ok && job.rank == 0)
         error_print("%s", error.message);
     fabric_free(fabric);
     table_free(&study.whole);
-    seating_destroy(&seating);
+    job_shape_destroy(&job);
     MPI_Finalize();
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

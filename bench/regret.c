@@ -19,8 +19,8 @@
 enum { PASSES = 3, DEFAULT_ROUNDS = 21, FRESH_ROUNDS = 41 };
 
 struct cell {
-    struct course course;
-    int candidate_count, pick, best;
+    struct sample_spec spec;
+    int candidate_count, selected, best;
     double log_seconds[FAMILY_CANDIDATE_CAPACITY]; /* summed over the passes */
     double log_regret, log_speedup;
 };
@@ -33,91 +33,96 @@ struct study {
     struct measurement results[FAMILY_CANDIDATE_CAPACITY];
 };
 
-static bool add_cells(struct study *study, struct track *track, enum collective collective,
+static bool add_cells(struct study *study, struct sampler *sampler, enum collective collective,
                       const struct table_entry *entry, struct error *error)
 {
     const struct size_range range = {8, 4 << 20};
     const struct candidate *candidates;
-    const int count = (int)track->list(track, collective, &candidates);
+    const int count = (int)sampler->list(sampler, collective, &candidates);
     struct survey survey = {0};
-    if (!survey_take(track, collective, range, INFINITY, &survey, error))
+    if (!survey_take(sampler, collective, range, INFINITY, &survey, error))
         return false;
     size_t sizes[SURVEY_SIZE_CAPACITY];
     for (int size = 0, size_count = survey_grid(collective, range, 2, sizes); size < size_count; size++) {
         struct cell *cell = &study->cells[study->count++];
-        *cell = (struct cell){survey_course(&survey, sizes[size]), .candidate_count = count};
+        *cell = (struct cell){survey_sample_spec(&survey, sizes[size]), .candidate_count = count};
         char choice[CHOICE_TEXT_CAPACITY];
         choice_format(&table_lookup_size(entry, sizes[size])->choice, choice);
-        while (strcmp(candidates[cell->pick].choice, choice) != 0)
-            if (++cell->pick == count)
+        while (strcmp(candidates[cell->selected].choice, choice) != 0)
+            if (++cell->selected == count)
                 return error_set(error, "%s is not a candidate here; tune the table on this machine", choice);
     }
     return true;
 }
 
-static bool search(struct study *study, struct track *track, struct cell *cell, struct error *error)
+static bool search(struct study *study, struct sampler *sampler, struct cell *cell, struct error *error)
 {
-    struct race race = {&cell->course, INFINITY, study->rounds, study->rounds, .keeps_all = true};
+    struct race race = {&cell->spec, INFINITY, study->rounds, study->rounds, .keeps_all = true};
     for (; race.count < cell->candidate_count; race.count++)
-        race.entrants[race.count] = race.count;
-    if (!race_run(track, &race, study->results, error))
+        race.shortlist[race.count] = race.count;
+    if (!race_run(sampler, &race, study->results, error))
         return false;
     for (int index = 0; index < race.count; index++)
         cell->log_seconds[index] += study->results[index].outcome == OUTCOME_OK
-                                        ? log(statistics_typical_seconds(&study->results[index]))
+                                        ? log(significance_typical_seconds(&study->results[index]))
                                         : INFINITY;
     return true;
 }
 
 static void choose_best(const struct study *study, struct cell *cell)
 {
-    const enum collective collective = cell->course.collective;
+    const enum collective collective = cell->spec.collective;
     double least = INFINITY;
     for (int candidate = 0; candidate < cell->candidate_count; candidate++) {
         double sum = 0;
         for (const struct cell *other = study->cells; other < study->cells + study->count; other++)
             if (other == cell ||
-                (other->course.collective == collective && !collective_traits[collective].sized))
+                (other->spec.collective == collective && !collective_traits[collective].sized))
                 sum += other->log_seconds[candidate];
         if (sum < least)
             least = sum, cell->best = candidate;
     }
 }
 
-static bool compare(struct study *study, struct track *track, struct cell *cell, struct error *error)
+static bool compare(struct study *study, struct sampler *sampler, struct cell *cell, struct error *error)
 {
-    struct race race = {
-        &cell->course, INFINITY, FRESH_ROUNDS, FRESH_ROUNDS, true, 3, {TRACK_NATIVE, cell->pick, cell->best}};
-    if (!race_run(track, &race, study->results, error))
+    struct race race = {&cell->spec,
+                        INFINITY,
+                        FRESH_ROUNDS,
+                        FRESH_ROUNDS,
+                        true,
+                        3,
+                        {CANDIDATE_NATIVE, cell->selected, cell->best}};
+    if (!race_run(sampler, &race, study->results, error))
         return false;
-    const struct measurement *pick = &study->results[1], *best = &study->results[2];
-    cell->log_regret += cell->pick == cell->best ? 0 : log(best->speedup / pick->speedup) / PASSES;
-    cell->log_speedup += log(pick->speedup) / PASSES;
+    const struct measurement *selected = &study->results[1], *best = &study->results[2];
+    cell->log_regret += cell->selected == cell->best ? 0 : log(best->speedup / selected->speedup) / PASSES;
+    cell->log_speedup += log(selected->speedup) / PASSES;
     return true;
 }
 
-static bool for_each_pass_and_cell(struct study *study, struct track *track,
-                                   bool (*visit)(struct study *, struct track *, struct cell *,
+static bool for_each_pass_and_cell(struct study *study, struct sampler *sampler,
+                                   bool (*visit)(struct study *, struct sampler *, struct cell *,
                                                  struct error *),
                                    struct error *error)
 {
     for (size_t step = 0; step < PASSES * study->count; step++)
-        if (!visit(study, track, &study->cells[step % study->count], error))
+        if (!visit(study, sampler, &study->cells[step % study->count], error))
             return false;
     return true;
 }
 
-static void print_cells(const struct study *study, struct track *track, double search_seconds)
+static void print_cells(const struct study *study, struct sampler *sampler, double search_seconds)
 {
     double log_regret = 0, log_shortfall = 0, log_speedup = 0;
     printf("# %-20s %8s %7s %7s  the table's pick, and the search's\n", "collective", "bytes", "speedup",
            "regret");
     for (const struct cell *cell = study->cells; cell < study->cells + study->count; cell++) {
         const struct candidate *candidates;
-        track->list(track, cell->course.collective, &candidates);
-        printf("%-22s %8zu %7.2f %6.1f%%  %s %s\n", collective_name(cell->course.collective),
-               cell->course.bytes, exp(cell->log_speedup), 100 * expm1(cell->log_regret),
-               candidates[cell->pick].choice, cell->pick == cell->best ? "=" : candidates[cell->best].choice);
+        sampler->list(sampler, cell->spec.collective, &candidates);
+        printf("%-22s %8zu %7.2f %6.1f%%  %s %s\n", collective_name(cell->spec.collective), cell->spec.bytes,
+               exp(cell->log_speedup), 100 * expm1(cell->log_regret), candidates[cell->selected].choice,
+               cell->selected == cell->best ? "=" : candidates[cell->best].choice);
         log_regret += cell->log_regret / (double)study->count;
         log_shortfall += fmax(0, cell->log_regret) / (double)study->count;
         log_speedup += cell->log_speedup / (double)study->count;
@@ -127,40 +132,39 @@ static void print_cells(const struct study *study, struct track *track, double s
            search_seconds);
 }
 
-static bool conduct(struct track *track, void *context, struct error *error)
+static bool drive(struct sampler *sampler, void *context, struct error *error)
 {
     struct study *study = context;
-    const double start = track->now(track);
+    const double start = sampler->now(sampler);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         const struct table_entry *entry =
-            table_lookup_shape(&study->table, MEMORY_HOST, collective, track->shape);
-        if (entry && !add_cells(study, track, collective, entry, error))
+            table_lookup_shape(&study->table, MEMORY_HOST, collective, sampler->shape);
+        if (entry && !add_cells(study, sampler, collective, entry, error))
             return false;
     }
-    if (!for_each_pass_and_cell(study, track, search, error))
+    if (!for_each_pass_and_cell(study, sampler, search, error))
         return false;
-    const double search_seconds = track->now(track) - start;
+    const double search_seconds = sampler->now(sampler) - start;
     for (size_t index = 0; index < study->count; index++)
         choose_best(study, &study->cells[index]);
-    if (!for_each_pass_and_cell(study, track, compare, error))
+    if (!for_each_pass_and_cell(study, sampler, compare, error))
         return false;
-    print_cells(study, track, search_seconds);
+    print_cells(study, sampler, search_seconds);
     return true;
 }
 
-static bool run(struct study *study, const struct seating *seating, int argc, char **argv,
-                struct error *error)
+static bool run(struct study *study, const struct job_shape *job, int argc, char **argv, struct error *error)
 {
     study->rounds = argc > 2 ? (int)strtol(argv[2], NULL, 10) : DEFAULT_ROUNDS;
-    if (argc < 2 || seating->ranks < 2 || study->rounds < 1 || study->rounds > RACE_ROUND_CAPACITY)
+    if (argc < 2 || job->ranks < 2 || study->rounds < 1 || study->rounds > RACE_ROUND_CAPACITY)
         return error_set(error, "usage: mpiexec -n 2 regret TABLE [ROUNDS, at most %d]", RACE_ROUND_CAPACITY);
     struct fabric *fabric = NULL;
     const bool ok =
-        table_family_load(seating, argv[1], &study->table, &fabric, error) &&
-        venue_hold(seating,
-                   &(struct venue_request){&host_family, seating->shape, study->table.memory_bytes, fabric,
-                                           &study->table, conduct, study},
-                   error) == VENUE_DONE;
+        table_family_load(job, argv[1], &study->table, &fabric, error) &&
+        mpi_sampler_run(job,
+                        &(struct mpi_sampler_request){&host_family, job->shape, study->table.memory_bytes,
+                                                      fabric, &study->table, drive, study},
+                        error) == SAMPLER_DONE;
     fabric_free(fabric);
     table_free(&study->table);
     return ok;
@@ -171,11 +175,11 @@ int main(int argc, char **argv)
     static struct study study;
     struct error error;
     MPI_Init(&argc, &argv);
-    struct seating seating = seating_create(MPI_COMM_WORLD);
-    const bool ok = run(&study, &seating, argc, argv, &error);
-    if (!ok && seating.rank == 0)
+    struct job_shape job = job_shape_create(MPI_COMM_WORLD);
+    const bool ok = run(&study, &job, argc, argv, &error);
+    if (!ok && job.rank == 0)
         error_print("%s", error.message);
-    seating_destroy(&seating);
+    job_shape_destroy(&job);
     MPI_Finalize();
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

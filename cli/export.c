@@ -91,39 +91,38 @@ static int work(MPI_Comm world, void *context)
 {
     const struct options *options = context;
     const bool leads = ranks_own(world) == 0;
-    struct selection selection = {0};
+    struct ruleset ruleset = {0};
     struct table_cluster cluster;
     struct error error;
     struct database *database =
         leads ? database_open(options->launching.database_path, DATABASE_READ, &error) : NULL;
-    const bool loaded = database && selection_load(database, options->cluster, &cluster, &selection, &error);
+    const bool loaded = database && ruleset_load(database, options->cluster, &cluster, &ruleset, &error);
     database_close(database);
     size_t checked = 0;
     const bool passed =
-        ranks_agree(world, loaded || !leads, &error) && export_check(world, &selection, &checked, &error);
+        ranks_agree(world, loaded || !leads, &error) && export_check(world, &ruleset, &checked, &error);
     if (leads && passed)
         printf(LAUNCH_RESULT_PREFIX "%zu\n", checked);
     else if (leads)
         printf(LAUNCH_RESULT_PREFIX " %s\n", error.message);
     fflush(stdout);
-    selection_free(&selection);
+    ruleset_free(&ruleset);
     launcher_expire_soon(options->launching.timeout_seconds);
     return EXIT_SUCCESS;
 }
 
 /* The largest one-node shape with rules that this machine can hold. */
-static int local_check_ranks(const struct selection *selection, int cores)
+static int local_check_ranks(const struct ruleset *ruleset, int cores)
 {
     int ranks = 2;
-    for (const struct selection_rule *rule = selection->rules; rule < selection->rules + selection->count;
-         rule++)
+    for (const struct export_rule *rule = ruleset->rules; rule < ruleset->rules + ruleset->count; rule++)
         if (rule->shape.nodes == 1 && rule->shape.ppn > ranks &&
             (rule->shape.ppn <= cores || rule->shape.ppn <= CROWDED_RANK_LIMIT))
             ranks = rule->shape.ppn;
     return ranks;
 }
 
-static bool launch_check(const struct options *options, const struct selection *selection,
+static bool launch_check(const struct options *options, const struct ruleset *ruleset,
                          const struct table_cluster *cluster, const char *folder, size_t *checked,
                          struct error *error)
 {
@@ -140,7 +139,7 @@ static bool launch_check(const struct options *options, const struct selection *
                                    "--worker",  "--db",        database,
                                    "--cluster", cluster->name, "--timeout",
                                    timeout,     NULL};
-    const int ranks = launcher.local_ranks ? local_check_ranks(selection, launcher.local_ranks) : 0;
+    const int ranks = launcher.local_ranks ? local_check_ranks(ruleset, launcher.local_ranks) : 0;
     struct launch launch;
     const bool launched = launcher_run(&launcher, ranks, program, &launch, error);
     launcher_close(&launcher);
@@ -159,7 +158,7 @@ static bool launch_check(const struct options *options, const struct selection *
 }
 
 /* The rules are tried from a folder of their own, since running jobs may be reading the old ones. */
-static bool try_out(const struct options *options, const struct selection *selection,
+static bool try_out(const struct options *options, const struct ruleset *ruleset,
                     const struct table_cluster *cluster, const char *folder, size_t *checked,
                     struct error *error)
 {
@@ -170,31 +169,31 @@ static bool try_out(const struct options *options, const struct selection *selec
     snprintf(path, sizeof path, "%s/.check-XXXXXX", folder);
     if (!mkdtemp(path))
         return error_set(error, "%s: cannot write there: %s", folder, strerror(errno));
-    const bool passed = export_save(selection, cluster, path, error) &&
-                        launch_check(options, selection, cluster, path, checked, error);
+    const bool passed = export_save(ruleset, cluster, path, error) &&
+                        launch_check(options, ruleset, cluster, path, checked, error);
     export_remove(path);
     return passed;
 }
 
 static bool export_rules(const struct options *options, struct database *database, struct error *error)
 {
-    struct selection selection;
+    struct ruleset ruleset;
     struct table_cluster cluster;
-    if (!selection_load(database, options->cluster, &cluster, &selection, error))
+    if (!ruleset_load(database, options->cluster, &cluster, &ruleset, error))
         return false;
     size_t checked = 0;
     char *folder = env_script_make_folder(options->output, error);
-    const bool done = folder && try_out(options, &selection, &cluster, folder, &checked, error) &&
-                      export_save(&selection, &cluster, folder, error);
+    const bool done = folder && try_out(options, &ruleset, &cluster, folder, &checked, error) &&
+                      export_save(&ruleset, &cluster, folder, error);
     if (done) {
-        export_summary_print(&selection, database, &cluster);
+        export_summary_print(&ruleset, database, &cluster);
         printf("A real run confirmed %zu of %zu rules.%s\nTo switch them on, source %s/env.sh before the "
                "launcher.\n",
-               checked, selection.count,
-               checked < selection.count ? " The others need a larger job: give --launcher." : "", folder);
+               checked, ruleset.count,
+               checked < ruleset.count ? " The others need a larger job: give --launcher." : "", folder);
     }
     free(folder);
-    selection_free(&selection);
+    ruleset_free(&ruleset);
     return done;
 }
 

@@ -23,7 +23,7 @@ struct options {
     const char *output, *cluster, *only, *files[FILE_LIMIT];
     size_t file_count;
     bool list, is_worker;
-    enum errand errand;
+    enum worker_task task;
     char **assignments;
 };
 
@@ -62,8 +62,8 @@ static void parse_sizes(struct argp_state *state, const char *text, struct setti
         char word[32];
         const size_t length = strcspn(text, ",");
         snprintf(word, sizeof word, "%.*s", (int)length, text);
-        if (sweep->size_count == CONTENDER_SIZE_LIMIT)
-            argp_error(state, "--ranks takes at most %d sizes", CONTENDER_SIZE_LIMIT);
+        if (sweep->size_count == TRIAL_SIZE_LIMIT)
+            argp_error(state, "--ranks takes at most %d sizes", TRIAL_SIZE_LIMIT);
         else
             sweep->sizes[sweep->size_count++] = option_count(state, "--ranks", word, 2, 1 << 24);
         text += length;
@@ -100,7 +100,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         options->list = true;
         break;
     case REPEATS:
-        sweep->repeats = option_count(state, "--repeats", text, 1, CONTENDER_REPEAT_LIMIT);
+        sweep->repeats = option_count(state, "--repeats", text, 1, TRIAL_REPEAT_LIMIT);
         break;
     case RANKS:
         parse_sizes(state, text, sweep);
@@ -113,8 +113,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         break;
     case WORKER:
         options->is_worker = true;
-        while (options->errand + 1 < ERRAND_COUNT && strcmp(text, errand_name(options->errand)) != 0)
-            options->errand++;
+        while (options->task + 1 < WORKER_TASK_COUNT && strcmp(text, worker_task_name(options->task)) != 0)
+            options->task++;
         break;
     case ARGP_KEY_ARGS:
         options->assignments = state->argv + state->next;
@@ -128,7 +128,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static int work(MPI_Comm world, void *context)
 {
     const struct options *options = context;
-    const bool measured = worker_run(world, options->errand, options->assignments);
+    const bool measured = worker_run(world, options->task, options->assignments);
     launcher_expire_soon(options->launching.timeout_seconds);
     return measured ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -220,7 +220,7 @@ static bool run_sweep(const struct options *options, const struct settings *sett
         settings_summary_print(&sweep);
         done = save_script(&sweep, path, error);
     }
-    free(sweep.contenders);
+    free(sweep.trials);
     database_close(sweep.database);
     launcher_close(&launcher);
     return done;
@@ -233,7 +233,7 @@ static int run(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &options);
     if (options.is_worker) {
         launcher_expire_after(options.launching.timeout_seconds);
-        const int level = options.errand == ERRAND_THREADS ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+        const int level = options.task == WORKER_TASK_THREADS ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
         return job_run(argc, argv, level, work, &options);
     }
     static struct settings settings;

@@ -40,7 +40,7 @@ struct arguments {
     bool dry_run;
 };
 
-static const struct argp_option options[] = {
+static const struct argp_option option_list[] = {
     {NULL, 0, NULL, 0, "Files:", 1},
     {"output", 'o', "TABLE", 0, "The table to write (default: tutti.yaml)", 0},
     {"db", KEY_DATABASE, "FILE", 0, "The database to add the results to (default: " DATABASE_DEFAULT_PATH ")",
@@ -99,8 +99,8 @@ static bool parse_counts(char *list, long most, struct count_list *counts, struc
         long value;
         if (!units_parse_count(text, 1, most, &value, error))
             return false;
-        if (counts->count == AGENDA_COUNT_CAPACITY)
-            return error_set(error, "give at most %d counts in one run", AGENDA_COUNT_CAPACITY);
+        if (counts->count == SCOPE_COUNT_CAPACITY)
+            return error_set(error, "give at most %d counts in one run", SCOPE_COUNT_CAPACITY);
         counts->values[counts->count++] = (int)value;
     }
     return counts->count || error_set(error, "give at least one count");
@@ -119,20 +119,20 @@ static bool parse_sizes(char *text, struct size_range *sizes, struct error *erro
 }
 
 /* `value` is a copy, which may be cut up. */
-static bool parse_wish(int key, char *value, struct wishes *wishes, struct error *error)
+static bool parse_scope_option(int key, char *value, struct tune_options *options, struct error *error)
 {
     switch (key) {
     case KEY_COLLECTIVES:
-        return parse_collectives(value, &wishes->collectives, error) || error_prefix(error, "--collectives");
+        return parse_collectives(value, &options->collectives, error) || error_prefix(error, "--collectives");
     case KEY_SIZES:
-        return parse_sizes(value, &wishes->sizes, error) || error_prefix(error, "--sizes");
+        return parse_sizes(value, &options->sizes, error) || error_prefix(error, "--sizes");
     case KEY_NODES:
-        return parse_counts(value, MOST_NODES, &wishes->nodes, error) || error_prefix(error, "--nodes");
+        return parse_counts(value, MOST_NODES, &options->nodes, error) || error_prefix(error, "--nodes");
     case KEY_PPN:
-        return parse_counts(value, MOST_PPN, &wishes->ppn, error) || error_prefix(error, "--ppn");
+        return parse_counts(value, MOST_PPN, &options->ppn, error) || error_prefix(error, "--ppn");
     default:
-        return (units_parse_bytes(value, &wishes->memory_bytes, error) &&
-                (wishes->memory_bytes || error_set(error, "give a size above zero"))) ||
+        return (units_parse_bytes(value, &options->memory_bytes, error) &&
+                (options->memory_bytes || error_set(error, "give a size above zero"))) ||
                error_prefix(error, "--memory");
     }
 }
@@ -177,7 +177,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         option_one_file(state, "--profile", value, &request->profile_path);
         return 0;
     case KEY_NATIVE:
-        request->wishes.native = true;
+        request->options.native = true;
         return 0;
     case KEY_RESUME:
         request->resume = true;
@@ -186,7 +186,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         arguments->dry_run = true;
         return 0;
     case KEY_BUDGET:
-        request->wishes.budget_seconds = option_seconds(state, "--budget", value);
+        request->options.budget_seconds = option_seconds(state, "--budget", value);
         return 0;
     case KEY_TIMEOUT:
         request->patience_seconds = option_seconds(state, "--timeout", value);
@@ -196,7 +196,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case KEY_NODES:
     case KEY_PPN:
     case KEY_MEMORY:
-        if (!parse_wish(key, strdupa(value), &request->wishes, &error))
+        if (!parse_scope_option(key, strdupa(value), &request->options, &error))
             argp_error(state, "%s", error.message);
         return 0;
     case ARGP_KEY_END:
@@ -216,9 +216,9 @@ static int tune_in_job(MPI_Comm world, void *context)
     struct error error;
     bool ok;
     if (arguments->dry_run) {
-        struct seating seating = seating_create(world);
-        ok = !is_root || tune_print_plan(&seating, &arguments->request, &error);
-        seating_destroy(&seating);
+        struct job_shape job = job_shape_create(world);
+        ok = !is_root || tune_print_plan(&job, &arguments->request, &error);
+        job_shape_destroy(&job);
     } else {
         ok = tune_run(world, &arguments->request, &error);
     }
@@ -236,11 +236,11 @@ static int largest(const struct count_list *counts, int otherwise)
 /* Plans for the job that the options ask for, on nodes like this one. */
 static int plan_without_job(const struct tune_request *request)
 {
-    struct seating seating = seating_imagine((struct shape){
-        largest(&request->wishes.nodes, 1), largest(&request->wishes.ppn, job_prepare_local())});
+    struct job_shape job = job_shape_for_planning((struct shape){
+        largest(&request->options.nodes, 1), largest(&request->options.ppn, job_prepare_local())});
     struct error error;
-    const bool ok = tune_print_plan(&seating, request, &error);
-    seating_destroy(&seating);
+    const bool ok = tune_print_plan(&job, request, &error);
+    job_shape_destroy(&job);
     return ok ? EXIT_SUCCESS : command_fail(&error);
 }
 
@@ -248,9 +248,9 @@ static int run(int argc, char **argv)
 {
     struct arguments arguments = {.request = {.table_path = "tutti.yaml",
                                               .database_path = DATABASE_DEFAULT_PATH,
-                                              .patience_seconds = GUARD_DEFAULT_PATIENCE_SECONDS}};
-    argp_parse(&(struct argp){.options = options, .parser = parse_option, .doc = description}, argc, argv, 0,
-               NULL, &arguments);
+                                              .patience_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS}};
+    argp_parse(&(struct argp){.options = option_list, .parser = parse_option, .doc = description}, argc, argv,
+               0, NULL, &arguments);
     if (arguments.dry_run && !job_is_launched())
         return plan_without_job(&arguments.request);
 
@@ -259,7 +259,7 @@ static int run(int argc, char **argv)
     if (argz_create(argv + 1, &typed, &length) == 0)
         argz_stringify(typed, length, ' ');
     arguments.request.arguments = typed;
-    if (arguments.request.wishes.native)
+    if (arguments.request.options.native)
         native_before_init();
     const int status = job_run(argc, argv, MPI_THREAD_SINGLE, tune_in_job, &arguments);
     free(typed);

@@ -68,7 +68,7 @@ static int verify_in_job(MPI_Comm world, void *request)
 
 static int run(int argc, char **argv)
 {
-    struct verify_request request = {.patience_seconds = GUARD_DEFAULT_PATIENCE_SECONDS};
+    struct verify_request request = {.patience_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS};
     argp_parse(&(struct argp){options, parse_option, "TABLE", .doc = description}, argc, argv, 0, NULL,
                &request);
     return job_run(argc, argv, MPI_THREAD_SINGLE, verify_in_job, &request);

@@ -6,7 +6,7 @@
 
 #include <mpi.h>
 
-struct seating {
+struct job_shape {
     MPI_Comm world;
     int rank, ranks;
     int node, local_index; /* nodes are numbered in order of their lowest rank */
@@ -15,23 +15,23 @@ struct seating {
 };
 
 /* Collective. */
-struct seating seating_create(MPI_Comm world);
+struct job_shape job_shape_create(MPI_Comm world);
 
 /* `ppn` ranks on each of `nodes`, with no job behind it: for planning. */
-struct seating seating_imagine(struct shape shape);
+struct job_shape job_shape_for_planning(struct shape shape);
 
-void seating_destroy(struct seating *seating);
+void job_shape_destroy(struct job_shape *job);
 
 /* The nearest shape that the job holds, which may be a single rank. */
-struct shape seating_clamp(const struct seating *seating, struct shape shape);
+struct shape job_shape_clamp(const struct job_shape *job, struct shape shape);
 
 /* Collective. The first `ppn` ranks of the first `nodes` nodes, in their order; the others get MPI_COMM_NULL.
  */
-MPI_Comm seating_select(const struct seating *seating, struct shape shape);
+MPI_Comm job_shape_select(const struct job_shape *job, struct shape shape);
 
 /* Collective. Gives the other ranks a copy of rank 0's text, which may be NULL. The caller frees it. */
-void seating_share_text(const struct seating *seating, char **text);
+void job_shape_share_text(const struct job_shape *job, char **text);
 
 /* The same for the text of a fabric file, which every rank then parses. `name` is for messages. */
-bool seating_share_fabric(const struct seating *seating, char **text, const char *name,
-                          struct fabric **fabric, struct error *error);
+bool job_shape_share_fabric(const struct job_shape *job, char **text, const char *name,
+                            struct fabric **fabric, struct error *error);

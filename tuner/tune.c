@@ -30,8 +30,8 @@ static const double least_measuring_part = 0.5; /* even if the probe has used th
 
 struct tuning {
     const struct tune_request *request;
-    struct seating seating;
-    struct agenda agenda;
+    struct job_shape job;
+    struct scope scope;
     bool has_gpus; /* on every rank */
     int64_t run;
     char *fabric_text;
@@ -52,11 +52,11 @@ static bool load_profile(const struct tune_request *request, struct profile *sto
 }
 
 /* The run keeps its budget and its profile, unless the request has others. */
-static bool take_up(struct tuning *tuning, const struct run_record *record, struct error *error)
+static bool adopt_run(struct tuning *tuning, const struct run_record *record, struct error *error)
 {
-    const double wished_seconds = tuning->request->wishes.budget_seconds;
-    if (!agenda_parse(record->plan, wished_seconds ? wished_seconds : record->budget_seconds,
-                      &tuning->seating, &tuning->agenda, error))
+    const double requested_seconds = tuning->request->options.budget_seconds;
+    if (!scope_parse(record->plan, requested_seconds ? requested_seconds : record->budget_seconds,
+                     &tuning->job, &tuning->scope, error))
         return false;
     if (tuning->sweep.profile || !record->profile)
         return true;
@@ -69,10 +69,10 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
 {
     const struct tune_request *request = tuning->request;
     char *plan =
-        agenda_is_wished(&request->wishes) || request->profile_path ? agenda_format(&tuning->agenda) : NULL;
+        scope_is_specified(&request->options) || request->profile_path ? scope_format(&tuning->scope) : NULL;
     struct run_record record;
     bool ok = runs_find_latest(tuning->database, &tuning->cluster, plan, &record, error);
-    if (ok && record.id && !take_up(tuning, &record, error))
+    if (ok && record.id && !adopt_run(tuning, &record, error))
         ok = error_prefix(error, "run %" PRId64, record.id);
     if (ok && record.id)
         error_print(record.finished ? "run %" PRId64 " is complete already" : "resuming run %" PRId64,
@@ -90,10 +90,10 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
     return ok;
 }
 
-static double budget_with_gpus(const struct tune_request *request, const struct agenda *agenda)
+static double budget_with_gpus(const struct tune_request *request, const struct scope *scope)
 {
-    return request->wishes.budget_seconds ? agenda->budget_seconds
-                                          : round((1 + device_time_share) * agenda->budget_seconds);
+    return request->options.budget_seconds ? scope->budget_seconds
+                                           : round((1 + device_time_share) * scope->budget_seconds);
 }
 
 /* Everything that can go wrong with the arguments, before any time is spent. */
@@ -102,7 +102,7 @@ static bool prepare(struct tuning *tuning, struct error *error)
     const struct tune_request *request = tuning->request;
     site_describe(request->cluster_name, &tuning->cluster);
     if (!load_profile(request, &tuning->profile, &tuning->sweep.profile, error) ||
-        !agenda_make(&request->wishes, tuning->sweep.profile, &tuning->seating, &tuning->agenda, error) ||
+        !scope_make(&request->options, tuning->sweep.profile, &tuning->job, &tuning->scope, error) ||
         !file_can_replace(request->table_path, error) ||
         !(tuning->database = database_open(request->database_path, DATABASE_WRITE, error)))
         return false;
@@ -110,8 +110,8 @@ static bool prepare(struct tuning *tuning, struct error *error)
         return error_set(error, "%s: the table would overwrite the database; give them different names",
                          request->table_path);
     if (tuning->has_gpus)
-        tuning->agenda.budget_seconds = budget_with_gpus(request, &tuning->agenda);
-    guard_file_notes(tuning->database);
+        tuning->scope.budget_seconds = budget_with_gpus(request, &tuning->scope);
+    watchdog_store_notes(tuning->database);
     return !request->resume || find_run_to_resume(tuning, error);
 }
 
@@ -125,18 +125,18 @@ static bool start_run(struct tuning *tuning, const struct cluster *cluster, stru
     char *profile = NULL;
     if (tuning->sweep.profile && !(profile = profile_format(tuning->profile.entries, tuning->profile.count)))
         return error_set(error, "out of memory for the profile");
-    char *plan = agenda_format(&tuning->agenda);
+    char *plan = scope_format(&tuning->scope);
     const struct run_description description = {
         &tuning->cluster,
         "tune",
         tuning->request->arguments,
-        tuning->seating.shape.nodes,
-        tuning->seating.ranks,
-        tuning->agenda.memory_bytes,
+        tuning->job.shape.nodes,
+        tuning->job.ranks,
+        tuning->scope.memory_bytes,
         plan,
         tuning->fabric_text,
         profile,
-        tuning->agenda.budget_seconds,
+        tuning->scope.budget_seconds,
     };
     const bool ok = runs_start(tuning->database, &description, &tuning->run, error) &&
                     cluster_store(tuning->database, tuning->run, cluster, error);
@@ -148,40 +148,40 @@ static bool start_run(struct tuning *tuning, const struct cluster *cluster, stru
 static bool probe_and_start_run(struct tuning *tuning, struct error *error)
 {
     struct cluster cluster = {0};
-    const bool ok = probe_job(tuning->seating.world, &tuning->request->probe, &cluster, error) &&
-                    ranks_agree(tuning->seating.world,
-                                tuning->seating.rank != 0 || start_run(tuning, &cluster, error), error);
+    const bool ok =
+        probe_job(tuning->job.world, &tuning->request->probe, &cluster, error) &&
+        ranks_agree(tuning->job.world, tuning->job.rank != 0 || start_run(tuning, &cluster, error), error);
     cluster_free(&cluster);
-    PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, tuning->seating.world);
+    PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, tuning->job.world);
     return ok;
 }
 
 static bool open_run(struct tuning *tuning, struct error *error)
 {
-    MPI_Comm world = tuning->seating.world;
+    MPI_Comm world = tuning->job.world;
     struct error absence;
     tuning->has_gpus = device_family_present(world, &absence);
-    if (!tuning->has_gpus && device_family_expected(world) && tuning->seating.rank == 0)
+    if (!tuning->has_gpus && device_family_expected(world) && tuning->job.rank == 0)
         error_print("device buffers are left out: %s", absence.message);
-    if (!ranks_agree(world, tuning->seating.rank != 0 || prepare(tuning, error), error))
+    if (!ranks_agree(world, tuning->job.rank != 0 || prepare(tuning, error), error))
         return false;
-    PMPI_Bcast(&tuning->agenda, sizeof tuning->agenda, MPI_BYTE, 0, world);
+    PMPI_Bcast(&tuning->scope, sizeof tuning->scope, MPI_BYTE, 0, world);
     PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, world);
     return (tuning->run || probe_and_start_run(tuning, error)) &&
-           seating_share_fabric(&tuning->seating, &tuning->fabric_text, tuning->request->database_path,
-                                &tuning->fabric, error);
+           job_shape_share_fabric(&tuning->job, &tuning->fabric_text, tuning->request->database_path,
+                                  &tuning->fabric, error);
 }
 
-static bool conduct_sweep(struct track *track, void *context, struct error *error)
+static bool drive_sweep(struct sampler *sampler, void *context, struct error *error)
 {
-    return sweep_run(track, context, error);
+    return sweep_run(sampler, context, error);
 }
 
 static int list_families(const struct tuning *tuning, const struct family *families[FAMILY_CAPACITY])
 {
     int count = 0;
     families[count++] = &host_family;
-    if (tuning->agenda.native)
+    if (tuning->scope.native)
         families[count++] = &native_family;
     if (tuning->has_gpus)
         families[count++] = &device_family;
@@ -205,14 +205,13 @@ static bool write_table_so_far(const struct tuning *tuning, char **text, struct 
 /* Staging for device buffers wraps the algorithms that were chosen for host buffers. */
 static bool share_table_so_far(const struct tuning *tuning, struct table *table, struct error *error)
 {
-    const struct seating *seating = &tuning->seating;
+    const struct job_shape *job = &tuning->job;
     char *text = NULL;
-    bool ok =
-        ranks_agree(seating->world, seating->rank != 0 || write_table_so_far(tuning, &text, error), error);
+    bool ok = ranks_agree(job->world, job->rank != 0 || write_table_so_far(tuning, &text, error), error);
     if (ok) {
-        seating_share_text(seating, &text);
-        ok = ranks_agree(seating->world, table_parse(text, strlen(text), "the table so far", table, error),
-                         error);
+        job_shape_share_text(job, &text);
+        ok =
+            ranks_agree(job->world, table_parse(text, strlen(text), "the table so far", table, error), error);
     }
     free(text);
     return ok;
@@ -222,18 +221,18 @@ static bool sweep_family(struct tuning *tuning, const struct family *family, str
                          struct error *error)
 {
     struct table table = {0};
-    const struct venue_request request = {
-        family, shape, tuning->agenda.memory_bytes, tuning->fabric, &table, conduct_sweep, &tuning->sweep};
-    enum venue_result result = VENUE_FAILED;
+    const struct mpi_sampler_request request = {
+        family, shape, tuning->scope.memory_bytes, tuning->fabric, &table, drive_sweep, &tuning->sweep};
+    enum mpi_sampler_result result = SAMPLER_FAILED;
     if (family->buffers == MEMORY_HOST || share_table_so_far(tuning, &table, error))
-        result = venue_hold(&tuning->seating, &request, error);
+        result = mpi_sampler_run(&tuning->job, &request, error);
     table_free(&table);
-    if (result == VENUE_UNAVAILABLE && tuning->seating.rank == 0) {
-        pace_clear(tuning->sweep.pace);
-        pace_take(tuning->sweep.pace, clock_seconds(), tuning->sweep.share);
+    if (result == SAMPLER_UNAVAILABLE && tuning->job.rank == 0) {
+        time_budget_clear_progress(tuning->sweep.budget);
+        time_budget_take(tuning->sweep.budget, clock_seconds(), tuning->sweep.share);
         error_print("warning: on %d x %d ranks: %s", shape.nodes, shape.ppn, error->message);
     }
-    return result != VENUE_FAILED;
+    return result != SAMPLER_FAILED;
 }
 
 static bool fail_unfinished(const struct tuning *tuning, struct error *error)
@@ -241,23 +240,23 @@ static bool fail_unfinished(const struct tuning *tuning, struct error *error)
     return error_prefix(error, "run %" PRId64 " is unfinished, and --resume continues it", tuning->run);
 }
 
-static bool measure(struct tuning *tuning, struct pace *pace, struct error *error)
+static bool measure(struct tuning *tuning, struct time_budget *budget, struct error *error)
 {
-    const struct agenda *agenda = &tuning->agenda;
+    const struct scope *scope = &tuning->scope;
     const struct family *families[FAMILY_CAPACITY];
     const int family_count = list_families(tuning, families);
     const double all_shares = tuning->has_gpus ? family_count - 1 + device_time_share : family_count;
-    for (int shape = 0; shape < agenda->shape_count; shape++)
+    for (int shape = 0; shape < scope->shape_count; shape++)
         for (int family = 0; family < family_count; family++) {
             const double share = families[family] == &device_family ? device_time_share : 1;
-            tuning->sweep = (struct sweep_request){agenda,
-                                                   tuning->sweep.profile,
-                                                   tuning->database,
-                                                   tuning->run,
-                                                   pace,
-                                                   agenda_share(agenda, tuning->sweep.profile, shape) *
-                                                       share / all_shares};
-            if (!sweep_family(tuning, families[family], agenda->shapes[shape], error))
+            tuning->sweep =
+                (struct sweep_request){scope,
+                                       tuning->sweep.profile,
+                                       tuning->database,
+                                       tuning->run,
+                                       budget,
+                                       scope_share(scope, tuning->sweep.profile, shape) * share / all_shares};
+            if (!sweep_family(tuning, families[family], scope->shapes[shape], error))
                 return fail_unfinished(tuning, error);
         }
     return true;
@@ -277,45 +276,45 @@ static bool conclude(const struct tuning *tuning, struct error *error)
     const struct tune_request *request = tuning->request;
     if (!publish(tuning, error))
         return fail_unfinished(tuning, error);
-    if (!summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_TUTTI, &tuning->agenda, error) ||
-        (tuning->agenda.native &&
-         !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_MPI, &tuning->agenda, error)))
+    if (!summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_TUTTI, &tuning->scope, error) ||
+        (tuning->scope.native &&
+         !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_MPI, &tuning->scope, error)))
         return false;
     summary_print_usage(request->table_path);
-    if (tuning->agenda.native)
+    if (tuning->scope.native)
         puts("Without a preload, 'tutti export' writes rules for the MPI's own algorithms.");
     return true;
 }
 
 static bool measure_and_conclude(struct tuning *tuning, double start, struct error *error)
 {
-    const bool conducts = tuning->seating.rank == 0;
-    const struct agenda *agenda = &tuning->agenda;
+    const bool is_root = tuning->job.rank == 0;
+    const struct scope *scope = &tuning->scope;
     const double now = clock_seconds();
-    struct pace pace = pace_start(now, fmax(measuring_part * agenda->budget_seconds - (now - start),
-                                            least_measuring_part * agenda->budget_seconds));
-    if (conducts)
+    struct time_budget budget =
+        time_budget_start(now, fmax(measuring_part * scope->budget_seconds - (now - start),
+                                    least_measuring_part * scope->budget_seconds));
+    if (is_root)
         error_print("run %" PRId64 ": tuning %s with %s on %d x %d ranks, for at most %s", tuning->run,
-                    tuning->cluster.name, tuning->cluster.mpi, tuning->seating.shape.nodes,
-                    tuning->seating.shape.ppn,
-                    units_format_seconds(agenda->budget_seconds, (char[UNITS_TEXT_CAPACITY]){0}));
-    guard_start(tuning->request->database_path, tuning->run, tuning->request->patience_seconds);
-    const bool measured = measure(tuning, &pace, error);
-    if (conducts)
-        pace_clear(&pace);
-    return measured && ranks_agree(tuning->seating.world, !conducts || conclude(tuning, error), error);
+                    tuning->cluster.name, tuning->cluster.mpi, tuning->job.shape.nodes, tuning->job.shape.ppn,
+                    units_format_seconds(scope->budget_seconds, (char[UNITS_TEXT_CAPACITY]){0}));
+    watchdog_start(tuning->request->database_path, tuning->run, tuning->request->patience_seconds);
+    const bool measured = measure(tuning, &budget, error);
+    if (is_root)
+        time_budget_clear_progress(&budget);
+    return measured && ranks_agree(tuning->job.world, !is_root || conclude(tuning, error), error);
 }
 
 bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *error)
 {
     const double start = clock_seconds();
-    struct tuning tuning = {request, .seating = seating_create(world)};
+    struct tuning tuning = {request, .job = job_shape_create(world)};
     const bool ok = open_run(&tuning, error) && measure_and_conclude(&tuning, start, error);
     database_close(tuning.database);
     fabric_free(tuning.fabric);
     free(tuning.fabric_text);
     free(tuning.profile.entries);
-    seating_destroy(&tuning.seating);
+    job_shape_destroy(&tuning.job);
     return ok;
 }
 
@@ -334,23 +333,23 @@ static void warn_of_files(const struct tune_request *request)
     database_close(database);
 }
 
-bool tune_print_plan(const struct seating *seating, const struct tune_request *request, struct error *error)
+bool tune_print_plan(const struct job_shape *job, const struct tune_request *request, struct error *error)
 {
     struct profile storage = {0};
     const struct profile *profile;
-    struct agenda agenda;
+    struct scope scope;
     struct fabric *fabric = NULL;
     const struct probe_request *files = &request->probe;
     const bool ok = load_profile(request, &storage, &profile, error) &&
-                    agenda_make(&request->wishes, profile, seating, &agenda, error) &&
+                    scope_make(&request->options, profile, job, &scope, error) &&
                     (!files->topology_path || fabric_load(files->topology_path, files->routes_path, &fabric,
                                                           &(struct fabric_source){0}, error));
     if (ok) {
         printf("Table:         %s\nDatabase:      %s\n", request->table_path, request->database_path);
-        agenda_print(&agenda, profile, stdout);
-        if (!request->wishes.budget_seconds)
+        scope_print(&scope, profile, stdout);
+        if (!request->options.budget_seconds)
             printf("With GPUs:     %s\n",
-                   units_format_seconds(budget_with_gpus(request, &agenda), (char[UNITS_TEXT_CAPACITY]){0}));
+                   units_format_seconds(budget_with_gpus(request, &scope), (char[UNITS_TEXT_CAPACITY]){0}));
         warn_of_files(request);
     }
     fabric_free(fabric);

@@ -5,7 +5,7 @@
 #include "tuner/scope/scope.h"
 
 struct tune_request {
-    struct wishes wishes;
+    struct tune_options options;
     struct probe_request probe;
     const char *table_path, *database_path;
     const char *profile_path, *cluster_name; /* may be NULL */
@@ -19,4 +19,4 @@ struct tune_request {
 bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *error);
 
 /* Local. Prints what tune_run would do in a job with this seating, and changes no file. */
-bool tune_print_plan(const struct seating *seating, const struct tune_request *request, struct error *error);
+bool tune_print_plan(const struct job_shape *job, const struct tune_request *request, struct error *error);

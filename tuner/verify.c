@@ -37,8 +37,8 @@ struct check {
     enum collective collective;
     const struct table_rule *rule;
     int size_count;
-    struct course courses[CHECK_SIZE_CAPACITY];
-    struct verdict verdicts[CHECK_SIZE_CAPACITY], overall;
+    struct sample_spec specs[CHECK_SIZE_CAPACITY];
+    struct significance verdicts[CHECK_SIZE_CAPACITY], overall;
     char fault[sizeof(struct error)]; /* empty unless it fails */
 };
 
@@ -52,31 +52,31 @@ struct verification {
     size_t check_count;
 };
 
-static void add_size(struct track *track, const struct survey *survey, struct check *check, size_t bytes)
+static void add_size(struct sampler *sampler, const struct survey *survey, struct check *check, size_t bytes)
 {
-    struct fitting fittings[2];
-    if (check->size_count == CHECK_SIZE_CAPACITY || bytes > survey->courses[survey->count - 1].bytes)
+    struct eligibility eligibilities[2];
+    if (check->size_count == CHECK_SIZE_CAPACITY || bytes > survey->specs[survey->count - 1].bytes)
         return;
-    track->fit(track, check->collective, bytes, fittings);
-    if (fittings[TABLE_CANDIDATE].fit != FIT_NEVER)
-        check->courses[check->size_count++] = survey_course(survey, bytes);
+    sampler->fit(sampler, check->collective, bytes, eligibilities);
+    if (eligibilities[TABLE_CANDIDATE].fit != FIT_NEVER)
+        check->specs[check->size_count++] = survey_sample_spec(survey, bytes);
 }
 
 /* The sizes stay clear of the rule's ends, where its neighbours are meant to be as good. */
-static void choose_sizes(struct track *track, const struct survey *survey, const struct table_entry *entry,
-                         struct check *check)
+static void choose_sizes(struct sampler *sampler, const struct survey *survey,
+                         const struct table_entry *entry, struct check *check)
 {
     const bool is_last = check->rule == &entry->rules[entry->rule_count - 1];
     const size_t above = check->rule == entry->rules ? 0 : check->rule[-1].up_to_bytes;
     const size_t up_to = is_last ? SIZE_MAX : check->rule->up_to_bytes;
     for (int index = 0; index < survey->count; index++) {
-        const size_t bytes = survey->courses[index].bytes;
+        const size_t bytes = survey->specs[index].bytes;
         if ((bytes > above || !above) && bytes <= up_to)
-            add_size(track, survey, check, bytes);
+            add_size(sampler, survey, check, bytes);
     }
     const size_t middle = (above / 2 + up_to / 2) / sizeof(double) * sizeof(double);
     if (!check->size_count && middle > above)
-        add_size(track, survey, check, middle);
+        add_size(sampler, survey, check, middle);
 }
 
 static bool covers(const struct table_entry *entry, struct shape shape)
@@ -86,14 +86,14 @@ static bool covers(const struct table_entry *entry, struct shape shape)
 }
 
 /* A rule made for another shape may well not apply to this one; the call then goes native, as intended. */
-static void check_applies(struct track *track, const struct table_entry *entry, struct check *check,
+static void check_applies(struct sampler *sampler, const struct table_entry *entry, struct check *check,
                           const struct method *method)
 {
-    struct fitting fittings[2];
+    struct eligibility eligibilities[2];
     const size_t bytes = check->rule == entry->rules ? 0 : check->rule[-1].up_to_bytes + 1;
-    track->fit(track, check->collective, bytes, fittings);
-    if (!covers(entry, track->shape) || fittings[TRACK_NATIVE].fit == FIT_NEVER ||
-        fittings[TABLE_CANDIDATE].fit != FIT_NEVER)
+    sampler->fit(sampler, check->collective, bytes, eligibilities);
+    if (!covers(entry, sampler->shape) || eligibilities[CANDIDATE_NATIVE].fit == FIT_NEVER ||
+        eligibilities[TABLE_CANDIDATE].fit != FIT_NEVER)
         return;
     int length = snprintf(check->fault, sizeof check->fault, "STALE: cannot run here, as it needs");
     for (unsigned needs = method->algorithm->needs; needs; needs &= needs - 1)
@@ -114,64 +114,66 @@ static bool check_is_valid(struct check *check, enum memory_kind buffers, struct
 
 static bool reaches_above(const struct survey *survey, size_t bytes)
 {
-    return survey->count && (!bytes || survey->courses[survey->count - 1].bytes > bytes);
+    return survey->count && (!bytes || survey->specs[survey->count - 1].bytes > bytes);
 }
 
-static bool plan_checks(struct verification *verification, struct track *track, enum collective collective,
-                        const struct table_entry *entry, struct error *error)
+static bool plan_checks(struct verification *verification, struct sampler *sampler,
+                        enum collective collective, const struct table_entry *entry, struct error *error)
 {
     const size_t last_start = entry->rule_count > 1 ? entry->rules[entry->rule_count - 2].up_to_bytes : 0;
     const struct size_range range = {
         0, last_start < USUAL_MOST_BYTES || last_start > SIZE_MAX / 2 ? USUAL_MOST_BYTES : 2 * last_start};
     const double limit_seconds =
         fmax(always_affordable_seconds, survey_limit_seconds(verification->seconds, 2) / 2);
-    const bool on_host = track->family->buffers == MEMORY_HOST;
+    const bool on_host = sampler->family->buffers == MEMORY_HOST;
     struct survey survey = {0};
     int surveys = 0;
-    track->list(track, collective, &(const struct candidate *){NULL});
+    sampler->list(sampler, collective, &(const struct candidate *){NULL});
     for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count; rule++) {
         struct check *check = &verification->checks[verification->check_count++];
         struct method method;
         *check = (struct check){collective, .rule = rule};
-        if (check_is_valid(check, track->family->buffers, &method) && !choice_is_native(&rule->choice)) {
+        if (check_is_valid(check, sampler->family->buffers, &method) && !choice_is_native(&rule->choice)) {
             const size_t above = rule == entry->rules ? 0 : rule[-1].up_to_bytes;
             for (; surveys < MOST_SURVEYS && !reaches_above(&survey, above); surveys++) {
                 struct survey attempt = {0};
-                if (!survey_take(track, collective, range, limit_seconds, &attempt, error))
+                if (!survey_take(sampler, collective, range, limit_seconds, &attempt, error))
                     return false;
                 survey = attempt.count > survey.count ? attempt : survey;
             }
             if (on_host)
-                check_applies(track, entry, check, &method);
+                check_applies(sampler, entry, check, &method);
             if (survey.count)
-                choose_sizes(track, &survey, entry, check);
+                choose_sizes(sampler, &survey, entry, check);
         }
     }
     return true;
 }
 
-static bool race_check(struct track *track, struct check *check, double seconds_for_a_weight,
+static bool race_check(struct sampler *sampler, struct check *check, double seconds_for_a_weight,
                        struct error *error)
 {
     for (int index = 0; index < check->size_count && !check->fault[0]; index++) {
-        const struct course *course = &check->courses[index];
-        struct race race = {course,
-                            seconds_for_a_weight * course_weight(course),
+        const struct sample_spec *spec = &check->specs[index];
+        struct race race = {spec,
+                            seconds_for_a_weight * sample_spec_weight(spec),
                             LEAST_ROUNDS,
                             MOST_ROUNDS,
                             true,
                             2,
-                            {TRACK_NATIVE, TABLE_CANDIDATE}};
+                            {CANDIDATE_NATIVE, TABLE_CANDIDATE}};
         struct measurement results[2];
-        if (!race_run(track, &race, results, error))
+        if (!race_run(sampler, &race, results, error))
             return false;
-        if (results[TRACK_NATIVE].outcome != OUTCOME_OK || results[TABLE_CANDIDATE].outcome != OUTCOME_OK) {
-            snprintf(check->fault, sizeof check->fault, "WRONG result at %zu bytes%s", course->bytes,
-                     results[TRACK_NATIVE].outcome == OUTCOME_OK ? "" : ", from the MPI's own collective");
+        if (results[CANDIDATE_NATIVE].outcome != OUTCOME_OK ||
+            results[TABLE_CANDIDATE].outcome != OUTCOME_OK) {
+            snprintf(check->fault, sizeof check->fault, "WRONG result at %zu bytes%s", spec->bytes,
+                     results[CANDIDATE_NATIVE].outcome == OUTCOME_OK ? ""
+                                                                     : ", from the MPI's own collective");
             break;
         }
-        verdict_add(&check->verdicts[index], &results[TABLE_CANDIDATE], &results[TRACK_NATIVE]);
-        verdict_add(&check->overall, &results[TABLE_CANDIDATE], &results[TRACK_NATIVE]);
+        significance_add(&check->verdicts[index], &results[TABLE_CANDIDATE], &results[CANDIDATE_NATIVE]);
+        significance_add(&check->overall, &results[TABLE_CANDIDATE], &results[CANDIDATE_NATIVE]);
         if (results[TABLE_CANDIDATE].speedup < hopeless_speedup)
             break;
     }
@@ -180,25 +182,25 @@ static bool race_check(struct track *track, struct check *check, double seconds_
 
 static bool is_slow(const struct check *check)
 {
-    bool slow = verdict_loses(&check->overall);
+    bool slow = significance_loses(&check->overall);
     for (int index = 0; index < check->size_count; index++)
-        slow |= verdict_loses(&check->verdicts[index]) &&
-                verdict_speedup(&check->verdicts[index]) < slow_at_one_size;
+        slow |= significance_loses(&check->verdicts[index]) &&
+                significance_speedup(&check->verdicts[index]) < slow_at_one_size;
     return slow;
 }
 
-static bool race_checks(struct verification *verification, struct track *track, double seconds,
+static bool race_checks(struct verification *verification, struct sampler *sampler, double seconds,
                         struct error *error)
 {
     struct check *const end = verification->checks + verification->check_count;
     double total_weight = 0;
     for (const struct check *check = verification->checks; check < end; check++)
         for (int index = 0; index < check->size_count; index++)
-            total_weight += course_weight(&check->courses[index]);
+            total_weight += sample_spec_weight(&check->specs[index]);
     for (int pass = 0; pass < 2 * PASSES; pass++)
         for (struct check *check = verification->checks; check < end; check++)
             if ((pass < PASSES || is_slow(check)) &&
-                !race_check(track, check, seconds / (PASSES + 1) / total_weight, error))
+                !race_check(sampler, check, seconds / (PASSES + 1) / total_weight, error))
                 return false;
     return true;
 }
@@ -232,51 +234,52 @@ static void report(struct verification *verification, enum memory_kind buffers, 
                rule->up_to_bytes == SIZE_MAX ? "max" : units_format_bytes(rule->up_to_bytes, size),
                rule->line, mark, 40 - (int)strlen(mark), choice_format(&rule->choice, choice),
                format_speedup(rule->speedup, tuned),
-               format_speedup(check->overall.races ? verdict_speedup(&check->overall) : 0, now),
+               format_speedup(check->overall.races ? significance_speedup(&check->overall) : 0, now),
                failed       ? check->fault
                : unmeasured ? "not measured"
                             : "ok");
 }
 
-static bool conduct(struct track *track, void *context, struct error *error)
+static bool drive(struct sampler *sampler, void *context, struct error *error)
 {
     struct verification *verification = context;
-    const double end = track->now(track) + verification->seconds;
+    const double end = sampler->now(sampler) + verification->seconds;
     const struct table_entry *entries[COLLECTIVE_COUNT];
     size_t rule_count = 1;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        if ((entries[collective] =
-                 table_lookup_shape(&verification->table, track->family->buffers, collective, track->shape)))
+        if ((entries[collective] = table_lookup_shape(&verification->table, sampler->family->buffers,
+                                                      collective, sampler->shape)))
             rule_count += entries[collective]->rule_count;
     verification->checks = ranks_allocate(rule_count, sizeof *verification->checks);
     verification->check_count = 0;
 
     bool ok = true;
     for (enum collective collective = 0; ok && collective < COLLECTIVE_COUNT; collective++)
-        ok = !entries[collective] || plan_checks(verification, track, collective, entries[collective], error);
-    ok = ok && race_checks(verification, track, end - track->now(track), error);
+        ok = !entries[collective] ||
+             plan_checks(verification, sampler, collective, entries[collective], error);
+    ok = ok && race_checks(verification, sampler, end - sampler->now(sampler), error);
     for (size_t index = 0; ok && index < verification->check_count; index++)
-        report(verification, track->family->buffers, track->shape, &verification->checks[index]);
+        report(verification, sampler->family->buffers, sampler->shape, &verification->checks[index]);
     free(verification->checks);
     return ok;
 }
 
 /* For each entry, the shape that comes nearest to it in this job, if the entry would serve that. */
-static void find_shapes(const struct table *table, enum memory_kind buffers, const struct seating *seating,
-                        struct agenda *agenda)
+static void find_shapes(const struct table *table, enum memory_kind buffers, const struct job_shape *job,
+                        struct scope *scope)
 {
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         const struct table_entries *entries = &table->entries[buffers][collective];
         for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count;
              entry++) {
-            const struct shape shape = seating_clamp(seating, entry->most);
+            const struct shape shape = job_shape_clamp(job, entry->most);
             if (table_lookup_shape(table, buffers, collective, shape) == entry)
-                agenda_add_shape(agenda, shape);
+                scope_add_shape(scope, shape);
         }
     }
 }
 
-static bool conclude(const struct verification *verification, const struct seating *seating,
+static bool conclude(const struct verification *verification, const struct job_shape *job,
                      struct error *error)
 {
     const char *path = verification->path;
@@ -289,7 +292,7 @@ static bool conclude(const struct verification *verification, const struct seati
         return error_set(
             error,
             "%s has no rules for a job of %d x %d ranks; verify it in a job like those it was tuned for",
-            path, seating->shape.nodes, seating->shape.ppn);
+            path, job->shape.nodes, job->shape.ppn);
     if (verification->failures)
         return error_set(error, "%s: %d of %d rules failed; run 'tutti tune' again", path,
                          verification->failures, verification->rules);
@@ -313,10 +316,10 @@ static void report_unraced_device_rules(struct verification *verification, struc
     }
 }
 
-static void pass_over_device_rules(struct verification *verification, const struct seating *seating,
+static void pass_over_device_rules(struct verification *verification, const struct job_shape *job,
                                    const struct shape *shapes, int count, const struct error *cause)
 {
-    if (seating->rank != 0)
+    if (job->rank != 0)
         return;
     if (!verification->request->quiet)
         error_print("the device rules are not measured: %s", cause->message);
@@ -325,43 +328,42 @@ static void pass_over_device_rules(struct verification *verification, const stru
 }
 
 static bool check_shapes(struct verification *verification, const struct family *family,
-                         const struct agenda *agenda, const struct seating *seating,
-                         const struct fabric *fabric, struct error *error)
+                         const struct scope *scope, const struct job_shape *job, const struct fabric *fabric,
+                         struct error *error)
 {
-    for (int shape = 0; shape < agenda->shape_count; shape++) {
-        verification->seconds = agenda->budget_seconds * agenda_share(agenda, NULL, shape);
-        const struct venue_request request = {
-            family,  agenda->shapes[shape], verification->table.memory_bytes, fabric, &verification->table,
-            conduct, verification};
-        const enum venue_result result = venue_hold(seating, &request, error);
-        if (result == VENUE_UNAVAILABLE && family->buffers == MEMORY_DEVICE)
-            pass_over_device_rules(verification, seating, &agenda->shapes[shape], 1, error);
-        else if (result != VENUE_DONE)
+    for (int shape = 0; shape < scope->shape_count; shape++) {
+        verification->seconds = scope->budget_seconds * scope_share(scope, NULL, shape);
+        const struct mpi_sampler_request request = {
+            family, scope->shapes[shape], verification->table.memory_bytes, fabric, &verification->table,
+            drive,  verification};
+        const enum mpi_sampler_result result = mpi_sampler_run(job, &request, error);
+        if (result == SAMPLER_UNAVAILABLE && family->buffers == MEMORY_DEVICE)
+            pass_over_device_rules(verification, job, &scope->shapes[shape], 1, error);
+        else if (result != SAMPLER_DONE)
             return false;
     }
     return true;
 }
 
-static bool check_table(struct verification *verification, const struct seating *seating,
+static bool check_table(struct verification *verification, const struct job_shape *job,
                         const struct fabric *fabric, struct error *error)
 {
     const double given_seconds = verification->request->budget_seconds;
-    struct agenda host = {.budget_seconds =
-                              seating->shape.nodes == 1 ? one_node_seconds : several_nodes_seconds},
-                  device = {0};
-    find_shapes(&verification->table, MEMORY_HOST, seating, &host);
-    find_shapes(&verification->table, MEMORY_DEVICE, seating, &device);
-    if (device.shape_count && !device_family_present(seating->world, error)) {
-        pass_over_device_rules(verification, seating, device.shapes, device.shape_count, error);
+    struct scope host = {.budget_seconds = job->shape.nodes == 1 ? one_node_seconds : several_nodes_seconds},
+                 device = {0};
+    find_shapes(&verification->table, MEMORY_HOST, job, &host);
+    find_shapes(&verification->table, MEMORY_DEVICE, job, &device);
+    if (device.shape_count && !device_family_present(job->world, error)) {
+        pass_over_device_rules(verification, job, device.shapes, device.shape_count, error);
         device.shape_count = 0;
     }
     if (given_seconds)
         host.budget_seconds = given_seconds / (device.shape_count ? 1 + device_time_share : 1);
     device.budget_seconds = device_time_share * host.budget_seconds;
-    guard_start(NULL, 0, verification->request->patience_seconds);
-    return check_shapes(verification, &table_family, &host, seating, fabric, error) &&
-           check_shapes(verification, &device_table_family, &device, seating, fabric, error) &&
-           ranks_agree(seating->world, seating->rank != 0 || conclude(verification, seating, error), error);
+    watchdog_start(NULL, 0, verification->request->patience_seconds);
+    return check_shapes(verification, &table_family, &host, job, fabric, error) &&
+           check_shapes(verification, &device_table_family, &device, job, fabric, error) &&
+           ranks_agree(job->world, job->rank != 0 || conclude(verification, job, error), error);
 }
 
 static bool find_table(struct verification *verification, struct error *error)
@@ -374,16 +376,16 @@ static bool find_table(struct verification *verification, struct error *error)
 
 bool verify_run(MPI_Comm world, const struct verify_request *request, struct error *error)
 {
-    struct seating seating = seating_create(world);
+    struct job_shape job = job_shape_create(world);
     struct verification verification = {.request = request};
     struct fabric *fabric = NULL;
-    const bool ok = ranks_agree(world, seating.rank != 0 || find_table(&verification, error), error) &&
-                    table_family_load(&seating, verification.path ? verification.path : request->table_path,
+    const bool ok = ranks_agree(world, job.rank != 0 || find_table(&verification, error), error) &&
+                    table_family_load(&job, verification.path ? verification.path : request->table_path,
                                       &verification.table, &fabric, error) &&
-                    check_table(&verification, &seating, fabric, error);
+                    check_table(&verification, &job, fabric, error);
     fabric_free(fabric);
     free(verification.path);
     table_free(&verification.table);
-    seating_destroy(&seating);
+    job_shape_destroy(&job);
     return ok;
 }

@@ -5,13 +5,13 @@
 
 #include <string.h>
 
-static void print_rule(const struct native_library *library, const struct selection_rule *rule)
+static void print_rule(const struct native_library *library, const struct export_rule *rule)
 {
     char ranks[32], sizes[80] = "any", from[UNITS_TEXT_CAPACITY], to[UNITS_TEXT_CAPACITY];
     char choice[CHOICE_TEXT_CAPACITY];
-    snprintf(ranks, sizeof ranks, "%d", selection_ranks(rule));
-    if (rule->most_ranks > selection_ranks(rule))
-        snprintf(ranks, sizeof ranks, "%d to %d", selection_ranks(rule), rule->most_ranks);
+    snprintf(ranks, sizeof ranks, "%d", ruleset_ranks(rule));
+    if (rule->most_ranks > ruleset_ranks(rule))
+        snprintf(ranks, sizeof ranks, "%d to %d", ruleset_ranks(rule), rule->most_ranks);
     if (collective_traits[rule->collective].sized)
         snprintf(sizes, sizeof sizes, "%s to %s", units_format_bytes(rule->from_bytes, from),
                  units_format_bytes(rule->to_bytes, to));
@@ -56,21 +56,21 @@ static void print_left_out(const struct native_library *library, enum collective
     }
 }
 
-void export_summary_print(const struct selection *selection, struct database *database,
+void export_summary_print(const struct ruleset *ruleset, struct database *database,
                           const struct table_cluster *cluster)
 {
-    if (selection->count == 0)
+    if (ruleset->count == 0)
         printf("No safe algorithm beat the default of %s, so there are no rules.\n", cluster->mpi);
     else
         printf("%-21s %-12s %4s  %-22s %8s  %s\n", "collective", "ranks", "ppn", "sizes", "speed-up",
                "algorithm");
-    for (size_t index = 0; index < selection->count; index++)
-        print_rule(selection->library, &selection->rules[index]);
+    for (size_t index = 0; index < ruleset->count; index++)
+        print_rule(ruleset->library, &ruleset->rules[index]);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        print_left_out(selection->library, collective, database, cluster);
-    if (selection->disputed)
+        print_left_out(ruleset->library, collective, database, cluster);
+    if (ruleset->disputed)
         printf(
             "Left out: %zu choices on which placements of one rank count disagree, because the rules of %s "
             "cannot tell those apart.\n",
-            selection->disputed, selection->library->title);
+            ruleset->disputed, ruleset->library->title);
 }

@@ -5,16 +5,16 @@
 
 static const double MEBIBYTE = 1 << 20;
 
-#define FOR_EACH_CONTENDER(contender, sweep)                                                                 \
-    for (const struct contender *contender = (sweep)->contenders;                                            \
-         contender < (sweep)->contenders + (sweep)->settings->count; contender++)
+#define FOR_EACH_TRIAL(trial, sweep)                                                                         \
+    for (const struct setting_trial *trial = (sweep)->trials;                                                \
+         trial < (sweep)->trials + (sweep)->settings->count; trial++)
 
 static int name_width(const struct settings_sweep *sweep)
 {
     size_t width = 0;
-    FOR_EACH_CONTENDER(contender, sweep)
+    FOR_EACH_TRIAL(trial, sweep)
     {
-        const size_t length = strlen(contender->setting->name);
+        const size_t length = strlen(trial->setting->name);
         width = length > width ? length : width;
     }
     return (int)width;
@@ -23,22 +23,22 @@ static int name_width(const struct settings_sweep *sweep)
 static void print_speed(const struct settings_sweep *sweep, int width)
 {
     double base[FIGURE_COUNT], figures[FIGURE_COUNT];
-    contender_medians(sweep->contenders, sweep->ranks, base);
+    trial_medians(sweep->trials, sweep->ranks, base);
     printf("Speed against memory: %s, %d ranks on %d node%s, medians over launches\n", sweep->cluster.mpi,
            sweep->ranks, sweep->nodes, sweep->nodes == 1 ? "" : "s");
     printf("%-*s  %-9s %11s %10s %7s %11s\n", width, "setting", "kind", "latency us", "MiB/s", "speed",
            "MiB a rank");
-    FOR_EACH_CONTENDER(contender, sweep)
+    FOR_EACH_TRIAL(trial, sweep)
     {
-        contender_medians(contender, sweep->ranks, figures);
-        printf("%-*s  %-9s", width, contender->setting->name, contender->setting->kind);
+        trial_medians(trial, sweep->ranks, figures);
+        printf("%-*s  %-9s", width, trial->setting->name, trial->setting->kind);
         if (!isnan(figures[FIGURE_MIX_SECONDS]))
             printf(" %11.2f %10.0f %6.2fx %11.2f", figures[FIGURE_LATENCY_SECONDS] * 1e6,
                    figures[FIGURE_BYTES_PER_SECOND] / MEBIBYTE,
                    base[FIGURE_MIX_SECONDS] / figures[FIGURE_MIX_SECONDS],
                    figures[FIGURE_TRAFFIC_PSS_BYTES] / MEBIBYTE);
-        if (contender->status != CONTENDER_OK)
-            printf("  %s: %.100s", contender_status_name(contender->status), contender->detail);
+        if (trial->status != TRIAL_OK)
+            printf("  %s: %.100s", trial_status_name(trial->status), trial->detail);
         putchar('\n');
     }
 }
@@ -48,19 +48,19 @@ static void print_memory(const struct settings_sweep *sweep, int width)
     printf("\nMemory, in MiB a rank: proportional set size (PSS) and high-water mark\n");
     printf("%-*s %7s %10s %11s %12s %13s\n", width, "setting", "ranks", "start PSS", "start peak",
            "traffic PSS", "traffic peak");
-    FOR_EACH_CONTENDER(contender, sweep)
+    FOR_EACH_TRIAL(trial, sweep)
     {
-        for (int ranks = 0; (ranks = contender_next_size(contender, ranks));) {
+        for (int ranks = 0; (ranks = trial_next_size(trial, ranks));) {
             double figures[FIGURE_COUNT];
-            contender_medians(contender, ranks, figures);
-            printf("%-*s %7d %10.2f %11.2f %12.2f %13.2f\n", width, contender->setting->name, ranks,
+            trial_medians(trial, ranks, figures);
+            printf("%-*s %7d %10.2f %11.2f %12.2f %13.2f\n", width, trial->setting->name, ranks,
                    figures[FIGURE_START_PSS_BYTES] / MEBIBYTE, figures[FIGURE_START_PEAK_BYTES] / MEBIBYTE,
                    figures[FIGURE_TRAFFIC_PSS_BYTES] / MEBIBYTE,
                    figures[FIGURE_TRAFFIC_PEAK_BYTES] / MEBIBYTE);
         }
         struct memory_fit fit;
-        if (contender_fit_memory(contender, &fit))
-            printf("%-*s %7d %35.0f  projection, at %.1f KiB a peer\n", width, contender->setting->name,
+        if (trial_fit_memory(trial, &fit))
+            printf("%-*s %7d %35.0f  projection, at %.1f KiB a peer\n", width, trial->setting->name,
                    sweep->projected_ranks,
                    (fit.base_bytes + fit.bytes_per_peer * sweep->projected_ranks) / MEBIBYTE,
                    fit.bytes_per_peer / 1024);
@@ -81,13 +81,13 @@ static void print_threads(const struct settings_sweep *sweep, int width)
     printf("\nThreads: 8-byte messages and allreduce calls, summed over all workers\n");
     printf("%-*s  %-28s %5s %7s %12s %14s\n", width, "setting", "mode", "ranks", "threads", "messages/s",
            "collectives/s");
-    FOR_EACH_CONTENDER(contender, sweep)
+    FOR_EACH_TRIAL(trial, sweep)
     {
         double figures[FIGURE_COUNT];
-        contender_medians(contender, sweep->ranks, figures);
+        trial_medians(trial, sweep->ranks, figures);
         if (isnan(figures[FIGURE_THREADS]))
             continue;
-        const char *name = contender->setting->name;
+        const char *name = trial->setting->name;
         const double ranks = figures[FIGURE_THREADED_RANKS], threads = figures[FIGURE_THREADS];
         print_mode(name, width, "one process a core", sweep->ranks, 1, &figures[FIGURE_PROCESS_MESSAGES]);
         print_mode(name, width, "threads, shared communicator", ranks, threads,
@@ -105,12 +105,12 @@ static void print_threads(const struct settings_sweep *sweep, int width)
 
 static void print_recommendation(const struct settings_sweep *sweep)
 {
-    const struct contender *challenger = sweep->challenger;
+    const struct setting_trial *challenger = sweep->challenger;
     printf("\nRecommended for %s: %s", goal_name(sweep->goal), sweep->recommended->setting->name);
     if (sweep->recommended == challenger) {
         double base[FIGURE_COUNT], figures[FIGURE_COUNT];
-        contender_medians(sweep->contenders, sweep->ranks, base);
-        contender_medians(challenger, sweep->ranks, figures);
+        trial_medians(sweep->trials, sweep->ranks, base);
+        trial_medians(challenger, sweep->ranks, figures);
         printf(", %.2fx better than the default on fresh launches.\n"
                "It runs at %.2fx the default's speed, in %.2fx its memory.\n",
                sweep->fresh_gain, base[FIGURE_MIX_SECONDS] / figures[FIGURE_MIX_SECONDS],

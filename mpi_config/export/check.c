@@ -99,7 +99,7 @@ static bool exchanges_in_place(MPI_Comm communicator, int count)
     return right;
 }
 
-static bool survives_awkward_call(MPI_Comm communicator, const struct selection_rule *rule)
+static bool survives_awkward_call(MPI_Comm communicator, const struct export_rule *rule)
 {
     const int count = (int)(rule->measured_bytes / sizeof(uint64_t));
     if (collective_traits[rule->collective].reduces)
@@ -110,7 +110,7 @@ static bool survives_awkward_call(MPI_Comm communicator, const struct selection_
 }
 
 static bool check_calls(struct native_switch *switching, struct workload *workload,
-                        const struct selection_rule *rule, struct error *error)
+                        const struct export_rule *rule, struct error *error)
 {
     const MPI_Comm communicator = switching->ranks;
     error_format(error, "there is no memory for its buffers");
@@ -125,7 +125,7 @@ static bool check_calls(struct native_switch *switching, struct workload *worklo
     return (plain && awkward) || error_set(error, "the result was wrong");
 }
 
-static bool check_rule(MPI_Comm communicator, const struct selection_rule *rule, struct error *error)
+static bool check_rule(MPI_Comm communicator, const struct export_rule *rule, struct error *error)
 {
     struct native_switch *switching = ranks_allocate(1, sizeof *switching);
     switching->ranks = communicator;
@@ -141,24 +141,24 @@ static bool check_rule(MPI_Comm communicator, const struct selection_rule *rule,
     const struct native_variant variant =
         native_variant_at(native_library_in_use(), rule->collective, rule->variant);
     return error_prefix(error, "%s %s, at %zu bytes on %d ranks", collective_name(rule->collective),
-                        native_variant_format(&variant, choice), rule->measured_bytes, selection_ranks(rule));
+                        native_variant_format(&variant, choice), rule->measured_bytes, ruleset_ranks(rule));
 }
 
-bool export_check(MPI_Comm world, const struct selection *selection, size_t *checked, struct error *error)
+bool export_check(MPI_Comm world, const struct ruleset *ruleset, size_t *checked, struct error *error)
 {
-    uint64_t count = selection->count;
+    uint64_t count = ruleset->count;
     PMPI_Bcast(&count, 1, MPI_UINT64_T, 0, world);
-    struct seating seating = seating_create(world);
+    struct job_shape job = job_shape_create(world);
     control_open();
     bool passed = true;
     *checked = 0;
     for (size_t index = 0; passed && index < count; index++) {
-        struct selection_rule rule = seating.rank == 0 ? selection->rules[index] : (struct selection_rule){0};
+        struct export_rule rule = job.rank == 0 ? ruleset->rules[index] : (struct export_rule){0};
         PMPI_Bcast(&rule, sizeof rule, MPI_BYTE, 0, world);
-        const struct shape held = seating_clamp(&seating, rule.shape);
+        const struct shape held = job_shape_clamp(&job, rule.shape);
         if (held.nodes != rule.shape.nodes || held.ppn != rule.shape.ppn)
             continue;
-        MPI_Comm communicator = seating_select(&seating, rule.shape);
+        MPI_Comm communicator = job_shape_select(&job, rule.shape);
         if (communicator != MPI_COMM_NULL) {
             passed = check_rule(communicator, &rule, error);
             PMPI_Comm_free(&communicator);
@@ -167,6 +167,6 @@ bool export_check(MPI_Comm world, const struct selection *selection, size_t *che
         ++*checked;
     }
     control_close();
-    seating_destroy(&seating);
+    job_shape_destroy(&job);
     return passed;
 }

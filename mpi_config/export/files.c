@@ -48,9 +48,9 @@ static bool write_tree(FILE *stream, const void *tree, struct error *error)
            error_set(error, "cannot write MPICH's selection tree");
 }
 
-static bool save_mpich(struct output *output, const struct selection *selection, struct error *error)
+static bool save_mpich(struct output *output, const struct ruleset *ruleset, struct error *error)
 {
-    if (!export_mpich_knows_algorithms(selection, error))
+    if (!export_mpich_knows_algorithms(ruleset, error))
         return false;
     for (enum mpich_layer layer = 0; layer < MPICH_LAYER_COUNT; layer++) {
         json_t *tree = export_mpich_default_tree(layer);
@@ -60,7 +60,7 @@ static bool save_mpich(struct output *output, const struct selection *selection,
             output->assignments[output->count++] = "MPIR_CVAR_DEVICE_COLLECTIVES=none";
             continue;
         }
-        const bool saved = export_mpich_splice(tree, layer, selection, error) &&
+        const bool saved = export_mpich_splice(tree, layer, ruleset, error) &&
                            save_file(output, layer == MPICH_GENERIC ? FILE_MPICH_GENERIC : FILE_MPICH_DEVICE,
                                      write_tree, tree, error);
         json_decref(tree);
@@ -70,17 +70,17 @@ static bool save_mpich(struct output *output, const struct selection *selection,
     return true;
 }
 
-static bool save_openmpi(struct output *output, const struct selection *selection, struct error *error)
+static bool save_openmpi(struct output *output, const struct ruleset *ruleset, struct error *error)
 {
     output->assignments[output->count++] = "OMPI_MCA_coll_tuned_use_dynamic_rules=1";
-    return save_file(output, FILE_OPENMPI, export_write_openmpi, selection, error);
+    return save_file(output, FILE_OPENMPI, export_write_openmpi, ruleset, error);
 }
 
-bool export_save(const struct selection *selection, const struct table_cluster *cluster, const char *folder,
+bool export_save(const struct ruleset *ruleset, const struct table_cluster *cluster, const char *folder,
                  struct error *error)
 {
     struct output output = {.folder = folder};
-    if (!(selection->library == &native_mpich ? save_mpich : save_openmpi)(&output, selection, error))
+    if (!(ruleset->library == &native_mpich ? save_mpich : save_openmpi)(&output, ruleset, error))
         return false;
     char comment[3 * TABLE_NAME_CAPACITY], path[ASSIGNMENT_CAPACITY];
     snprintf(comment, sizeof comment,

@@ -59,7 +59,7 @@ json_t *export_mpich_default_tree(enum mpich_layer layer)
     return search.found ? json_loadb(search.found, search.length, 0, NULL) : NULL;
 }
 
-static struct native_variant variant_of(const struct selection_rule *rule)
+static struct native_variant variant_of(const struct export_rule *rule)
 {
     return native_variant_at(&native_mpich, rule->collective, rule->variant);
 }
@@ -79,11 +79,11 @@ static bool library_has_key(const char *key)
     return search.found;
 }
 
-bool export_mpich_knows_algorithms(const struct selection *selection, struct error *error)
+bool export_mpich_knows_algorithms(const struct ruleset *ruleset, struct error *error)
 {
     bool seen[NATIVE_ALGORITHM_CAPACITY] = {0};
-    for (size_t index = 0; index < selection->count; index++) {
-        const struct native_algorithm *algorithm = variant_of(&selection->rules[index]).algorithm;
+    for (size_t index = 0; index < ruleset->count; index++) {
+        const struct native_algorithm *algorithm = variant_of(&ruleset->rules[index]).algorithm;
         char key[KEY_CAPACITY];
         if (!seen[algorithm - native_mpich.algorithms] && !library_has_key(algorithm_key(algorithm, key)))
             return error_set(error,
@@ -168,7 +168,7 @@ static json_t *fall_back(const struct splice *splice)
     return json_incref(splice->fallback);
 }
 
-static json_t *guarded_leaf(const struct splice *splice, const struct selection_rule *rule)
+static json_t *guarded_leaf(const struct splice *splice, const struct export_rule *rule)
 {
     static const struct {
         enum native_limit limit;
@@ -194,42 +194,42 @@ static json_t *guarded_leaf(const struct splice *splice, const struct selection_
     return tree;
 }
 
-static json_t *by_size(const struct splice *splice, const struct selection_rule *first,
-                       const struct selection_rule *end)
+static json_t *by_size(const struct splice *splice, const struct export_rule *first,
+                       const struct export_rule *end)
 {
     if (!collective_traits[first->collective].sized)
         return guarded_leaf(splice, first);
-    const char *size = selection_library_bytes(first, 1) == 1 ? "avg_msg_size" : "total_msg_size";
+    const char *size = ruleset_library_bytes(first, 1) == 1 ? "avg_msg_size" : "total_msg_size";
     json_t *tree = json_object();
-    for (const struct selection_rule *rule = first; rule < end; rule++) {
+    for (const struct export_rule *rule = first; rule < end; rule++) {
         if (rule == first || rule->from_bytes > rule[-1].to_bytes + 1)
             tree = add(tree, fall_back(splice), "%s<=%zu", size,
-                       selection_library_bytes(rule, rule->from_bytes - 1));
+                       ruleset_library_bytes(rule, rule->from_bytes - 1));
         tree = add(tree, guarded_leaf(splice, rule), "%s<=%zu", size,
-                   selection_library_bytes(rule, rule->to_bytes));
+                   ruleset_library_bytes(rule, rule->to_bytes));
     }
     return add(tree, fall_back(splice), "%s=any", size);
 }
 
 /* This guard goes before the test of the size, for which MPICH reads a send type that in place is junk. */
-static json_t *by_buffers(const struct splice *splice, const struct selection_rule *first,
-                          const struct selection_rule *end)
+static json_t *by_buffers(const struct splice *splice, const struct export_rule *first,
+                          const struct export_rule *end)
 {
     json_t *tree = by_size(splice, first, end);
-    for (const struct selection_rule *rule = first; rule < end; rule++)
+    for (const struct export_rule *rule = first; rule < end; rule++)
         if (variant_of(rule).algorithm->limits & LIMIT_NOT_IN_PLACE)
             return add(add(json_object(), tree, "is_sendbuf_inplace=no"), fall_back(splice),
                        "is_sendbuf_inplace=yes");
     return tree;
 }
 
-static json_t *by_placement(const struct splice *splice, const struct selection_rule *first,
-                            const struct selection_rule *end)
+static json_t *by_placement(const struct splice *splice, const struct export_rule *first,
+                            const struct export_rule *end)
 {
     json_t *tree = json_object();
     int covered_ppn = 0;
-    for (const struct selection_rule *next; first < end; first = next) {
-        next = selection_next_shape(first, end);
+    for (const struct export_rule *next; first < end; first = next) {
+        next = ruleset_next_shape(first, end);
         if (first->shape.ppn - 1 > covered_ppn)
             tree = add(tree, fall_back(splice), "comm_avg_ppn<=%d", first->shape.ppn - 1);
         covered_ppn = first->most_ppn;
@@ -238,24 +238,24 @@ static json_t *by_placement(const struct splice *splice, const struct selection_
     return add(tree, fall_back(splice), OTHERWISE);
 }
 
-static json_t *by_ranks(const struct splice *splice, const struct selection_rule *first,
-                        const struct selection_rule *end)
+static json_t *by_ranks(const struct splice *splice, const struct export_rule *first,
+                        const struct export_rule *end)
 {
     json_t *tree = json_object();
     int covered_ranks = 0;
-    for (const struct selection_rule *next = first; first < end; first = next) {
-        while (next < end && selection_ranks(next) == selection_ranks(first))
+    for (const struct export_rule *next = first; first < end; first = next) {
+        while (next < end && ruleset_ranks(next) == ruleset_ranks(first))
             next++;
-        if (selection_ranks(first) - 1 > covered_ranks)
-            tree = add(tree, fall_back(splice), "comm_size<=%d", selection_ranks(first) - 1);
+        if (ruleset_ranks(first) - 1 > covered_ranks)
+            tree = add(tree, fall_back(splice), "comm_size<=%d", ruleset_ranks(first) - 1);
         covered_ranks = first->most_ranks;
         tree = add(tree, by_placement(splice, first, next), "comm_size<=%d", covered_ranks);
     }
     return add(tree, fall_back(splice), OTHERWISE);
 }
 
-static bool splice_collective(json_t *tree, enum mpich_layer layer, const struct selection_rule *first,
-                              const struct selection_rule *end)
+static bool splice_collective(json_t *tree, enum mpich_layer layer, const struct export_rule *first,
+                              const struct export_rule *end)
 {
     char key[64];
     snprintf(key, sizeof key, "collective=%s", collective_name(first->collective));
@@ -273,14 +273,14 @@ static bool splice_collective(json_t *tree, enum mpich_layer layer, const struct
     return json_object_set_new(tree, key, both) == 0;
 }
 
-bool export_mpich_splice(json_t *tree, enum mpich_layer layer, const struct selection *selection,
+bool export_mpich_splice(json_t *tree, enum mpich_layer layer, const struct ruleset *ruleset,
                          struct error *error)
 {
-    for (size_t first = 0, end = 0; first < selection->count; first = end) {
-        const enum collective collective = selection->rules[first].collective;
-        while (end < selection->count && selection->rules[end].collective == collective)
+    for (size_t first = 0, end = 0; first < ruleset->count; first = end) {
+        const enum collective collective = ruleset->rules[first].collective;
+        while (end < ruleset->count && ruleset->rules[end].collective == collective)
             end++;
-        if (!splice_collective(tree, layer, selection->rules + first, selection->rules + end))
+        if (!splice_collective(tree, layer, ruleset->rules + first, ruleset->rules + end))
             return error_set(error, "cannot add rules for %s to this MPICH's selection tree",
                              collective_name(collective));
     }

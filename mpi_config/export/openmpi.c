@@ -15,10 +15,10 @@ static const int identifiers[COLLECTIVE_COUNT] = {
 };
 
 /* Each list is walked twice, since its length comes first: without a stream, these only count. */
-typedef int list_writer(FILE *stream, const struct selection_rule *first, const struct selection_rule *end);
+typedef int list_writer(FILE *stream, const struct export_rule *first, const struct export_rule *end);
 
-static void write_list(FILE *stream, const char *items, list_writer *writer,
-                       const struct selection_rule *first, const struct selection_rule *end)
+static void write_list(FILE *stream, const char *items, list_writer *writer, const struct export_rule *first,
+                       const struct export_rule *end)
 {
     fprintf(stream, "%d # %s\n", writer(NULL, first, end), items);
     writer(stream, first, end);
@@ -31,13 +31,13 @@ static int write_default_rule(FILE *stream, size_t from_bytes)
     return 1;
 }
 
-static int write_rules(FILE *stream, const struct selection_rule *first, const struct selection_rule *end)
+static int write_rules(FILE *stream, const struct export_rule *first, const struct export_rule *end)
 {
     const bool sized = collective_traits[first->collective].sized;
     int count = 0;
     size_t next_bytes = 0;
-    for (const struct selection_rule *rule = first; rule < end; rule++, count++) {
-        const size_t from_bytes = sized ? selection_library_bytes(rule, rule->from_bytes - 1) + 1 : 0;
+    for (const struct export_rule *rule = first; rule < end; rule++, count++) {
+        const size_t from_bytes = sized ? ruleset_library_bytes(rule, rule->from_bytes - 1) + 1 : 0;
         if (from_bytes > next_bytes)
             count += write_default_rule(stream, next_bytes);
         const struct native_variant variant =
@@ -45,7 +45,7 @@ static int write_rules(FILE *stream, const struct selection_rule *first, const s
         if (stream)
             fprintf(stream, "    %zu %d %d %d # %s\n", from_bytes, variant.algorithm->number, variant.radix,
                     variant.segment_bytes, variant.algorithm->name);
-        next_bytes = selection_library_bytes(rule, rule->to_bytes) + 1;
+        next_bytes = ruleset_library_bytes(rule, rule->to_bytes) + 1;
     }
     return count + (sized ? write_default_rule(stream, next_bytes) : 0);
 }
@@ -57,15 +57,15 @@ static int write_default_block(FILE *stream, int from_ranks)
     return write_default_rule(stream, 0);
 }
 
-static int write_blocks(FILE *stream, const struct selection_rule *first, const struct selection_rule *end)
+static int write_blocks(FILE *stream, const struct export_rule *first, const struct export_rule *end)
 {
     int count = 0, next_ranks = 1;
-    for (const struct selection_rule *next; first < end; first = next, count++) {
-        next = selection_next_shape(first, end);
-        if (selection_ranks(first) > next_ranks)
+    for (const struct export_rule *next; first < end; first = next, count++) {
+        next = ruleset_next_shape(first, end);
+        if (ruleset_ranks(first) > next_ranks)
             count += write_default_block(stream, next_ranks);
         if (stream) {
-            fprintf(stream, "  %d # ranks and up\n", selection_ranks(first));
+            fprintf(stream, "  %d # ranks and up\n", ruleset_ranks(first));
             write_list(stream, "rules", write_rules, first, next);
         }
         next_ranks = first->most_ranks + 1;
@@ -73,11 +73,10 @@ static int write_blocks(FILE *stream, const struct selection_rule *first, const 
     return count + write_default_block(stream, next_ranks);
 }
 
-static int write_collectives(FILE *stream, const struct selection_rule *first,
-                             const struct selection_rule *end)
+static int write_collectives(FILE *stream, const struct export_rule *first, const struct export_rule *end)
 {
     int count = 0;
-    for (const struct selection_rule *next = first; first < end; first = next, count++) {
+    for (const struct export_rule *next = first; first < end; first = next, count++) {
         while (next < end && next->collective == first->collective)
             next++;
         if (stream) {
@@ -92,9 +91,9 @@ static int write_collectives(FILE *stream, const struct selection_rule *first,
 bool export_write_openmpi(FILE *stream, const void *context, struct error *error)
 {
     (void)error;
-    const struct selection *selection = context;
+    const struct ruleset *ruleset = context;
     fputs("# Written by tutti export. A rule is: from bytes, algorithm, fan-out, segment bytes.\n", stream);
-    write_list(stream, "collectives", write_collectives, selection->rules,
-               selection->count ? selection->rules + selection->count : selection->rules);
+    write_list(stream, "collectives", write_collectives, ruleset->rules,
+               ruleset->count ? ruleset->rules + ruleset->count : ruleset->rules);
     return true;
 }

@@ -12,7 +12,7 @@ enum { UNFORCED = -1 };
 static const double TRACE_SECONDS = 0.5; /* a generous guess, for the guard against hangs */
 
 struct state {
-    const struct arena *arena;
+    const struct sample_group *group;
     struct native_switch switching;
     struct workload *workload; /* the call that the tuner times, for tracing */
 };
@@ -29,7 +29,7 @@ void native_before_init(void)
 
 static bool everywhere(const struct state *state, int holds)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_INT, MPI_MIN, state->arena->communicator);
+    PMPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_INT, MPI_MIN, state->group->communicator);
     return holds;
 }
 
@@ -46,7 +46,7 @@ static size_t list(void *context, enum collective collective, struct candidate *
     const struct native_library *library = native_library_in_use();
     struct native_variant variants[NATIVE_VARIANT_CAPACITY];
     const int variant_count = (int)native_variants(library, collective, variants);
-    const int ranks = state->arena->ranks;
+    const int ranks = state->group->ranks;
     size_t count = 0;
     candidates[count++] = (struct candidate){.choice = "native", .number = UNFORCED};
     for (int number = 0; number < variant_count; number++) {
@@ -72,12 +72,12 @@ static void close_family(void *context)
     free(state);
 }
 
-static void *open_family(const struct arena *arena, struct error *error)
+static void *open_family(const struct sample_group *group, struct error *error)
 {
     struct state *state = ranks_allocate(1, sizeof *state);
-    state->arena = arena;
-    state->workload = workload_create(&native_family, state, arena->rank, arena->ranks);
-    PMPI_Comm_dup(arena->communicator, &state->switching.ranks);
+    state->group = group;
+    state->workload = workload_create(&native_family, state, group->rank, group->ranks);
+    PMPI_Comm_dup(group->communicator, &state->switching.ranks);
     control_open();
     struct candidate candidates[NATIVE_VARIANT_CAPACITY + 1];
     if (list(state, COLLECTIVE_ALLREDUCE, candidates) > 1)
@@ -98,11 +98,11 @@ static enum fit fit(void *context, enum collective collective, const struct cand
         return FIT_LIKELY;
     if (!everywhere(state, workload_set(state->workload, collective, bytes)))
         return FIT_NEVER;
-    const struct series series = {FAMILY_MPI, MEMORY_HOST, collective, state->arena->shape};
-    guard_enter(&series, bytes, candidate->choice, TRACE_SECONDS);
+    const struct series series = {FAMILY_MPI, MEMORY_HOST, collective, state->group->shape};
+    watchdog_enter(&series, bytes, candidate->choice, TRACE_SECONDS);
     const bool runs = native_runs(&state->switching, &(struct traced_call){collective, state->workload},
                                   candidate->number, true);
-    guard_leave();
+    watchdog_leave();
     if (!runs)
         return FIT_NEVER;
     /* Of the segments that hold the whole message, which all do the same, one is enough. */

@@ -1,4 +1,4 @@
-#include "mpi_config/settings/gauges.h"
+#include "mpi_config/settings/measure.h"
 
 #include "job/ranks.h"
 
@@ -48,7 +48,7 @@ static void exchange(char *buffer, int bytes, int to, int from, MPI_Comm world)
         sched_yield();
 }
 
-void gauge_memory(MPI_Comm world, double *figures)
+void settings_measure_memory(MPI_Comm world, double *figures)
 {
     static const int sizes[] = {8, 2 << 10, LARGEST_BYTES};
     const int rank = ranks_own(world), ranks = ranks_count(world);

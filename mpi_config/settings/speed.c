@@ -1,4 +1,4 @@
-#include "mpi_config/settings/gauges.h"
+#include "mpi_config/settings/measure.h"
 
 #include "base/median.h"
 #include "job/ranks.h"
@@ -72,13 +72,14 @@ static double time_step(const struct traffic *traffic, struct step step)
     return median_above_zero(seconds, BATCH_COUNT);
 }
 
-void gauge_speed(MPI_Comm world, double *figures)
+void settings_measure_speed(MPI_Comm world, double *figures)
 {
     const int ranks = ranks_count(world);
     const size_t bytes = LARGEST_BYTES + (size_t)ranks * ALLTOALL_BYTES;
     char *buffer = ranks_allocate(2, bytes);
     memset(buffer, 1, 2 * bytes);
-    const struct traffic traffic = {world, gauge_partner(ranks_own(world), ranks), buffer, buffer + bytes};
+    const struct traffic traffic = {world, settings_measure_partner(ranks_own(world), ranks), buffer,
+                                    buffer + bytes};
     double seconds[MIX_COUNT], log_sum = 0;
     for (int step = 0; step < MIX_COUNT; step++) {
         seconds[step] = time_step(&traffic, mix[step]);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/launcher.h"
-#include "mpi_config/settings/contender.h"
+#include "mpi_config/settings/trial.h"
 #include "table/table.h"
 
 struct settings_sweep {
@@ -12,18 +12,18 @@ struct settings_sweep {
     struct table_cluster cluster;
     enum goal goal;
     int repeats;
-    int sizes[CONTENDER_SIZE_LIMIT], size_count; /* job sizes for memory growth; none means "choose" */
-    int projected_ranks;                         /* 0 means "choose" */
+    int sizes[TRIAL_SIZE_LIMIT], size_count; /* job sizes for memory growth; none means "choose" */
+    int projected_ranks;                     /* 0 means "choose" */
 
     /* Results */
     int64_t run;
     int nodes, ranks;
     bool default_lacks_something; /* if so, that complaint says nothing about a setting */
-    struct contender *contenders; /* one for each setting, the default's first; the caller frees them */
-    const struct contender
+    struct setting_trial *trials; /* one for each setting, the default's first; the caller frees them */
+    const struct setting_trial
         *challenger;   /* the best in the search, or NULL if none was well ahead of the default */
     double fresh_gain; /* its gain on launches that had no part in picking it */
-    const struct contender *recommended;
+    const struct setting_trial *recommended;
 };
 
 /* Reports progress on stderr. Settings may fail freely; the sweep fails if the default cannot be measured. */

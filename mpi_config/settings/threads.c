@@ -1,6 +1,6 @@
 /* Every worker, process or thread, does the same for a fixed time: first windows of small messages with one
  * partner, then small allreduces. Whether time is up travels in the data, so all stop at the same call. */
-#include "mpi_config/settings/gauges.h"
+#include "mpi_config/settings/measure.h"
 
 #include "job/ranks.h"
 
@@ -38,7 +38,8 @@ static void *exchange_messages(void *context)
     struct worker *worker = context;
     move_to_processors(worker);
     const MPI_Comm communicator = worker->communicator;
-    const int rank = ranks_own(communicator), partner = gauge_partner(rank, ranks_count(communicator));
+    const int rank = ranks_own(communicator),
+              partner = settings_measure_partner(rank, ranks_count(communicator));
     long sent = 0;
     for (int64_t over = partner == rank, theirs[WINDOW] = {0}; !over && !theirs[0]; sent += WINDOW) {
         MPI_Request requests[2 * WINDOW];
@@ -112,7 +113,7 @@ static double warm_rate(void *(*work)(void *), struct worker *workers, int count
     return rate_over(MEASURED_SECONDS, work, workers, count, ranks);
 }
 
-void gauge_processes(MPI_Comm world, double *figures)
+void settings_measure_processes(MPI_Comm world, double *figures)
 {
     struct worker worker = {.communicator = world};
     figures[FIGURE_PROCESS_MESSAGES] = warm_rate(exchange_messages, &worker, 1, world);
@@ -150,7 +151,7 @@ static int ranks_per_process(MPI_Comm world, MPI_Comm node)
     return count;
 }
 
-void gauge_threads(MPI_Comm world, double *figures)
+void settings_measure_threads(MPI_Comm world, double *figures)
 {
     int level;
     MPI_Query_thread(&level);

@@ -3,7 +3,7 @@
 #include "job/launcher.h"
 #include "job/ranks.h"
 #include "mpi_config/native/control.h"
-#include "mpi_config/settings/gauges.h"
+#include "mpi_config/settings/measure.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *errand_name(enum errand errand)
+const char *worker_task_name(enum worker_task task)
 {
-    static const char *const names[ERRAND_COUNT] = {"speed", "memory", "threads"};
-    return names[errand];
+    static const char *const names[WORKER_TASK_COUNT] = {"speed", "memory", "threads"};
+    return names[task];
 }
 
 static void clear(double *figures)
@@ -80,7 +80,7 @@ static int count_nodes(MPI_Comm world)
     return nodes;
 }
 
-bool worker_run(MPI_Comm world, enum errand errand, char *const *assignments)
+bool worker_run(MPI_Comm world, enum worker_task task, char *const *assignments)
 {
     if (ranks_count(world) < 2) {
         puts("the job has one rank, and needs at least two");
@@ -88,13 +88,13 @@ bool worker_run(MPI_Comm world, enum errand errand, char *const *assignments)
     }
     double figures[FIGURE_COUNT];
     clear(figures);
-    if (errand == ERRAND_THREADS)
-        gauge_threads(world, figures);
+    if (task == WORKER_TASK_THREADS)
+        settings_measure_threads(world, figures);
     else
-        gauge_memory(world, figures);
-    if (errand == ERRAND_SPEED) {
-        gauge_speed(world, figures);
-        gauge_processes(world, figures);
+        settings_measure_memory(world, figures);
+    if (task == WORKER_TASK_SPEED) {
+        settings_measure_speed(world, figures);
+        settings_measure_processes(world, figures);
     }
     figures[FIGURE_RANKS] = ranks_count(world);
     figures[FIGURE_NODES] = count_nodes(world);

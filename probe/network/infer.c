@@ -56,14 +56,14 @@ static int count_slowed(const struct rounds *rounds, const int *partners)
 static bool play_series(struct rounds *rounds, struct leaves_timings *timings)
 {
     const int count = rounds->host_count, tournaments = LEAVES_HALVES * (count <= FEW_HOSTS ? 2 : 1);
-    int *seats = ranks_allocate(2 * (size_t)count, sizeof *seats), *partners = seats + count, slowed = 0;
+    int *slots = ranks_allocate(2 * (size_t)count, sizeof *slots), *partners = slots + count, slowed = 0;
     for (int host = 0; host < count; host++)
-        seats[host] = host;
+        slots[host] = host;
     unsigned seed = rounds->count;
     for (int tournament = 0; tournament < tournaments; tournament++) {
-        shuffle(seats, count, &seed);
+        shuffle(slots, count, &seed);
         for (int turn = 0; turn < rounds_turns(count); turn++) {
-            rounds_pair_turn(rounds, seats, count, turn);
+            rounds_pair_turn(rounds, slots, count, turn);
             memcpy(partners, rounds->partners, count * sizeof *partners);
             rounds_run(rounds);
             slowed += count_slowed(rounds, partners);
@@ -71,26 +71,26 @@ static bool play_series(struct rounds *rounds, struct leaves_timings *timings)
                 record(rounds, partners, tournament % LEAVES_HALVES, timings);
         }
     }
-    network_recheck(rounds, seats, count);
-    free(seats);
+    network_recheck(rounds, slots, count);
+    free(slots);
     return slowed > CONTENDED_SHARE * tournaments * count * (count - 1);
 }
 
 /* A host with a slow link never fills an uplink, so its bandwidth says nothing about its place. */
-static struct leaves_verdict group_healthy_hosts(const struct rounds *rounds,
-                                                 const struct leaves_timings *timings, int *leaf_of)
+static struct leaves_result group_healthy_hosts(const struct rounds *rounds,
+                                                const struct leaves_timings *timings, int *leaf_of)
 {
     const double usual = rounds_median(rounds->best, rounds->host_count).bytes_per_second;
     bool *usable = ranks_allocate(rounds->host_count, sizeof *usable);
     for (int host = 0; host < rounds->host_count; host++)
         usable[host] = !network_is_slow(rounds, host, usual);
-    const struct leaves_verdict verdict = leaves_infer(timings, usable, leaf_of);
+    const struct leaves_result result = leaves_infer(timings, usable, leaf_of);
     free(usable);
-    return verdict;
+    return result;
 }
 
 /* The verdict is whole on rank 0; the others learn the leaves. */
-static struct leaves_verdict find_leaves(struct rounds *rounds, const struct cluster *cluster, int *leaf_of)
+static struct leaves_result find_leaves(struct rounds *rounds, const struct cluster *cluster, int *leaf_of)
 {
     const size_t cells = rounds->self == 0 ? (size_t)rounds->host_count * rounds->host_count : 0;
     float *matrices = ranks_allocate(4 * cells, sizeof *matrices);
@@ -98,20 +98,20 @@ static struct leaves_verdict find_leaves(struct rounds *rounds, const struct clu
                                      {matrices, matrices + cells},
                                      {matrices + 2 * cells, matrices + 3 * cells},
                                      rounds->self == 0 && !cluster_is_busy(cluster)};
-    struct leaves_verdict verdict = {0};
+    struct leaves_result result = {0};
     /* Mild oversubscription shows in only some rounds, and takes more of them to tell from noise. */
     for (int series = 0, go_on = true; go_on && series < MOST_SERIES; series++) {
         const bool contended = play_series(rounds, &timings);
         if (rounds->self == 0)
-            verdict = group_healthy_hosts(rounds, &timings, leaf_of);
-        go_on = contended && verdict.confidence < LEAVES_CONVINCING;
+            result = group_healthy_hosts(rounds, &timings, leaf_of);
+        go_on = contended && result.confidence < LEAVES_CONVINCING;
         ranks_sleep_barrier(rounds->comm);
         PMPI_Bcast(&go_on, 1, MPI_INT, 0, rounds->comm);
     }
     free(matrices);
-    PMPI_Bcast(&verdict.leaf_count, 1, MPI_INT, 0, rounds->comm);
+    PMPI_Bcast(&result.leaf_count, 1, MPI_INT, 0, rounds->comm);
     PMPI_Bcast(leaf_of, rounds->host_count, MPI_INT, 0, rounds->comm);
-    return verdict;
+    return result;
 }
 
 /* Pairs all of a leaf's hosts but the first with hosts of other leaves, and returns that first. */
@@ -160,16 +160,16 @@ static void locate_strays(struct rounds *rounds, const int *leaf_of, int leaf_co
     }
 }
 
-static void build_fabric(const struct leaves_verdict *verdict, const int *leaf_of, struct cluster *cluster)
+static void build_fabric(const struct leaves_result *result, const int *leaf_of, struct cluster *cluster)
 {
     struct fabric_builder *builder = fabric_builder_create();
-    for (int leaf = 0; leaf < verdict->leaf_count; leaf++) { /* so that a leaf's handle is its number */
+    for (int leaf = 0; leaf < result->leaf_count; leaf++) { /* so that a leaf's handle is its number */
         char name[32];
         snprintf(name, sizeof name, "leaf%d", leaf);
         fabric_add_node(builder, FABRIC_SWITCH, name, 0);
     }
     const int spine = fabric_add_node(builder, FABRIC_SWITCH, "spine", 0);
-    for (int leaf = 0; leaf < verdict->leaf_count; leaf++)
+    for (int leaf = 0; leaf < result->leaf_count; leaf++)
         fabric_connect(builder, leaf, spine);
     for (int host = 0; host < cluster->host_count; host++) {
         if (leaf_of[host] != LEAVES_UNPLACED)
@@ -183,11 +183,11 @@ static void build_fabric(const struct leaves_verdict *verdict, const int *leaf_o
         return;
     }
     snprintf(cluster->fabric_source, sizeof cluster->fabric_source, CLUSTER_INFERRED);
-    cluster->fabric_confidence = verdict->confidence;
+    cluster->fabric_confidence = result->confidence;
     cluster_report(
         cluster, CLUSTER_NOTE, CLUSTER_NONE,
         "the leaves are inferred from %s; the one switch above them stands for the rest of the fabric",
-        verdict->evidence);
+        result->evidence);
     cluster_match_hosts(cluster);
 }
 
@@ -201,15 +201,15 @@ void network_infer(struct rounds *rounds, struct cluster *cluster)
     }
     int *leaf_of = ranks_allocate(2 * (size_t)rounds->host_count, sizeof *leaf_of);
     int *final_leaf_of = leaf_of + rounds->host_count;
-    const struct leaves_verdict verdict = find_leaves(rounds, cluster, leaf_of);
-    if (verdict.leaf_count == 0) {
+    const struct leaves_result result = find_leaves(rounds, cluster, leaf_of);
+    if (result.leaf_count == 0) {
         cluster_report(cluster, CLUSTER_NOTE, CLUSTER_NONE,
                        "no fabric: timing shows no clear groups of hosts, so they share a switch or the "
                        "difference is lost in noise; give --topology");
     } else {
-        locate_strays(rounds, leaf_of, verdict.leaf_count, final_leaf_of);
+        locate_strays(rounds, leaf_of, result.leaf_count, final_leaf_of);
         if (rounds->self == 0)
-            build_fabric(&verdict, final_leaf_of, cluster);
+            build_fabric(&result, final_leaf_of, cluster);
     }
     free(leaf_of);
 }

@@ -186,18 +186,18 @@ static double cross_check(const struct subset *subset, double threshold, int *gr
 }
 
 /* Takes out the members that two groups attract. */
-static void drop_doubtful(const struct subset *subset, double threshold, int *groups)
+static void drop_ambiguous(const struct subset *subset, double threshold, int *groups)
 {
     double *pulls = ranks_allocate(subset->count, sizeof *pulls);
-    bool *doubtful = ranks_allocate(subset->count, sizeof *doubtful);
+    bool *ambiguous = ranks_allocate(subset->count, sizeof *ambiguous);
     for (int member = 0; member < subset->count; member++) {
         sum_pulls(subset, BOTH_HALVES, threshold, groups, member, pulls);
         for (int group = 0; group < subset->count; group++)
-            doubtful[member] |= group != groups[member] && pulls[group] > 0;
+            ambiguous[member] |= group != groups[member] && pulls[group] > 0;
     }
     for (int member = 0; member < subset->count; member++)
-        groups[member] = doubtful[member] ? LEAVES_UNPLACED : groups[member];
-    free(doubtful);
+        groups[member] = ambiguous[member] ? LEAVES_UNPLACED : groups[member];
+    free(ambiguous);
     free(pulls);
 }
 
@@ -217,7 +217,7 @@ static double split(const struct subset *subset, int *groups)
         }
     }
     find_groups(subset, BOTH_HALVES, threshold, groups);
-    drop_doubtful(subset, threshold, groups);
+    drop_ambiguous(subset, threshold, groups);
     return confidence;
 }
 
@@ -256,17 +256,17 @@ static double descend(const struct subset *subset, int *labels)
     return confidence;
 }
 
-static struct leaves_verdict weigh(const struct subset *subset, const char *evidence, int *leaf_of)
+static struct leaves_result weigh(const struct subset *subset, const char *evidence, int *leaf_of)
 {
     const int host_count = subset->distances->host_count;
     for (int host = 0; host < host_count; host++)
         leaf_of[host] = LEAVES_UNPLACED;
-    struct leaves_verdict verdict = {.confidence = descend(subset, leaf_of), .evidence = evidence};
+    struct leaves_result result = {.confidence = descend(subset, leaf_of), .evidence = evidence};
     for (int host = 0; host < host_count; host++) {
         if (leaf_of[host] != LEAVES_UNPLACED)
-            leaf_of[host] = leaf_of[host] == host ? verdict.leaf_count++ : leaf_of[leaf_of[host]];
+            leaf_of[host] = leaf_of[host] == host ? result.leaf_count++ : leaf_of[leaf_of[host]];
     }
-    return verdict.leaf_count > 1 ? verdict : (struct leaves_verdict){0};
+    return result.leaf_count > 1 ? result : (struct leaves_result){0};
 }
 
 /* Copies the matrices into the subset's, for conversion to distances. */
@@ -277,7 +277,7 @@ static void load(const struct subset *subset, float *const matrices[LEAVES_HALVE
         memcpy(subset->distances->halves[half], matrices[half], count * count * sizeof **matrices);
 }
 
-struct leaves_verdict leaves_infer(const struct leaves_timings *timings, const bool *usable, int *leaf_of)
+struct leaves_result leaves_infer(const struct leaves_timings *timings, const bool *usable, int *leaf_of)
 {
     const size_t count = timings->host_count;
     int *hosts = ranks_allocate(2 * count, sizeof *hosts), *leaf_by_latency = hosts + count;
@@ -290,21 +290,21 @@ struct leaves_verdict leaves_infer(const struct leaves_timings *timings, const b
     }
     load(&all, timings->bytes_per_second);
     convert_rates(&all);
-    struct leaves_verdict verdict = weigh(&all, "contention", leaf_of);
+    struct leaves_result result = weigh(&all, "contention", leaf_of);
 
-    if (timings->latency_is_reliable && verdict.confidence < LEAVES_CONVINCING) {
+    if (timings->latency_is_reliable && result.confidence < LEAVES_CONVINCING) {
         distances.least_gap = LEAST_LATENCY_GAP;
         load(&all, timings->latency_seconds);
         convert_latencies(&all);
-        const struct leaves_verdict other = weigh(&all, "latency", leaf_by_latency);
-        if (other.confidence > verdict.confidence) {
-            verdict = other;
+        const struct leaves_result other = weigh(&all, "latency", leaf_by_latency);
+        if (other.confidence > result.confidence) {
+            result = other;
             memcpy(leaf_of, leaf_by_latency, count * sizeof *leaf_of);
         }
     }
-    for (size_t host = 0; verdict.leaf_count == 0 && host < count; host++)
+    for (size_t host = 0; result.leaf_count == 0 && host < count; host++)
         leaf_of[host] = LEAVES_UNPLACED;
     free(cells);
     free(hosts);
-    return verdict;
+    return result;
 }

@@ -19,7 +19,7 @@ struct leaves_timings {
     bool latency_is_reliable;               /* not where ranks compete for processors */
 };
 
-struct leaves_verdict {
+struct leaves_result {
     int leaf_count; /* 0 if the timings show no groups, or not surely enough */
     /* Take a pair within a leaf and a pair across leaves. This is how much more often than not the first is
      * the closer one, in the samples held back: 1 for always, 0 for chance. */
@@ -29,4 +29,4 @@ struct leaves_verdict {
 
 /* Considers the hosts for which `usable` holds. Gives each host's leaf, numbered in the order of their first
  * hosts, or LEAVES_UNPLACED for one that is alone or in doubt. */
-struct leaves_verdict leaves_infer(const struct leaves_timings *timings, const bool *usable, int *leaf_of);
+struct leaves_result leaves_infer(const struct leaves_timings *timings, const bool *usable, int *leaf_of);

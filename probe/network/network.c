@@ -50,111 +50,110 @@ static int compare_positions(const void *left, const void *right, void *context)
     return (keys[0] > keys[1]) - (keys[0] < keys[1]);
 }
 
-static void arrange(struct cluster *cluster, struct network_layout *layout)
+static void arrange(struct cluster *cluster, struct leaf_order *order)
 {
     for (int host = 0; host < cluster->host_count; host++)
-        layout->hosts[host] = host;
-    qsort_r(layout->hosts, cluster->host_count, sizeof *layout->hosts, compare_positions, cluster);
+        order->hosts[host] = host;
+    qsort_r(order->hosts, cluster->host_count, sizeof *order->hosts, compare_positions, cluster);
     for (int index = 0, previous = FABRIC_NONE; index < cluster->host_count; index++) {
-        const int leaf = cluster_leaf(cluster, layout->hosts[index]);
+        const int leaf = cluster_leaf(cluster, order->hosts[index]);
         if (leaf == FABRIC_NONE)
             break;
-        layout->leaf_count += leaf != previous;
-        layout->starts[layout->leaf_count] = index + 1;
+        order->leaf_count += leaf != previous;
+        order->starts[order->leaf_count] = index + 1;
         previous = leaf;
     }
 }
 
-static struct network_layout share_layout(const struct rounds *rounds, struct cluster *cluster)
+static struct leaf_order share_leaf_order(const struct rounds *rounds, struct cluster *cluster)
 {
     const int numbers = 2 * rounds->host_count + 1;
-    struct network_layout layout = {.hosts = ranks_allocate(numbers, sizeof *layout.hosts)};
-    layout.starts = layout.hosts + rounds->host_count;
+    struct leaf_order order = {.hosts = ranks_allocate(numbers, sizeof *order.hosts)};
+    order.starts = order.hosts + rounds->host_count;
     if (rounds->self == 0)
-        arrange(cluster, &layout);
-    PMPI_Bcast(&layout.leaf_count, 1, MPI_INT, 0, rounds->comm);
-    PMPI_Bcast(layout.hosts, numbers, MPI_INT, 0, rounds->comm);
-    return layout;
+        arrange(cluster, &order);
+    PMPI_Bcast(&order.leaf_count, 1, MPI_INT, 0, rounds->comm);
+    PMPI_Bcast(order.hosts, numbers, MPI_INT, 0, rounds->comm);
+    return order;
 }
 
-static const int *leaf_hosts(const struct network_layout *layout, int leaf)
+static const int *leaf_hosts(const struct leaf_order *order, int leaf)
 {
-    return layout->hosts + layout->starts[leaf];
+    return order->hosts + order->starts[leaf];
 }
 
-static int leaf_size(const struct network_layout *layout, int leaf)
+static int leaf_size(const struct leaf_order *order, int leaf)
 {
-    return layout->starts[leaf + 1] - layout->starts[leaf];
+    return order->starts[leaf + 1] - order->starts[leaf];
 }
 
-static struct health_path measure_within_leaves(struct rounds *rounds, const struct network_layout *layout)
+static struct health_path measure_within_leaves(struct rounds *rounds, const struct leaf_order *order)
 {
     struct health_path turns[TURNS_WITHIN_LEAVES];
     for (int turn = 0; turn < TURNS_WITHIN_LEAVES; turn++) {
-        for (int leaf = 0; leaf < layout->leaf_count; leaf++)
-            rounds_pair_turn(rounds, leaf_hosts(layout, leaf), leaf_size(layout, leaf), turn);
+        for (int leaf = 0; leaf < order->leaf_count; leaf++)
+            rounds_pair_turn(rounds, leaf_hosts(order, leaf), leaf_size(order, leaf), turn);
         rounds_run(rounds);
         turns[turn] = rounds_median(rounds->last, rounds->host_count);
     }
-    for (int leaf = 0; leaf < layout->leaf_count; leaf++)
-        network_recheck(rounds, leaf_hosts(layout, leaf), leaf_size(layout, leaf));
+    for (int leaf = 0; leaf < order->leaf_count; leaf++)
+        network_recheck(rounds, leaf_hosts(order, leaf), leaf_size(order, leaf));
     return rounds_median(turns, TURNS_WITHIN_LEAVES);
 }
 
-static int leaf_champion(const struct rounds *rounds, const struct network_layout *layout, int leaf)
+static int leaf_fastest_host(const struct rounds *rounds, const struct leaf_order *order, int leaf)
 {
-    return fastest_host(rounds, leaf_hosts(layout, leaf), leaf_size(layout, leaf), ROUNDS_NOBODY);
+    return fastest_host(rounds, leaf_hosts(order, leaf), leaf_size(order, leaf), ROUNDS_NOBODY);
 }
 
 /* `ring[i]` is the path from leaf i to the next. A leaf is to blame if both of its paths are slow. */
-static void check_uplinks(const struct rounds *rounds, const struct network_layout *layout,
+static void check_uplinks(const struct rounds *rounds, const struct leaf_order *order,
                           const struct health_path *ring, struct cluster *cluster)
 {
-    const int count = layout->leaf_count;
+    const int count = order->leaf_count;
     struct health_path *best = ranks_allocate(count, sizeof *best);
     for (int leaf = 0; leaf < count; leaf++)
         best[leaf].bytes_per_second =
             fmax(ring[leaf].bytes_per_second, ring[(leaf + count - 1) % count].bytes_per_second);
     const double usual = rounds_median(best, count).bytes_per_second;
     for (int leaf = 0; leaf < count; leaf++) {
-        const int champion = leaf_champion(rounds, layout, leaf);
+        const int fastest = leaf_fastest_host(rounds, order, leaf);
         char own_text[UNITS_TEXT_CAPACITY], usual_text[UNITS_TEXT_CAPACITY];
         if (best[leaf].bytes_per_second < HEALTH_SLOW_SHARE * usual &&
-            !network_is_slow(rounds, champion, usual))
+            !network_is_slow(rounds, fastest, usual))
             cluster_report(cluster, CLUSTER_SLOW_LINK, CLUSTER_NONE,
                            "switch %s has a slow uplink: %s to other leaves, against the usual %s",
-                           cluster_fabric_name(cluster, cluster_leaf(cluster, champion)),
+                           cluster_fabric_name(cluster, cluster_leaf(cluster, fastest)),
                            health_format_rate(best[leaf].bytes_per_second, own_text),
                            health_format_rate(usual, usual_text));
     }
     free(best);
 }
 
-static struct health_path measure_across_leaves(struct rounds *rounds, const struct network_layout *layout,
+static struct health_path measure_across_leaves(struct rounds *rounds, const struct leaf_order *order,
                                                 struct cluster *cluster)
 {
-    const int count = layout->leaf_count;
+    const int count = order->leaf_count;
     struct health_path *ring = ranks_allocate(count, sizeof *ring);
     for (int leaf = 0; leaf < count; leaf++)
-        ring[leaf] = rounds_run_alone(rounds, leaf_champion(rounds, layout, leaf),
-                                      leaf_champion(rounds, layout, (leaf + 1) % count));
+        ring[leaf] = rounds_run_alone(rounds, leaf_fastest_host(rounds, order, leaf),
+                                      leaf_fastest_host(rounds, order, (leaf + 1) % count));
     if (rounds->self == 0 && count >= FEWEST_LEAVES_TO_COMPARE)
-        check_uplinks(rounds, layout, ring, cluster);
+        check_uplinks(rounds, order, ring, cluster);
     const struct health_path median = rounds_median(ring, count);
     free(ring);
     return median;
 }
 
-static void measure_levels(struct rounds *rounds, const struct network_layout *layout,
-                           struct cluster *cluster)
+static void measure_levels(struct rounds *rounds, const struct leaf_order *order, struct cluster *cluster)
 {
     struct health_path *levels = cluster->health.levels;
-    if (layout->leaf_count > 0)
-        levels[HEALTH_SAME_LEAF] = measure_within_leaves(rounds, layout);
-    network_recheck(rounds, layout->hosts, rounds->host_count);
-    if (layout->leaf_count > 1)
-        levels[HEALTH_ACROSS_LEAVES] = measure_across_leaves(rounds, layout, cluster);
-    if (levels[HEALTH_SAME_LEAF].latency_seconds == 0 && layout->leaf_count < 2)
+    if (order->leaf_count > 0)
+        levels[HEALTH_SAME_LEAF] = measure_within_leaves(rounds, order);
+    network_recheck(rounds, order->hosts, rounds->host_count);
+    if (order->leaf_count > 1)
+        levels[HEALTH_ACROSS_LEAVES] = measure_across_leaves(rounds, order, cluster);
+    if (levels[HEALTH_SAME_LEAF].latency_seconds == 0 && order->leaf_count < 2)
         levels[HEALTH_BETWEEN_NODES] = rounds_median(rounds->best, rounds->host_count);
 }
 
@@ -167,12 +166,12 @@ void network_measure(MPI_Comm leaders, struct cluster *cluster)
     if (!fabric_is_known)
         network_infer(&rounds, cluster);
 
-    struct network_layout layout = share_layout(&rounds, cluster);
-    measure_levels(&rounds, &layout, cluster);
-    network_stress(&rounds, &layout, &cluster->health);
+    struct leaf_order order = share_leaf_order(&rounds, cluster);
+    measure_levels(&rounds, &order, cluster);
+    network_stress(&rounds, &order, &cluster->health);
     for (int host = 0; host < cluster->host_count; host++)
         cluster->hosts[host].health.network = rounds.best[host];
     cluster->health.rounds = rounds.count;
-    free(layout.hosts);
+    free(order.hosts);
     rounds_end(&rounds);
 }

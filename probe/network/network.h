@@ -5,7 +5,7 @@
 #include "probe/network/rounds.h"
 
 /* The job's hosts, leaf by leaf, with those on no known leaf last. */
-struct network_layout {
+struct leaf_order {
     int leaf_count;
     int *hosts;
     int *starts; /* leaf i is hosts[starts[i]] up to hosts[starts[i + 1]] */
@@ -25,7 +25,7 @@ void network_recheck(struct rounds *rounds, const int *hosts, int count);
 void network_infer(struct rounds *rounds, struct cluster *cluster);
 
 /* Bisection, hot spot and scaling. */
-void network_stress(struct rounds *rounds, const struct network_layout *layout, struct health *health);
+void network_stress(struct rounds *rounds, const struct leaf_order *order, struct health *health);
 
 /* Whether a host's best rate is far below `usual_bytes_per_second`. */
 bool network_is_slow(const struct rounds *rounds, int host, double usual_bytes_per_second);

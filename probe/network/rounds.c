@@ -82,17 +82,17 @@ int rounds_turns(int member_count)
 /* On a circle of odd length, seats pair up by their sum. One is left over, for a last member to take. */
 void rounds_pair_turn(struct rounds *rounds, const int *members, int member_count, int turn)
 {
-    const int seats = rounds_turns(member_count);
-    for (int seat = 0; seat < seats; seat++) {
-        const int opposite = (turn % seats + seats - seat) % seats;
-        if (opposite != seat)
-            rounds_pair(rounds, members[seat], members[opposite]);
-        else if (seats < member_count)
-            rounds_pair(rounds, members[seat], members[seats]);
+    const int slots = rounds_turns(member_count);
+    for (int slot = 0; slot < slots; slot++) {
+        const int opposite = (turn % slots + slots - slot) % slots;
+        if (opposite != slot)
+            rounds_pair(rounds, members[slot], members[opposite]);
+        else if (slots < member_count)
+            rounds_pair(rounds, members[slot], members[slots]);
     }
 }
 
-void rounds_line_up(struct rounds *rounds)
+void rounds_synchronize(struct rounds *rounds)
 {
     ranks_sleep_barrier(rounds->comm);
     PMPI_Barrier(rounds->comm);
@@ -123,7 +123,7 @@ void rounds_run(struct rounds *rounds)
     if (partner != ROUNDS_NOBODY)
         own.latency_seconds =
             transfer_ping(rounds->comm, partner, PING_SHARE * rounds->seconds).median_seconds;
-    rounds_line_up(rounds);
+    rounds_synchronize(rounds);
     own.bytes_per_second = exchange_with_partner(rounds);
     ranks_sleep_barrier(rounds->comm);
     PMPI_Allgather(&own, sizeof own, MPI_BYTE, rounds->last, sizeof own, MPI_BYTE, rounds->comm);
@@ -141,7 +141,7 @@ struct health_path rounds_run_alone(struct rounds *rounds, int host, int other)
 double rounds_ping_under_load(struct rounds *rounds, int host, int other)
 {
     double seconds = 0;
-    rounds_line_up(rounds);
+    rounds_synchronize(rounds);
     if (rounds->self == host || rounds->self == other)
         seconds = transfer_ping(rounds->comm, host + other - rounds->self, rounds->seconds).mean_seconds;
     exchange_with_partner(rounds);

@@ -42,7 +42,7 @@ struct health_path rounds_run_alone(struct rounds *rounds, int host, int other);
 double rounds_ping_under_load(struct rounds *rounds, int host, int other);
 
 /* Waits asleep, and then leaves at the same moment as the other hosts. Counts a round. */
-void rounds_line_up(struct rounds *rounds);
+void rounds_synchronize(struct rounds *rounds);
 
 /* The median over the hosts of each figure that was measured. */
 struct health_path rounds_median(const struct health_path *paths, int count);

@@ -67,7 +67,7 @@ static double median_inflow(struct rounds *rounds, int target, const int *sender
     char *inbox = ranks_allocate(rounds->self == target ? count : 0, bytes);
     double seconds[REPEATS];
     for (int repeat = 0; repeat < REPEATS; repeat++) {
-        rounds_line_up(rounds);
+        rounds_synchronize(rounds);
         seconds[repeat] = time_inflow(rounds, target, senders, count, bytes, inbox);
     }
     free(inbox);
@@ -119,7 +119,7 @@ static struct health_scaling measure_scale(struct rounds *rounds, int nodes)
 {
     struct health_scaling step = {.nodes = nodes};
     MPI_Comm comm;
-    rounds_line_up(rounds);
+    rounds_synchronize(rounds);
     PMPI_Comm_split(rounds->comm, rounds->self < nodes ? 0 : MPI_UNDEFINED, 0, &comm);
     if (comm != MPI_COMM_NULL) {
         step.barrier_seconds = time_collective(comm, NULL);
@@ -129,10 +129,10 @@ static struct health_scaling measure_scale(struct rounds *rounds, int nodes)
     return step;
 }
 
-void network_stress(struct rounds *rounds, const struct network_layout *layout, struct health *health)
+void network_stress(struct rounds *rounds, const struct leaf_order *order, struct health *health)
 {
-    measure_bisection(rounds, layout->hosts, health);
-    measure_hot_spot(rounds, layout->hosts, health);
+    measure_bisection(rounds, order->hosts, health);
+    measure_hot_spot(rounds, order->hosts, health);
     for (int nodes = 2; nodes < rounds->host_count; nodes *= 2)
         health->scaling[health->scaling_count++] = measure_scale(rounds, nodes);
     health->scaling[health->scaling_count++] = measure_scale(rounds, rounds->host_count);

@@ -50,27 +50,27 @@ static int nth_safe_variant(const struct native_library *library, enum collectiv
         if (n == 0 && (ranks == 2 || !(previous->limits & LIMIT_TWO_RANKS)))
             found[found_count++] = number;
     }
-    return found_count ? found[(ranks - 2) % found_count] : SELECTION_DEFAULT;
+    return found_count ? found[(ranks - 2) % found_count] : RULESET_DEFAULT;
 }
 
 static int export_nth(long n, const char *folder, const struct table_cluster *cluster, struct error *error)
 {
-    struct selection_rule rules[COLLECTIVE_COUNT * MOST_RANKS];
-    struct selection selection = {native_library_in_use(), .rules = rules};
+    struct export_rule rules[COLLECTIVE_COUNT * MOST_RANKS];
+    struct ruleset ruleset = {native_library_in_use(), .rules = rules};
     control_open();
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         for (int ranks = 2; ranks <= MOST_RANKS; ranks++)
-            rules[selection.count++] =
-                (struct selection_rule){collective,
-                                        {1, ranks},
-                                        .from_bytes = 1,
-                                        .to_bytes = 1 << 26,
-                                        .variant = nth_safe_variant(selection.library, collective, n, ranks)};
+            rules[ruleset.count++] =
+                (struct export_rule){collective,
+                                     {1, ranks},
+                                     .from_bytes = 1,
+                                     .to_bytes = 1 << 26,
+                                     .variant = nth_safe_variant(ruleset.library, collective, n, ranks)};
     control_close();
-    selection_finish(&selection);
-    if (selection.count == 0)
+    ruleset_finish(&ruleset);
+    if (ruleset.count == 0)
         return EXIT_NONE_LEFT;
-    return export_save(&selection, cluster, folder, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return export_save(&ruleset, cluster, folder, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

@@ -14,8 +14,8 @@ struct modelled_candidate {
     bool comparison_only, loses_ties;
 };
 
-struct modelled_track {
-    struct track track;
+struct modelled_sampler {
+    struct sampler sampler;
     const struct modelled_candidate *models; /* native first, ended by a NULL choice; for every collective */
     double noise, state_seconds;
     double spike_chance;      /* that another process takes a time slice out of a sample */
@@ -26,4 +26,4 @@ struct modelled_track {
 };
 
 /* The caller frees it. */
-struct modelled_track *modelled_track_create(const struct modelled_candidate *models);
+struct modelled_sampler *modelled_sampler_create(const struct modelled_candidate *models);

@@ -13,10 +13,10 @@ struct winner {
     const char *choice;
 };
 
-#define add_winners(selection, collective, nodes, ppn, ...)                                                  \
-    add_series(selection, collective, (struct shape){nodes, ppn}, (struct winner[]){__VA_ARGS__, {0}})
+#define add_winners(ruleset, collective, nodes, ppn, ...)                                                    \
+    add_series(ruleset, collective, (struct shape){nodes, ppn}, (struct winner[]){__VA_ARGS__, {0}})
 
-static void add_series(struct selection *selection, enum collective collective, struct shape shape,
+static void add_series(struct ruleset *ruleset, enum collective collective, struct shape shape,
                        const struct winner *winners)
 {
     struct measurement measurements[8];
@@ -28,18 +28,18 @@ static void add_series(struct selection *selection, enum collective collective, 
     }
     struct error error;
     const struct series series = {FAMILY_MPI, MEMORY_HOST, collective, shape};
-    assert_true(selection_add_series(selection, &series, measurements, count, &error));
+    assert_true(ruleset_add_series(ruleset, &series, measurements, count, &error));
 }
 
 /* Compares the file's numbers, without its comments and layout. */
-static void assert_openmpi_file(struct selection *selection, const char *expected)
+static void assert_openmpi_file(struct ruleset *ruleset, const char *expected)
 {
     char *text, numbers[1024] = "", *end = numbers;
     size_t length;
     struct error error;
-    selection_finish(selection);
+    ruleset_finish(ruleset);
     FILE *stream = open_memstream(&text, &length);
-    assert_true(export_write_openmpi(stream, selection, &error));
+    assert_true(export_write_openmpi(stream, ruleset, &error));
     fclose(stream);
     for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) {
         line += strspn(line, " ");
@@ -47,43 +47,43 @@ static void assert_openmpi_file(struct selection *selection, const char *expecte
     }
     assert_string_equal(numbers, expected);
     free(text);
-    selection_free(selection);
+    ruleset_free(ruleset);
 }
 
 static void openmpi_rules_are_bracketed_by_the_default_and_count_all_ranks(void **state)
 {
     (void)state;
-    struct selection selection = {.library = &native_openmpi};
-    add_winners(&selection, COLLECTIVE_REDUCE_SCATTER_BLOCK, 1, 4, {8, "native"}, {16, "butterfly"});
-    assert_openmpi_file(&selection, "1 13 3 "
-                                    "1 1 0 0 0 0 "
-                                    "4 3 0 0 0 0 61 4 0 0 97 0 0 0 "
-                                    "5 1 0 0 0 0 ");
+    struct ruleset ruleset = {.library = &native_openmpi};
+    add_winners(&ruleset, COLLECTIVE_REDUCE_SCATTER_BLOCK, 1, 4, {8, "native"}, {16, "butterfly"});
+    assert_openmpi_file(&ruleset, "1 13 3 "
+                                  "1 1 0 0 0 0 "
+                                  "4 3 0 0 0 0 61 4 0 0 97 0 0 0 "
+                                  "5 1 0 0 0 0 ");
 }
 
 static void openmpi_keeps_only_what_all_placements_of_a_rank_count_agree_on(void **state)
 {
     (void)state;
-    struct selection selection = {.library = &native_openmpi};
-    add_winners(&selection, COLLECTIVE_ALLREDUCE, 2, 2, {8, "basic_linear"}, {16, "basic_linear"},
+    struct ruleset ruleset = {.library = &native_openmpi};
+    add_winners(&ruleset, COLLECTIVE_ALLREDUCE, 2, 2, {8, "basic_linear"}, {16, "basic_linear"},
                 {32, "rabenseifner"});
-    add_winners(&selection, COLLECTIVE_ALLREDUCE, 1, 4, {8, "basic_linear"}, {16, "native"}, {32, "native"});
-    assert_openmpi_file(&selection, "1 2 3 1 1 0 0 0 0 4 3 0 0 0 0 1 1 0 0 9 0 0 0 5 1 0 0 0 0 ");
-    assert_int_equal(selection.disputed, 1);
+    add_winners(&ruleset, COLLECTIVE_ALLREDUCE, 1, 4, {8, "basic_linear"}, {16, "native"}, {32, "native"});
+    assert_openmpi_file(&ruleset, "1 2 3 1 1 0 0 0 0 4 3 0 0 0 0 1 1 0 0 9 0 0 0 5 1 0 0 0 0 ");
+    assert_int_equal(ruleset.disputed, 1);
 }
 
 static void rules_reach_to_the_next_shape_but_not_twice_as_far(void **state)
 {
     (void)state;
     static const int measured[] = {2, 8, 12, 64}, reach[] = {2, 11, 23, 64};
-    struct selection selection = {.library = &native_mpich};
+    struct ruleset ruleset = {.library = &native_mpich};
     for (int index = 3; index >= 0; index--)
-        add_winners(&selection, COLLECTIVE_BARRIER, measured[index], 1, {0, "dissemination"});
-    selection_finish(&selection);
-    assert_int_equal(selection.count, 4);
+        add_winners(&ruleset, COLLECTIVE_BARRIER, measured[index], 1, {0, "dissemination"});
+    ruleset_finish(&ruleset);
+    assert_int_equal(ruleset.count, 4);
     for (int index = 0; index < 4; index++)
-        assert_int_equal(selection.rules[index].most_ranks, reach[index]);
-    selection_free(&selection);
+        assert_int_equal(ruleset.rules[index].most_ranks, reach[index]);
+    ruleset_free(&ruleset);
 }
 
 static void a_gain_that_the_rules_would_eat_is_not_exported(void **state)
@@ -92,13 +92,13 @@ static void a_gain_that_the_rules_would_eat_is_not_exported(void **state)
     const struct measurement winners[] = {{8, .choice = "ring", .seconds = 0.5e-6, .speedup = 1.2},
                                           {16, .choice = "ring", .seconds = 50e-6, .speedup = 1.2}};
     const struct series series = {FAMILY_MPI, MEMORY_HOST, COLLECTIVE_ALLGATHER, {1, 2}};
-    struct selection selection = {.library = &native_mpich};
+    struct ruleset ruleset = {.library = &native_mpich};
     struct error error;
-    assert_true(selection_add_series(&selection, &series, winners, 2, &error));
-    selection_finish(&selection);
-    assert_int_equal(selection.count, 1);
-    assert_int_equal(selection.rules[0].from_bytes, 16);
-    selection_free(&selection);
+    assert_true(ruleset_add_series(&ruleset, &series, winners, 2, &error));
+    ruleset_finish(&ruleset);
+    assert_int_equal(ruleset.count, 1);
+    assert_int_equal(ruleset.rules[0].from_bytes, 16);
+    ruleset_free(&ruleset);
 }
 
 static void variants_are_found_by_their_text_and_unsafe_ones_never_become_rules(void **state)
@@ -113,28 +113,28 @@ static void variants_are_found_by_their_text_and_unsafe_ones_never_become_rules(
             char text[CHOICE_TEXT_CAPACITY];
             native_variant_format(&variants[number], text);
             assert_int_equal(native_variant_find(library, collective, text), number);
-            struct selection selection = {.library = library};
-            add_winners(&selection, collective, 1, 2, {8, text});
-            selection_finish(&selection);
-            assert_int_equal(selection.count, !library->hazard(&variants[number]));
-            selection_free(&selection);
+            struct ruleset ruleset = {.library = library};
+            add_winners(&ruleset, collective, 1, 2, {8, text});
+            ruleset_finish(&ruleset);
+            assert_int_equal(ruleset.count, !library->hazard(&variants[number]));
+            ruleset_free(&ruleset);
         }
     }
 }
 
 static void assert_spliced(enum mpich_layer layer, const char *tree_text, const char *expected)
 {
-    struct selection selection = {.library = &native_mpich};
+    struct ruleset ruleset = {.library = &native_mpich};
     struct error error;
-    add_winners(&selection, COLLECTIVE_ALLREDUCE, 1, 2, {8, "smp"});
-    selection_finish(&selection);
+    add_winners(&ruleset, COLLECTIVE_ALLREDUCE, 1, 2, {8, "smp"});
+    ruleset_finish(&ruleset);
     json_t *tree = json_loads(tree_text, 0, NULL);
-    assert_true(export_mpich_splice(tree, layer, &selection, &error));
+    assert_true(export_mpich_splice(tree, layer, &ruleset, &error));
     char *text = json_dumps(tree, JSON_COMPACT);
     assert_string_equal(text, expected);
     free(text);
     json_decref(tree);
-    selection_free(&selection);
+    ruleset_free(&ruleset);
 }
 
 #define TREE(intra) "{\"collective=allreduce\":{\"comm_type=intra\":" intra "},\"collective=scan\":{}}"

@@ -33,7 +33,7 @@ static int levels_between(const struct site *site, int host, int other)
 }
 
 /* Each leaf has two hosts, and the rest are dealt at random. */
-static struct leaves_verdict infer(const struct site *site, unsigned seed)
+static struct leaves_result infer(const struct site *site, unsigned seed)
 {
     static float latencies[LEAVES_HALVES][MOST_HOSTS * MOST_HOSTS],
         rates[LEAVES_HALVES][MOST_HOSTS * MOST_HOSTS];
@@ -63,10 +63,10 @@ static struct leaves_verdict infer(const struct site *site, unsigned seed)
 static void assert_recovered(const struct site *site, const char *evidence, unsigned seeds)
 {
     for (unsigned seed = 1; seed <= seeds; seed++) {
-        const struct leaves_verdict verdict = infer(site, seed);
-        assert_int_equal(verdict.leaf_count, site->leaves);
-        assert_string_equal(verdict.evidence, evidence);
-        assert_true(verdict.confidence > 0.9 && verdict.confidence <= 1);
+        const struct leaves_result result = infer(site, seed);
+        assert_int_equal(result.leaf_count, site->leaves);
+        assert_string_equal(result.evidence, evidence);
+        assert_true(result.confidence > 0.9 && result.confidence <= 1);
         for (int host = 0; host < site->hosts; host++) {
             for (int other = 0; other < host; other++)
                 assert_int_equal(found_leaf[host] == found_leaf[other], true_leaf[host] == true_leaf[other]);

@@ -24,10 +24,10 @@ static void route_tree(struct fabric *fabric, struct tree tree)
 {
     for (int node = 0; node < fabric->switch_count; node++) {
         for (int host = 0; host < fabric->host_count; host++) {
-            const int leaf = host / tree.hosts_per_leaf, seat = host % tree.hosts_per_leaf;
+            const int leaf = host / tree.hosts_per_leaf, slot = host % tree.hosts_per_leaf;
             int port = node >= tree.leaves ? leaf
-                       : node == leaf      ? seat
-                                           : tree.hosts_per_leaf + seat % tree.spines;
+                       : node == leaf      ? slot
+                                           : tree.hosts_per_leaf + slot % tree.spines;
             if (random_below(100) < tree.stale_percent)
                 port = random_below(fabric->nodes[node].port_count + 1);
             const int destination = fabric->nodes[fabric->switch_count + host].first_port;

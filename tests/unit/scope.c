@@ -16,13 +16,14 @@
 
 static struct error error;
 
-static struct agenda agenda_for(struct shape job, const struct wishes *wishes, const struct profile *profile)
+static struct scope scope_for(struct shape whole, const struct tune_options *options,
+                              const struct profile *profile)
 {
-    struct seating seating = seating_imagine(job);
-    struct agenda agenda;
-    assert_true(agenda_make(wishes, profile, &seating, &agenda, &error));
-    seating_destroy(&seating);
-    return agenda;
+    struct job_shape job = job_shape_for_planning(whole);
+    struct scope scope;
+    assert_true(scope_make(options, profile, &job, &scope, &error));
+    job_shape_destroy(&job);
+    return scope;
 }
 
 static bool load_text(const char *text, struct profile *profile)
@@ -36,21 +37,21 @@ static bool load_text(const char *text, struct profile *profile)
 static void default_shapes_serve_every_smaller_job(void **state)
 {
     (void)state;
-    for (struct shape job = {1, 2}; job.nodes < 100; job.nodes += 7, job.ppn += 3) {
-        const struct agenda agenda = agenda_for(job, &(struct wishes){0}, NULL);
+    for (struct shape whole = {1, 2}; whole.nodes < 100; whole.nodes += 7, whole.ppn += 3) {
+        const struct scope scope = scope_for(whole, &(struct tune_options){0}, NULL);
         struct table table = {0};
         double shares = 0;
-        for (int index = 0; index < agenda.shape_count; index++) {
-            const struct table_entry entry = {agenda.shapes[index], agenda.shapes[index],
+        for (int index = 0; index < scope.shape_count; index++) {
+            const struct table_entry entry = {scope.shapes[index], scope.shapes[index],
                                               &(struct table_rule){0}, .rule_count = 1};
             assert_true(table_add(&table, MEMORY_HOST, COLLECTIVE_BCAST, &entry));
-            shares += agenda_share(&agenda, NULL, index);
+            shares += scope_share(&scope, NULL, index);
         }
         assert_float_equal(shares, 1, 1e-6);
-        for (struct shape shape = {1, 2}; shape.nodes <= job.nodes; shape.nodes++, shape.ppn = 1)
-            for (; shape.ppn <= job.ppn; shape.ppn++)
+        for (struct shape shape = {1, 2}; shape.nodes <= whole.nodes; shape.nodes++, shape.ppn = 1)
+            for (; shape.ppn <= whole.ppn; shape.ppn++)
                 if (!table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, shape))
-                    fail_msg("%d x %d after tuning %d x %d", shape.nodes, shape.ppn, job.nodes, job.ppn);
+                    fail_msg("%d x %d after tuning %d x %d", shape.nodes, shape.ppn, whole.nodes, whole.ppn);
         table_free(&table);
     }
 }
@@ -58,21 +59,21 @@ static void default_shapes_serve_every_smaller_job(void **state)
 static void plan_reads_back_as_it_was_written(void **state)
 {
     (void)state;
-    const struct wishes wishes = {6, {16, 999}, {2, {1, 4}}, {2, {8, 3}}, 1 << 20, true, 12};
-    const struct agenda agenda = agenda_for((struct shape){4, 8}, &wishes, NULL);
-    struct seating seating = seating_imagine((struct shape){4, 8}),
-                   smaller = seating_imagine((struct shape){2, 8});
-    struct agenda read;
-    char *text = agenda_format(&agenda);
-    assert_false(agenda_parse(text, 12, &smaller, &read, &error));
-    assert_true(agenda_parse(text, 12, &seating, &read, &error));
-    char *again = agenda_format(&read);
+    const struct tune_options options = {6, {16, 999}, {2, {1, 4}}, {2, {8, 3}}, 1 << 20, true, 12};
+    const struct scope scope = scope_for((struct shape){4, 8}, &options, NULL);
+    struct job_shape job = job_shape_for_planning((struct shape){4, 8}),
+                     smaller = job_shape_for_planning((struct shape){2, 8});
+    struct scope read;
+    char *text = scope_format(&scope);
+    assert_false(scope_parse(text, 12, &smaller, &read, &error));
+    assert_true(scope_parse(text, 12, &job, &read, &error));
+    char *again = scope_format(&read);
     assert_string_equal(again, text);
     assert_int_equal(read.shape_count, 4);
     free(text);
     free(again);
-    seating_destroy(&seating);
-    seating_destroy(&smaller);
+    job_shape_destroy(&job);
+    job_shape_destroy(&smaller);
 }
 
 static void profile_sets_collectives_sizes_and_shapes(void **state)
@@ -80,11 +81,11 @@ static void profile_sets_collectives_sizes_and_shapes(void **state)
     (void)state;
     struct profile profile;
     assert_true(load_text("alltoall 64 16 4096 10 5\nbcast 2 4 512 10 1\nbcast 3 3 8 1 0.0001\n", &profile));
-    const struct agenda agenda = agenda_for((struct shape){8, 16}, &(struct wishes){0}, &profile);
-    assert_int_equal(agenda.collectives, 1 << COLLECTIVE_ALLTOALL | 1 << COLLECTIVE_BCAST);
-    assert_int_equal(agenda.sizes.most_bytes, 8192);
-    assert_int_equal(agenda.shape_count, 2);
-    assert_memory_equal(agenda.shapes, ((struct shape[]){{2, 4}, {8, 16}}), 2 * sizeof(struct shape));
+    const struct scope scope = scope_for((struct shape){8, 16}, &(struct tune_options){0}, &profile);
+    assert_int_equal(scope.collectives, 1 << COLLECTIVE_ALLTOALL | 1 << COLLECTIVE_BCAST);
+    assert_int_equal(scope.sizes.most_bytes, 8192);
+    assert_int_equal(scope.shape_count, 2);
+    assert_memory_equal(scope.shapes, ((struct shape[]){{2, 4}, {8, 16}}), 2 * sizeof(struct shape));
     free(profile.entries);
 }
 

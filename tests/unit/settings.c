@@ -1,4 +1,4 @@
-#include "mpi_config/settings/contender.h"
+#include "mpi_config/settings/trial.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -74,9 +74,9 @@ static void bad_files_are_refused_with_line_and_cause(void **state)
     settings_free(&settings);
 }
 
-static void add_launch(struct contender *contender, int ranks, double bytes)
+static void add_launch(struct setting_trial *trial, int ranks, double bytes)
 {
-    double *figures = contender->launches[contender->launch_count++];
+    double *figures = trial->launches[trial->launch_count++];
     figures[FIGURE_RANKS] = ranks;
     figures[FIGURE_TRAFFIC_PSS_BYTES] = bytes;
 }
@@ -84,19 +84,19 @@ static void add_launch(struct contender *contender, int ranks, double bytes)
 static void memory_is_fitted_to_medians_and_needs_two_sizes(void **state)
 {
     (void)state;
-    struct contender contender = {0};
+    struct setting_trial trial = {0};
     struct memory_fit fit;
-    add_launch(&contender, 8, 1800);
-    add_launch(&contender, 8, 1800);
-    add_launch(&contender, 8, 90000);
-    add_launch(&contender, 8, NAN);
-    assert_false(contender_fit_memory(&contender, &fit));
-    add_launch(&contender, 2, 1200);
-    assert_true(contender_fit_memory(&contender, &fit));
+    add_launch(&trial, 8, 1800);
+    add_launch(&trial, 8, 1800);
+    add_launch(&trial, 8, 90000);
+    add_launch(&trial, 8, NAN);
+    assert_false(trial_fit_memory(&trial, &fit));
+    add_launch(&trial, 2, 1200);
+    assert_true(trial_fit_memory(&trial, &fit));
     assert_float_equal(fit.base_bytes, 1000, 0.01);
     assert_float_equal(fit.bytes_per_peer, 100, 0.01);
-    add_launch(&contender, 64, 0);
-    assert_true(contender_fit_memory(&contender, &fit));
+    add_launch(&trial, 64, 0);
+    assert_true(trial_fit_memory(&trial, &fit));
     assert_float_equal(fit.bytes_per_peer, 0, 0.01);
 }
 
@@ -104,10 +104,10 @@ static void a_gain_must_be_worthwhile_and_hold_in_every_pair(void **state)
 {
     (void)state;
     double median;
-    assert_true(contender_gains_are_real((double[]){1.3, 1.01, 1.2, 1.1, 1.4}, 5, &median));
+    assert_true(trial_gains_are_real((double[]){1.3, 1.01, 1.2, 1.1, 1.4}, 5, &median));
     assert_float_equal(median, 1.2, 1e-6);
-    assert_false(contender_gains_are_real((double[]){2, 2, 0.99, 2, 2}, 5, &median));
-    assert_false(contender_gains_are_real((double[]){1.02, 1.02, 1.02, 1.5, 1.5}, 5, &median));
+    assert_false(trial_gains_are_real((double[]){2, 2, 0.99, 2, 2}, 5, &median));
+    assert_false(trial_gains_are_real((double[]){1.02, 1.02, 1.02, 1.5, 1.5}, 5, &median));
 }
 
 int main(void)

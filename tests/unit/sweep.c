@@ -32,8 +32,8 @@
 static const struct table_cluster cluster = {.name = "model"};
 
 struct rig {
-    struct modelled_track *model;
-    struct agenda agenda;
+    struct modelled_sampler *model;
+    struct scope scope;
     struct sweep_request request;
     struct table table;
 };
@@ -41,14 +41,14 @@ struct rig {
 static void start_run(struct rig *rig)
 {
     const struct run_description run = {&cluster, "tune", .nodes = 1, .ranks = 2,
-                                        .memory_bytes = rig->agenda.memory_bytes};
+                                        .memory_bytes = rig->scope.memory_bytes};
     assert_true(runs_start(rig->request.database, &run, &rig->request.run, &(struct error){0}));
 }
 
 static struct rig rig_for(enum collective collective, const struct modelled_candidate *models)
 {
-    struct rig rig = {modelled_track_create(models),
-                      .agenda = {1U << collective, {8, 4 << 20}, .budget_seconds = 2}};
+    struct rig rig = {modelled_sampler_create(models),
+                      .scope = {1U << collective, {8, 4 << 20}, .budget_seconds = 2}};
     rig.request.database = database_open("test.db", DATABASE_WRITE, &(struct error){""});
     rig.request.share = 1;
     assert_non_null(rig.request.database);
@@ -60,12 +60,12 @@ static bool sweep(struct rig *rig)
 {
     if (!rig->request.run)
         start_run(rig);
-    struct pace pace = pace_start(rig->model->clock, rig->agenda.budget_seconds);
-    pace.last_shown = INFINITY;
+    struct time_budget budget = time_budget_start(rig->model->clock, rig->scope.budget_seconds);
+    budget.last_shown = INFINITY;
     struct sweep_request request = rig->request;
-    request.agenda = &rig->agenda;
-    request.pace = &pace;
-    const bool ok = sweep_run(&rig->model->track, &request, &(struct error){0});
+    request.scope = &rig->scope;
+    request.budget = &budget;
+    const bool ok = sweep_run(&rig->model->sampler, &request, &(struct error){0});
     table_free(&rig->table);
     assert_true(rules_derive_table(request.database, &cluster, &rig->table, &(struct error){0}));
     return ok;
@@ -81,12 +81,12 @@ static void dismantle(struct rig *rig)
 static const struct table_entry *entry_of(const struct rig *rig, enum collective collective)
 {
     const struct table_entry *entry =
-        table_lookup_shape(&rig->table, MEMORY_HOST, collective, rig->model->track.shape);
+        table_lookup_shape(&rig->table, MEMORY_HOST, collective, rig->model->sampler.shape);
     assert_non_null(entry);
     return entry;
 }
 
-static const char *bcast_pick(const struct rig *rig, size_t bytes)
+static const char *bcast_selection(const struct rig *rig, size_t bytes)
 {
     return table_lookup_size(entry_of(rig, COLLECTIVE_BCAST), bytes)->choice.algorithm;
 }
@@ -100,8 +100,8 @@ static void assert_only_rule(const struct rig *rig, enum collective collective, 
 static void assert_short_then_long(const struct rig *rig)
 {
     assert_int_equal(entry_of(rig, COLLECTIVE_BCAST)->rule_count, 2);
-    assert_string_equal(bcast_pick(rig, 42000), "short");
-    assert_string_equal(bcast_pick(rig, 58000), "long");
+    assert_string_equal(bcast_selection(rig, 42000), "short");
+    assert_string_equal(bcast_selection(rig, 58000), "long");
 }
 
 static int64_t count(const struct rig *rig, const char *sql)
@@ -167,7 +167,7 @@ static void luck_does_not_beat_native(void **state)
     dismantle(&rig);
 }
 
-static void pick_holds_in_both_states_of_the_machine(void **state)
+static void selection_holds_in_both_states_of_the_machine(void **state)
 {
     (void)state;
     struct rig rig = rig_for(COLLECTIVE_BCAST, MODELS({"fickle", 0.8e-6, 0.8e-10, .slow_state_factor = 4},
@@ -187,7 +187,7 @@ static void noisy_neighbour_never_makes_the_table_slower_than_native(void **stat
     struct rig rig = rig_for(COLLECTIVE_BCAST, MODELS({"worse", 2.4e-6, .seconds_per_byte = 2.4e-10},
                                                       {"bad", 3e-6, .seconds_per_byte = 3e-10}));
     rig.model->spike_chance = 0.3;
-    rig.agenda.budget_seconds = 5;
+    rig.scope.budget_seconds = 5;
     for (int run = 0; run < 5; run++, rig.request.run = 0) {
         assert_true(sweep(&rig));
         assert_only_rule(&rig, COLLECTIVE_BCAST, "native");
@@ -213,8 +213,8 @@ static void candidate_for_comparison_is_stored_but_never_chosen(void **state)
     struct rig rig =
         rig_for(COLLECTIVE_BCAST, MODELS({"unsafe", 1e-7, .comparison_only = true}, SHORT, LONG));
     assert_true(sweep(&rig));
-    assert_string_equal(bcast_pick(&rig, 8), "short");
-    assert_string_equal(bcast_pick(&rig, 1 << 20), "long");
+    assert_string_equal(bcast_selection(&rig, 8), "short");
+    assert_string_equal(bcast_selection(&rig, 1 << 20), "long");
     assert_true(count(&rig, "SELECT count(*) FROM measurements WHERE algorithm = 'unsafe'") > 0);
     dismantle(&rig);
 }
@@ -240,8 +240,8 @@ static void slow_network_keeps_to_the_budget_and_still_finds_the_winner(void **s
             (struct modelled_candidate){names[index], 1.2e-3, .seconds_per_byte = index == 29 ? 3e-7 : 7e-7};
     }
     struct rig rig = rig_for(COLLECTIVE_BCAST, models);
-    rig.agenda.collectives = (1U << COLLECTIVE_COUNT) - 1;
-    rig.agenda.budget_seconds = 200;
+    rig.scope.collectives = (1U << COLLECTIVE_COUNT) - 1;
+    rig.scope.budget_seconds = 200;
     assert_true(sweep(&rig));
     assert_in_range(rig.model->clock, 150, 206);
     assert_int_equal(count(&rig, "SELECT count(*) FROM winners WHERE bytes = 262144 AND choice = "
@@ -274,12 +274,12 @@ static void memory_cap_bounds_scratch_between_and_beyond_measured_sizes(void **s
 {
     (void)state;
     struct rig rig = rig_for(COLLECTIVE_BCAST, MODELS({"greedy", 1e-6, 1e-10, .takes_scratch = true}));
-    rig.agenda.memory_bytes = 100000;
+    rig.scope.memory_bytes = 100000;
     for (size_t most_bytes = 1 << 12; most_bytes <= 1 << 22; most_bytes <<= 10, rig.request.run = 0) {
-        rig.agenda.sizes.most_bytes = most_bytes;
+        rig.scope.sizes.most_bytes = most_bytes;
         assert_true(sweep(&rig));
-        assert_string_equal(bcast_pick(&rig, 65536), "greedy");
-        assert_string_equal(bcast_pick(&rig, 100001), "native");
+        assert_string_equal(bcast_selection(&rig, 65536), "greedy");
+        assert_string_equal(bcast_selection(&rig, 100001), "native");
         assert_int_equal(rig.table.memory_bytes, 100000);
     }
     dismantle(&rig);
@@ -291,13 +291,13 @@ static void later_run_replaces_only_the_sizes_that_it_measured(void **state)
     struct rig rig = rig_for(COLLECTIVE_BCAST, MODELS({"old", 1e-6, .seconds_per_byte = 1e-10}));
     assert_true(sweep(&rig));
     rig.model->models = MODELS({"new", 1e-6, .seconds_per_byte = 1e-10});
-    rig.agenda.sizes = (struct size_range){1000, 20000};
+    rig.scope.sizes = (struct size_range){1000, 20000};
     rig.request.run = 0;
     assert_true(sweep(&rig));
     assert_int_equal(entry_of(&rig, COLLECTIVE_BCAST)->rule_count, 3);
-    assert_string_equal(bcast_pick(&rig, 512), "old");
-    assert_string_equal(bcast_pick(&rig, 4096), "new");
-    assert_string_equal(bcast_pick(&rig, 32768), "old");
+    assert_string_equal(bcast_selection(&rig, 512), "old");
+    assert_string_equal(bcast_selection(&rig, 4096), "new");
+    assert_string_equal(bcast_selection(&rig, 32768), "old");
     dismantle(&rig);
 }
 
@@ -308,8 +308,8 @@ static void profile_draws_the_samples_to_where_the_time_goes(void **state)
     struct profile_entry entries[] = {{COLLECTIVE_BCAST, {1, 2}, 1 << 20, 1, 1000000},
                                       {COLLECTIVE_REDUCE, {1, 2}, 1 << 20, 1, 1000}};
     rig.request.profile = &(struct profile){entries, 2};
-    rig.agenda.collectives |= 1U << COLLECTIVE_REDUCE;
-    rig.agenda.budget_seconds = 0.3;
+    rig.scope.collectives |= 1U << COLLECTIVE_REDUCE;
+    rig.scope.budget_seconds = 0.3;
     assert_true(sweep(&rig));
     assert_true(
         count(&rig, "SELECT sum(samples) FROM measurements WHERE bytes = 1048576 AND collective = 'bcast'") >
@@ -322,12 +322,12 @@ static void warm_up_goes_once_round_the_ring_of_the_shape(void **state)
 {
     (void)state;
     for (int ppn = 16; ppn <= 17; ppn++) {
-        struct modelled_track *model = modelled_track_create(MODELS(SHORT));
+        struct modelled_sampler *model = modelled_sampler_create(MODELS(SHORT));
         struct survey survey = {0};
-        model->track.shape.ppn = ppn;
-        assert_true(survey_take(&model->track, COLLECTIVE_BCAST, (struct size_range){8, 4 << 20}, INFINITY,
+        model->sampler.shape.ppn = ppn;
+        assert_true(survey_take(&model->sampler, COLLECTIVE_BCAST, (struct size_range){8, 4 << 20}, INFINITY,
                                 &survey, &(struct error){0}));
-        assert_int_equal(survey_course(&survey, 256 << 10).warm_up_calls, ppn == 16 ? 4 : 8);
+        assert_int_equal(survey_sample_spec(&survey, 256 << 10).warm_up_calls, ppn == 16 ? 4 : 8);
         free(model);
     }
 }
@@ -339,7 +339,7 @@ int main(void)
         scratch_folder_test(equivalent_candidates_share_one_rule),
         scratch_folder_test(adaptive_twin_wins_a_near_tie_but_not_a_clear_loss),
         scratch_folder_test(luck_does_not_beat_native),
-        scratch_folder_test(pick_holds_in_both_states_of_the_machine),
+        scratch_folder_test(selection_holds_in_both_states_of_the_machine),
         scratch_folder_test(noisy_neighbour_never_makes_the_table_slower_than_native),
         scratch_folder_test(algorithm_that_is_wrong_at_one_size_wins_at_none),
         scratch_folder_test(candidate_for_comparison_is_stored_but_never_chosen),

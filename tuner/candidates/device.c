@@ -44,15 +44,15 @@ bool device_family_expected(MPI_Comm communicator)
 }
 
 /* A node's GPUs are dealt out to its ranks in turn, as most applications do. */
-static bool open_gpu(const struct arena *arena, int *ordinal, struct error *error)
+static bool open_gpu(const struct sample_group *group, int *ordinal, struct error *error)
 {
     MPI_Comm node;
-    PMPI_Comm_split_type(arena->communicator, MPI_COMM_TYPE_SHARED, arena->rank, MPI_INFO_NULL, &node);
+    PMPI_Comm_split_type(group->communicator, MPI_COMM_TYPE_SHARED, group->rank, MPI_INFO_NULL, &node);
     const int local_rank = ranks_own(node);
     PMPI_Comm_free(&node);
     int count;
     if (!gpu_device_count(&count, error) || !gpu_device_open(local_rank % count, error))
-        return error_prefix(error, "device buffers are left out: rank %d", arena->rank);
+        return error_prefix(error, "device buffers are left out: rank %d", group->rank);
     *ordinal = local_rank % count;
     return true;
 }
@@ -67,20 +67,20 @@ static void bench_close(void *state)
     free(bench);
 }
 
-static void *bench_open(const struct arena *arena, struct error *error)
+static void *bench_open(const struct sample_group *group, struct error *error)
 {
     struct bench *bench = ranks_allocate(1, sizeof *bench);
-    *bench = (struct bench){arena->table,
-                            *arena->table,
-                            {arena->shape, arena->shape, &bench->rule, .rule_count = 1},
+    *bench = (struct bench){group->table,
+                            *group->table,
+                            {group->shape, group->shape, &bench->rule, .rule_count = 1},
                             .steered = MPI_COMM_NULL,
                             .ordinal = -1};
-    if (!ranks_agree(arena->communicator, open_gpu(arena, &bench->ordinal, error), error) ||
-        !family_steer(arena, &bench->steered, error)) {
+    if (!ranks_agree(group->communicator, open_gpu(group, &bench->ordinal, error), error) ||
+        !family_steer(group, &bench->steered, error)) {
         bench_close(bench);
         return NULL;
     }
-    bench->mpi_is_aware = ranks_agree(arena->communicator, gpu_mpi_is_aware(), &(struct error){0});
+    bench->mpi_is_aware = ranks_agree(group->communicator, gpu_mpi_is_aware(), &(struct error){0});
     return bench;
 }
 

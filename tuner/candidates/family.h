@@ -30,7 +30,7 @@ enum fit {
 };
 
 /* The ranks of one shape: at least two. The others are asleep. */
-struct arena {
+struct sample_group {
     MPI_Comm communicator; /* the tuner's own messages use it: a family steers a duplicate */
     int rank, ranks;
     struct shape shape;
@@ -46,7 +46,7 @@ struct family {
 
     /* Collective. Returns the state that the other hooks get, or NULL on all ranks; the tuner then prints the
      * cause and goes on without this family at this shape. */
-    void *(*open)(const struct arena *arena, struct error *error);
+    void *(*open)(const struct sample_group *group, struct error *error);
     void (*close)(void *state);
 
     /* May communicate. Fills at most FAMILY_CANDIDATE_CAPACITY candidates and returns their number. The first
@@ -76,7 +76,7 @@ struct family {
 
 /* For the `open` of a family that runs on Tutti's runtime: steer_open on a duplicate of the arena's
  * communicator, which the caller frees even after a failure. */
-struct team *family_steer(const struct arena *arena, MPI_Comm *steered, struct error *error);
+struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, struct error *error);
 
 /* The runtime's algorithms on host buffers. */
 extern const struct family host_family;

@@ -9,18 +9,18 @@
 #include <stdlib.h>
 
 struct host {
-    struct arena arena;
+    struct sample_group group;
     MPI_Comm steered;
     struct team *team;
     const struct candidate *candidates[COLLECTIVE_COUNT];
     size_t counts[COLLECTIVE_COUNT];
-    struct fitting fittings[FAMILY_CANDIDATE_CAPACITY];
+    struct eligibility eligibilities[FAMILY_CANDIDATE_CAPACITY];
 };
 
-struct team *family_steer(const struct arena *arena, MPI_Comm *steered, struct error *error)
+struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, struct error *error)
 {
-    PMPI_Comm_dup(arena->communicator, steered);
-    struct team *team = steer_open(*steered, arena->memory_cap_bytes, arena->fabric, error);
+    PMPI_Comm_dup(group->communicator, steered);
+    struct team *team = steer_open(*steered, group->memory_cap_bytes, group->fabric, error);
     if (team)
         locality_plan_routes(team); /* as in a job that makes many calls */
     return team;
@@ -33,11 +33,11 @@ static void host_close(void *state)
     free(host);
 }
 
-static void *host_open(const struct arena *arena, struct error *error)
+static void *host_open(const struct sample_group *group, struct error *error)
 {
     struct host *host = ranks_allocate(1, sizeof *host);
-    host->arena = *arena;
-    if ((host->team = family_steer(arena, &host->steered, error)))
+    host->group = *group;
+    if ((host->team = family_steer(group, &host->steered, error)))
         return host;
     host_close(host);
     return NULL;
@@ -89,13 +89,13 @@ static enum fit host_fit(void *state, enum collective collective, const struct c
                          size_t bytes, struct memory_use *memory)
 {
     struct host *host = state;
-    if (candidate->number == TRACK_NATIVE)
-        pruning_fit(host->team, host->arena.communicator, host->candidates[collective],
-                    host->counts[collective], bytes, host->fittings);
-    *memory = host->fittings[candidate->number].memory;
+    if (candidate->number == CANDIDATE_NATIVE)
+        pruning_fit(host->team, host->group.communicator, host->candidates[collective],
+                    host->counts[collective], bytes, host->eligibilities);
+    *memory = host->eligibilities[candidate->number].memory;
     if (candidate->method.algorithm->needs & NEED_SHARED_MEMORY)
-        memory->shared_bytes = shm_bytes(host->arena.shape.ppn, host->arena.memory_cap_bytes);
-    return host->fittings[candidate->number].fit;
+        memory->shared_bytes = shm_bytes(host->group.shape.ppn, host->group.memory_cap_bytes);
+    return host->eligibilities[candidate->number].fit;
 }
 
 static MPI_Comm host_prepare(void *state, enum collective collective, const struct candidate *candidate)

@@ -71,7 +71,7 @@ static bool in_range(const struct algorithm *algorithm, size_t bytes)
 
 /* Each rank walks only its own steps, so this costs no more than a call does at any number of ranks. */
 static void drop_repeats(struct team *team, MPI_Comm communicator, const struct candidate *candidates,
-                         size_t count, size_t bytes, struct fitting *fittings)
+                         size_t count, size_t bytes, struct eligibility *eligibilities)
 {
     uint64_t digests[FAMILY_CANDIDATE_CAPACITY] = {0}, scratch_bytes[FAMILY_CANDIDATE_CAPACITY] = {0};
     struct block *blocks = ranks_allocate((size_t)team->ranks, sizeof *blocks);
@@ -93,9 +93,9 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
     for (size_t index = 0; index < count; index++) {
         bool likely = in_range(candidates[index].method.algorithm, bytes);
         for (size_t earlier = 0; earlier < index; earlier++)
-            likely &= fittings[earlier].fit != FIT_LIKELY || digests[earlier] != digests[index];
-        fittings[index] =
-            (struct fitting){likely ? FIT_LIKELY : FIT_POSSIBLE, {.scratch_bytes = scratch_bytes[index]}};
+            likely &= eligibilities[earlier].fit != FIT_LIKELY || digests[earlier] != digests[index];
+        eligibilities[index] =
+            (struct eligibility){likely ? FIT_LIKELY : FIT_POSSIBLE, {.scratch_bytes = scratch_bytes[index]}};
     }
 }
 
@@ -104,14 +104,14 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
  * work. */
 static void drop_overloading(const struct team *team, MPI_Comm communicator,
                              const struct candidate *candidates, size_t count, size_t bytes,
-                             struct fitting *fittings)
+                             struct eligibility *eligibilities)
 {
     const struct topology *topology = locality_topology(team->locality);
     const struct link_speed instant_link = {.bytes_per_second = typical_link.bytes_per_second};
     double load_seconds[FAMILY_CANDIDATE_CAPACITY] = {0}, best_seconds = INFINITY;
     for (size_t index = (size_t)team->rank; index < count; index += (size_t)team->ranks) {
         double seconds;
-        if (fittings[index].fit == FIT_LIKELY &&
+        if (eligibilities[index].fit == FIT_LIKELY &&
             linkload_seconds(&candidates[index].method, topology, bytes, typical_link, &seconds) &&
             linkload_seconds(&candidates[index].method, topology, bytes, instant_link, &load_seconds[index]))
             best_seconds = fmin(best_seconds, seconds);
@@ -120,13 +120,13 @@ static void drop_overloading(const struct team *team, MPI_Comm communicator,
     PMPI_Allreduce(MPI_IN_PLACE, &best_seconds, 1, MPI_DOUBLE, MPI_MIN, communicator);
     for (size_t index = 0; index < count; index++)
         if (load_seconds[index] > HOPELESS_FACTOR * best_seconds)
-            fittings[index].fit = FIT_POSSIBLE;
+            eligibilities[index].fit = FIT_POSSIBLE;
 }
 
 void pruning_fit(struct team *team, MPI_Comm communicator, const struct candidate *candidates, size_t count,
-                 size_t bytes, struct fitting *fittings)
+                 size_t bytes, struct eligibility *eligibilities)
 {
-    drop_repeats(team, communicator, candidates, count, bytes, fittings);
+    drop_repeats(team, communicator, candidates, count, bytes, eligibilities);
     if (team->shape.nodes > 1 && bytes >= MODEL_LEAST_BYTES)
-        drop_overloading(team, communicator, candidates, count, bytes, fittings);
+        drop_overloading(team, communicator, candidates, count, bytes, eligibilities);
 }

@@ -9,4 +9,4 @@
  * FIT_LIKELY, outside its algorithm's range of sizes, if it does the same as an earlier one at this size, or
  * if it loads the network far more than another does. */
 void pruning_fit(struct team *team, MPI_Comm communicator, const struct candidate *candidates, size_t count,
-                 size_t bytes, struct fitting *fittings);
+                 size_t bytes, struct eligibility *eligibilities);

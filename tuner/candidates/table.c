@@ -32,19 +32,19 @@ static bool read_fabric(const struct table *table, const char *table_path, char 
     return ok;
 }
 
-bool table_family_load(const struct seating *seating, const char *path, struct table *table,
+bool table_family_load(const struct job_shape *job, const char *path, struct table *table,
                        struct fabric **fabric, struct error *error)
 {
-    const bool reads = seating->rank == 0;
+    const bool reads = job->rank == 0;
     char *text = NULL, *fabric_text = NULL;
-    bool ok = ranks_agree(seating->world, !reads || read_table(path, &text, error), error);
+    bool ok = ranks_agree(job->world, !reads || read_table(path, &text, error), error);
     if (ok) {
-        seating_share_text(seating, &text);
-        ok = ranks_agree(seating->world,
+        job_shape_share_text(job, &text);
+        ok = ranks_agree(job->world,
                          table_parse(text, strlen(text), path, table, error) &&
                              (!reads || read_fabric(table, path, &fabric_text, error)),
                          error) &&
-             seating_share_fabric(seating, &fabric_text, table->topology, fabric, error);
+             job_shape_share_fabric(job, &fabric_text, table->topology, fabric, error);
     }
     free(text);
     free(fabric_text);
@@ -58,11 +58,11 @@ static void steering_close(void *state)
     free(steering);
 }
 
-static void *steering_open(const struct arena *arena, struct error *error)
+static void *steering_open(const struct sample_group *group, struct error *error)
 {
     struct steering *steering = ranks_allocate(1, sizeof *steering);
-    steering->table = arena->table;
-    if ((steering->team = family_steer(arena, &steering->steered, error)))
+    steering->table = group->table;
+    if ((steering->team = family_steer(group, &steering->steered, error)))
         return steering;
     steering_close(steering);
     return NULL;
@@ -71,7 +71,7 @@ static void *steering_open(const struct arena *arena, struct error *error)
 size_t table_family_list(void *state, enum collective collective, struct candidate *candidates)
 {
     (void)state, (void)collective;
-    candidates[TRACK_NATIVE] = (struct candidate){.choice = "native"};
+    candidates[CANDIDATE_NATIVE] = (struct candidate){.choice = "native"};
     candidates[TABLE_CANDIDATE] = (struct candidate){.choice = "by the table", .number = TABLE_CANDIDATE};
     return 2;
 }
@@ -84,7 +84,7 @@ static enum fit steering_fit(void *state, enum collective collective, const stru
     const struct table_entry *entry =
         table_lookup_shape(steering->table, MEMORY_HOST, collective, steering->team->shape);
     struct method method;
-    if (candidate->number == TRACK_NATIVE || !entry)
+    if (candidate->number == CANDIDATE_NATIVE || !entry)
         return FIT_LIKELY;
     return method_resolve(collective, &table_lookup_size(entry, bytes)->choice, &method,
                           &(struct error){0}) &&

@@ -5,24 +5,24 @@
 #include "job/shape.h"
 #include "tuner/measure/sampler.h"
 
-typedef bool venue_conductor(struct track *track, void *context, struct error *error);
+typedef bool mpi_sampler_driver(struct sampler *sampler, void *context, struct error *error);
 
-struct venue_request {
+struct mpi_sampler_request {
     const struct family *family;
     struct shape shape;          /* at least two ranks, which the job holds */
     size_t memory_cap_bytes;     /* 0 means the default */
     const struct fabric *fabric; /* may be NULL */
     const struct table *table;
-    venue_conductor *conduct; /* runs on rank 0 */
+    mpi_sampler_driver *drive; /* runs on rank 0 */
     void *context;
 };
 
-enum venue_result {
-    VENUE_DONE,
-    VENUE_UNAVAILABLE, /* the family cannot run at this shape */
-    VENUE_FAILED,      /* the conductor failed */
+enum mpi_sampler_result {
+    SAMPLER_DONE,
+    SAMPLER_UNAVAILABLE, /* the family cannot run at this shape */
+    SAMPLER_FAILED,      /* the conductor failed */
 };
 
 /* Collective over the whole job; ranks outside the shape sleep. All get the same result and error. */
-enum venue_result venue_hold(const struct seating *seating, const struct venue_request *request,
-                             struct error *error);
+enum mpi_sampler_result mpi_sampler_run(const struct job_shape *job,
+                                        const struct mpi_sampler_request *request, struct error *error);

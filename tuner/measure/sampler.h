@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-enum { TRACK_NATIVE = 0 }; /* the candidate to beat */
+enum { CANDIDATE_NATIVE = 0 }; /* the candidate to beat */
 
-struct fitting {
+struct eligibility {
     enum fit fit;
     struct memory_use memory;
 };
 
 /* How one collective is sampled at one size. */
-struct course {
+struct sample_spec {
     enum collective collective;
     size_t bytes;
     int calls;         /* in one sample, back to back, with the root rotating */
@@ -25,28 +25,29 @@ struct course {
 };
 
 /* Its claim on a budget: dear sizes get more time, but fewer samples, than cheap ones. */
-static inline double course_weight(const struct course *course)
+static inline double sample_spec_weight(const struct sample_spec *spec)
 {
-    return pow(course->sample_seconds, 0.75);
+    return pow(spec->sample_seconds, 0.75);
 }
 
-struct track {
+struct sampler {
     const struct family *family;
     struct shape shape;
 
     /* The collective's candidates, which last as long as the track. The other two calls take indices into
      * them. */
-    size_t (*list)(struct track *track, enum collective collective, const struct candidate **candidates);
+    size_t (*list)(struct sampler *sampler, enum collective collective, const struct candidate **candidates);
 
     /* Gets ready for a size, and fills one fitting for each candidate: all FIT_NEVER if buffers cannot be
      * had. */
-    void (*fit)(struct track *track, enum collective collective, size_t bytes, struct fitting *fittings);
+    void (*fit)(struct sampler *sampler, enum collective collective, size_t bytes,
+                struct eligibility *eligibilities);
 
     /* One sample of each entrant in turn: the slowest rank's seconds a call, or INFINITY after a wrong
      * result. `first` asks for checks that are too slow for every round. Fails when the user has asked to
      * stop. */
-    bool (*sample)(struct track *track, const struct course *course, bool first, const int *entrants,
+    bool (*sample)(struct sampler *sampler, const struct sample_spec *spec, bool first, const int *shortlist,
                    int count, double *seconds, struct error *error);
 
-    double (*now)(struct track *track);
+    double (*now)(struct sampler *sampler);
 };

@@ -35,15 +35,16 @@ static struct {
     atomic_long ticks_left; /* 0 outside a candidate's calls */
     volatile sig_atomic_t stop_requested;
     struct sigaction previous[NSIG];
-} guard;
+} watchdog;
 
 static void write_note(enum outcome outcome)
 {
-    guard.note.outcome = outcome;
-    const int file = guard.path[0] ? open(guard.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
+    watchdog.note.outcome = outcome;
+    const int file =
+        watchdog.path[0] ? open(watchdog.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
     if (file < 0)
         return;
-    if (write(file, &guard.note, sizeof guard.note) == sizeof guard.note)
+    if (write(file, &watchdog.note, sizeof watchdog.note) == sizeof watchdog.note)
         fsync(file);
     close(file);
 }
@@ -53,16 +54,17 @@ static void write_note(enum outcome outcome)
 static void note_crash(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = CRASH_GRACE_NANOSECONDS}, NULL);
-    if (!guard.stop_requested)
+    if (!watchdog.stop_requested)
         write_note(OUTCOME_CRASHED);
 }
 
 static void end_job(const char *what)
 {
-    error_print("%s %s %s at %zu bytes on %d x %d ranks%s", collective_name(guard.note.collective),
-                guard.note.choice, what, guard.note.bytes, guard.note.shape.nodes, guard.note.shape.ppn,
-                guard.path[0] ? "; run the same command with --resume to go on without it" : "");
-    atomic_store(&guard.ticks_left, 0);
+    error_print("%s %s %s at %zu bytes on %d x %d ranks%s", collective_name(watchdog.note.collective),
+                watchdog.note.choice, what, watchdog.note.bytes, watchdog.note.shape.nodes,
+                watchdog.note.shape.ppn,
+                watchdog.path[0] ? "; run the same command with --resume to go on without it" : "");
+    atomic_store(&watchdog.ticks_left, 0);
     alarm(ABORT_GRACE_SECONDS);
     PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
@@ -71,18 +73,18 @@ static void on_crash(int number)
 {
     static const char advice[] =
         "tutti: a candidate crashed; run the same command with --resume to go on without it\n";
-    if (atomic_exchange(&guard.ticks_left, 0) && guard.path[0]) {
+    if (atomic_exchange(&watchdog.ticks_left, 0) && watchdog.path[0]) {
         note_crash();
         (void)!write(STDERR_FILENO, advice, sizeof advice - 1);
     }
-    sigaction(number, &guard.previous[number], NULL);
+    sigaction(number, &watchdog.previous[number], NULL);
     raise(number);
 }
 
 static void on_stop(int number)
 {
     (void)number;
-    guard.stop_requested = true;
+    watchdog.stop_requested = true;
 }
 
 static void on_mpi_error(MPI_Comm *communicator, int *code, ...)
@@ -91,7 +93,7 @@ static void on_mpi_error(MPI_Comm *communicator, int *code, ...)
     int length;
     PMPI_Error_string(*code, text, &length);
     error_print("MPI error: %s", text);
-    if (atomic_exchange(&guard.ticks_left, 0)) {
+    if (atomic_exchange(&watchdog.ticks_left, 0)) {
         note_crash();
         end_job("failed");
     }
@@ -103,39 +105,39 @@ static void *watch_for_hangs(void *unused)
 {
     for (;;) {
         usleep(1000000 / TICKS_PER_SECOND);
-        long ticks = atomic_load(&guard.ticks_left);
+        long ticks = atomic_load(&watchdog.ticks_left);
         if (ticks == 1) {
             write_note(OUTCOME_HUNG);
             end_job("hung");
         } else if (ticks > 1) {
-            atomic_compare_exchange_strong(&guard.ticks_left, &ticks, ticks - 1);
+            atomic_compare_exchange_strong(&watchdog.ticks_left, &ticks, ticks - 1);
         }
     }
     return unused;
 }
 
-void guard_start(const char *database_path, int64_t run, double patience_seconds)
+void watchdog_start(const char *database_path, int64_t run, double patience_seconds)
 {
     if (database_path)
-        snprintf(guard.path, sizeof guard.path, "%s" NOTES_SUFFIX, database_path);
-    guard.note.run = run;
-    guard.patience_seconds = patience_seconds;
+        snprintf(watchdog.path, sizeof watchdog.path, "%s" NOTES_SUFFIX, database_path);
+    watchdog.note.run = run;
+    watchdog.patience_seconds = patience_seconds;
     for (size_t index = 0; index < sizeof crash_signals / sizeof *crash_signals; index++)
         sigaction(crash_signals[index], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
-                  &guard.previous[crash_signals[index]]);
+                  &watchdog.previous[crash_signals[index]]);
     const struct sigaction stop = {.sa_handler = on_stop, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
 
     /* Rank 0 takes part in every shape, and waits for any rank that hangs. */
     int rank;
-    pthread_t watchdog;
+    pthread_t thread;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank == 0 && pthread_create(&watchdog, NULL, watch_for_hangs, NULL) == 0)
-        pthread_detach(watchdog);
+    if (rank == 0 && pthread_create(&thread, NULL, watch_for_hangs, NULL) == 0)
+        pthread_detach(thread);
 }
 
-void guard_watch(MPI_Comm communicator)
+void watchdog_watch(MPI_Comm communicator)
 {
     MPI_Errhandler handler;
     PMPI_Comm_create_errhandler(on_mpi_error, &handler);
@@ -143,27 +145,27 @@ void guard_watch(MPI_Comm communicator)
     PMPI_Errhandler_free(&handler);
 }
 
-void guard_enter(const struct series *series, size_t bytes, const char *choice, double expected_seconds)
+void watchdog_enter(const struct series *series, size_t bytes, const char *choice, double expected_seconds)
 {
-    struct note *note = &guard.note;
+    struct note *note = &watchdog.note;
     note->bytes = bytes;
     note->buffers = series->buffers;
     note->collective = series->collective;
     note->shape = series->shape;
     strncpy(note->family, series->family, sizeof note->family - 1);
     strncpy(note->choice, choice, sizeof note->choice - 1);
-    atomic_store(&guard.ticks_left, 2 + (long)(TICKS_PER_SECOND * (guard.patience_seconds +
-                                                                   PATIENCE_FACTOR * expected_seconds)));
+    atomic_store(&watchdog.ticks_left, 2 + (long)(TICKS_PER_SECOND * (watchdog.patience_seconds +
+                                                                      PATIENCE_FACTOR * expected_seconds)));
 }
 
-void guard_leave(void)
+void watchdog_leave(void)
 {
-    atomic_store(&guard.ticks_left, 0);
+    atomic_store(&watchdog.ticks_left, 0);
 }
 
-bool guard_stop_requested(void)
+bool watchdog_stop_requested(void)
 {
-    return guard.stop_requested;
+    return watchdog.stop_requested;
 }
 
 static void file_note(struct database *database, struct note *note)
@@ -179,7 +181,7 @@ static void file_note(struct database *database, struct note *note)
     results_store(database, note->run, &series, &fault, 1, &(struct error){0});
 }
 
-void guard_file_notes(struct database *database)
+void watchdog_store_notes(struct database *database)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s" NOTES_SUFFIX, database_path(database));

@@ -8,20 +8,20 @@
 
 #include <mpi.h>
 
-enum { GUARD_DEFAULT_PATIENCE_SECONDS = 60 };
+enum { WATCHDOG_DEFAULT_TIMEOUT_SECONDS = 60 };
 
 /* On every rank. From now on SIGINT and SIGTERM only ask to stop. Without a `database_path` nothing is noted.
  * A sample counts as hung after `patience_seconds`, plus a hundred times what it should take. */
-void guard_start(const char *database_path, int64_t run, double patience_seconds);
+void watchdog_start(const char *database_path, int64_t run, double patience_seconds);
 
 /* Makes an MPI error on the communicator, and on those made from it, count as a crash. */
-void guard_watch(MPI_Comm communicator);
+void watchdog_watch(MPI_Comm communicator);
 
 /* Bracket the calls of candidates. Entering again moves on to the next. Cheap. */
-void guard_enter(const struct series *series, size_t bytes, const char *choice, double expected_seconds);
-void guard_leave(void);
+void watchdog_enter(const struct series *series, size_t bytes, const char *choice, double expected_seconds);
+void watchdog_leave(void);
 
-bool guard_stop_requested(void);
+bool watchdog_stop_requested(void);
 
 /* Stores what earlier runs noted, and removes the notes. */
-void guard_file_notes(struct database *database);
+void watchdog_store_notes(struct database *database);

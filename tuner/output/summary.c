@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct summary {
-    const struct agenda *agenda;
+    const struct scope *scope;
     struct series last;
     struct total {
         double log_sum;
@@ -18,12 +18,12 @@ struct summary {
     bool cut_short;
 };
 
-static bool is_on_agenda(const struct agenda *agenda, const struct series *series)
+static bool is_in_scope(const struct scope *scope, const struct series *series)
 {
-    for (int index = 0; index < agenda->shape_count; index++)
-        if (agenda->shapes[index].nodes == series->shape.nodes &&
-            agenda->shapes[index].ppn == series->shape.ppn)
-            return agenda_has(agenda->collectives, series->collective);
+    for (int index = 0; index < scope->shape_count; index++)
+        if (scope->shapes[index].nodes == series->shape.nodes &&
+            scope->shapes[index].ppn == series->shape.ppn)
+            return scope_has(scope->collectives, series->collective);
     return false;
 }
 
@@ -55,7 +55,7 @@ static bool print_series(void *context, const struct series *series, const struc
 {
     (void)error;
     struct summary *summary = context;
-    if (!is_on_agenda(summary->agenda, series))
+    if (!is_in_scope(summary->scope, series))
         return true;
     if (series->buffers != summary->last.buffers || series->shape.nodes != summary->last.shape.nodes ||
         series->shape.ppn != summary->last.shape.ppn)
@@ -71,7 +71,7 @@ static bool print_series(void *context, const struct series *series, const struc
     summary->totals[series->buffers].log_sum += log_sum;
     summary->totals[series->buffers].sizes += count;
     const size_t top_bytes = winners[count - 1].bytes;
-    summary->cut_short |= top_bytes && top_bytes + sizeof(double) <= summary->agenda->sizes.most_bytes;
+    summary->cut_short |= top_bytes && top_bytes + sizeof(double) <= summary->scope->sizes.most_bytes;
     printf("  %-22s %6.2fx %6.2fx %6.2fx %8s  ", collective_name(series->collective),
            exp(log_sum / (double)count), least, most,
            top_bytes ? units_format_bytes(top_bytes, (char[UNITS_TEXT_CAPACITY]){0}) : "-");
@@ -87,9 +87,9 @@ static void print_total(const char *label, struct total total)
 }
 
 bool summary_print_speedups(struct database *database, const struct table_cluster *cluster,
-                            const char *family, const struct agenda *agenda, struct error *error)
+                            const char *family, const struct scope *scope, struct error *error)
 {
-    struct summary summary = {.agenda = agenda};
+    struct summary summary = {.scope = scope};
     if (!results_visit_winners(database, cluster, family, print_series, &summary, error))
         return false;
     print_total("Overall", summary.totals[MEMORY_HOST]);

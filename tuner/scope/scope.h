@@ -5,14 +5,14 @@
 #include "table/profile.h"
 #include "tuner/search/survey.h"
 
-enum { AGENDA_COUNT_CAPACITY = 16, AGENDA_SHAPE_CAPACITY = AGENDA_COUNT_CAPACITY * AGENDA_COUNT_CAPACITY };
+enum { SCOPE_COUNT_CAPACITY = 16, SCOPE_SHAPE_CAPACITY = SCOPE_COUNT_CAPACITY * SCOPE_COUNT_CAPACITY };
 
 struct count_list {
-    int count, values[AGENDA_COUNT_CAPACITY];
+    int count, values[SCOPE_COUNT_CAPACITY];
 };
 
 /* What the user asked for. Whatever is zero comes from the profile, or else from the defaults. */
-struct wishes {
+struct tune_options {
     unsigned collectives; /* a bit for each */
     struct size_range sizes;
     struct count_list nodes, ppn;
@@ -22,40 +22,40 @@ struct wishes {
 };
 
 /* Plain data, so it can be sent between ranks as bytes. */
-struct agenda {
+struct scope {
     unsigned collectives;
     struct size_range sizes;
     size_t memory_bytes;
     bool native;
     double budget_seconds;
     int shape_count;
-    struct shape shapes[AGENDA_SHAPE_CAPACITY]; /* from the fewest ranks to the most */
+    struct shape shapes[SCOPE_SHAPE_CAPACITY]; /* from the fewest ranks to the most */
 };
 
 /* Fails for shapes that the job does not hold. `profile` may be NULL. */
-bool agenda_make(const struct wishes *wishes, const struct profile *profile, const struct seating *seating,
-                 struct agenda *agenda, struct error *error);
+bool scope_make(const struct tune_options *options, const struct profile *profile,
+                const struct job_shape *job, struct scope *scope, struct error *error);
 
 /* Unless it is there already, or is a single rank. */
-void agenda_add_shape(struct agenda *agenda, struct shape shape);
+void scope_add_shape(struct scope *scope, struct shape shape);
 
 /* Whether the wishes say anything about what to measure. */
-bool agenda_is_wished(const struct wishes *wishes);
+bool scope_is_specified(const struct tune_options *options);
 
 /* One shape's part of the budget. */
-double agenda_share(const struct agenda *agenda, const struct profile *profile, int shape);
+double scope_share(const struct scope *scope, const struct profile *profile, int shape);
 
 /* A line that is equal for runs that measure the same, whatever their budgets. The caller frees it. */
-char *agenda_format(const struct agenda *agenda);
+char *scope_format(const struct scope *scope);
 
 /* Reads such a line back, and gives it the default budget unless `budget_seconds` is set. */
-bool agenda_parse(const char *text, double budget_seconds, const struct seating *seating,
-                  struct agenda *agenda, struct error *error);
+bool scope_parse(const char *text, double budget_seconds, const struct job_shape *job, struct scope *scope,
+                 struct error *error);
 
 /* The plan, for people. */
-void agenda_print(const struct agenda *agenda, const struct profile *profile, FILE *stream);
+void scope_print(const struct scope *scope, const struct profile *profile, FILE *stream);
 
-static inline bool agenda_has(unsigned collectives, enum collective collective)
+static inline bool scope_has(unsigned collectives, enum collective collective)
 {
     return collectives >> collective & 1;
 }

@@ -10,53 +10,53 @@
 
 static const double terminal_interval_seconds = 0.25, log_interval_seconds = 5;
 
-struct pace pace_start(double now, double seconds)
+struct time_budget time_budget_start(double now, double seconds)
 {
-    return (struct pace){now + seconds, .share_left = 1, .last_shown = now,
-                         .on_terminal = isatty(STDERR_FILENO)};
+    return (struct time_budget){now + seconds, .share_left = 1, .last_shown = now,
+                                .on_terminal = isatty(STDERR_FILENO)};
 }
 
-double pace_peek(const struct pace *pace, double now, double share)
+double time_budget_peek(const struct time_budget *budget, double now, double share)
 {
-    return fmax(0, pace->end - now) * (share < pace->share_left ? share / pace->share_left : 1);
+    return fmax(0, budget->end - now) * (share < budget->share_left ? share / budget->share_left : 1);
 }
 
-double pace_take(struct pace *pace, double now, double share)
+double time_budget_take(struct time_budget *budget, double now, double share)
 {
-    const double seconds = pace_peek(pace, now, share);
-    pace->share_left = fmax(0, pace->share_left - share);
+    const double seconds = time_budget_peek(budget, now, share);
+    budget->share_left = fmax(0, budget->share_left - share);
     return seconds;
 }
 
-void pace_skip(struct pace *pace, double now, double share)
+void time_budget_skip(struct time_budget *budget, double now, double share)
 {
-    pace->end -= pace_take(pace, now, share);
+    budget->end -= time_budget_take(budget, now, share);
 }
 
-void pace_show(struct pace *pace, double now, const char *format, ...)
+void time_budget_show_progress(struct time_budget *budget, double now, const char *format, ...)
 {
-    const double left_seconds = fmax(1, ceil(pace->end - now));
+    const double left_seconds = fmax(1, ceil(budget->end - now));
     const double interval =
-        pace->on_terminal ? terminal_interval_seconds : fmax(log_interval_seconds, left_seconds / 20);
-    if (now - pace->last_shown < interval)
+        budget->on_terminal ? terminal_interval_seconds : fmax(log_interval_seconds, left_seconds / 20);
+    if (now - budget->last_shown < interval)
         return;
-    pace->last_shown = now;
+    budget->last_shown = now;
 
     char step[128], left[UNITS_TEXT_CAPACITY], line[256];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(step, sizeof step, format, arguments);
     va_end(arguments);
-    snprintf(line, sizeof line, "%3.0f%%, %s left: %s", 100 * (1 - pace->share_left),
+    snprintf(line, sizeof line, "%3.0f%%, %s left: %s", 100 * (1 - budget->share_left),
              units_format_seconds(left_seconds, left), step);
-    if (pace->on_terminal)
+    if (budget->on_terminal)
         fprintf(stderr, "\r\033[K%s", line);
     else
         error_print("%s", line);
 }
 
-void pace_clear(const struct pace *pace)
+void time_budget_clear_progress(const struct time_budget *budget)
 {
-    if (pace->on_terminal)
+    if (budget->on_terminal)
         fputs("\r\033[K", stderr);
 }

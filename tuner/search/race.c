@@ -9,175 +9,176 @@
 
 enum {
     SURE_ROUNDS = 7,
-    LEAST_RUNNERS = 3,  /* time alone never cuts the field below this */
-    ROUNDS_IN_HAND = 3, /* the field is cut so that there is time for this many more */
+    LEAST_ENTRIES = 3,     /* time alone never cuts the field below this */
+    ROUNDS_IN_RESERVE = 3, /* the field is cut so that there is time for this many more */
 };
 
 static const double sure_seconds = 0.03;
 static const double opening_share = 0.5; /* of the allowance, for the first round */
 
-struct runner {
+struct race_entry {
     int candidate;
     bool wrong;
     struct measurement so_far;
     double seconds[RACE_ROUND_CAPACITY]; /* by round */
 };
 
-struct field {
-    struct track *track;
+struct race_state {
+    struct sampler *sampler;
     const struct race *race;
     double start;
     int rounds, started, running;
-    struct runner *runners;
-    struct runner *order[FAMILY_CANDIDATE_CAPACITY]; /* the first `running` are still in the race */
+    struct race_entry *entries;
+    struct race_entry *order[FAMILY_CANDIDATE_CAPACITY]; /* the first `running` are still in the race */
     unsigned seed;
 };
 
-static double elapsed_seconds(const struct field *field)
+static double elapsed_seconds(const struct race_state *state)
 {
-    return field->track->now(field->track) - field->start;
+    return state->sampler->now(state->sampler) - state->start;
 }
 
-static struct measurement summary_of(const struct runner *runner, int rounds)
+static struct measurement summary_of(const struct race_entry *entry, int rounds)
 {
     double seconds[RACE_ROUND_CAPACITY];
     struct measurement summary = {0};
-    statistics_summarise(memcpy(seconds, runner->seconds, (size_t)rounds * sizeof *seconds), rounds,
-                         &summary);
+    significance_summarise(memcpy(seconds, entry->seconds, (size_t)rounds * sizeof *seconds), rounds,
+                           &summary);
     return summary;
 }
 
-static bool sample(struct field *field, int first, int count, struct error *error)
+static bool sample(struct race_state *state, int first, int count, struct error *error)
 {
-    int entrants[FAMILY_CANDIDATE_CAPACITY] = {0};
+    int shortlist[FAMILY_CANDIDATE_CAPACITY] = {0};
     double seconds[FAMILY_CANDIDATE_CAPACITY];
     for (int index = 0; index < count; index++)
-        entrants[index] = field->order[first + index]->candidate;
-    if (!field->track->sample(field->track, field->race->course, field->rounds == 0, entrants, count, seconds,
-                              error))
+        shortlist[index] = state->order[first + index]->candidate;
+    if (!state->sampler->sample(state->sampler, state->race->spec, state->rounds == 0, shortlist, count,
+                                seconds, error))
         return false;
     for (int index = 0; index < count; index++) {
-        struct runner *runner = field->order[first + index];
-        runner->seconds[field->rounds] = seconds[index];
-        runner->wrong = isinf(seconds[index]);
-        runner->so_far = summary_of(runner, field->rounds + 1);
+        struct race_entry *entry = state->order[first + index];
+        entry->seconds[state->rounds] = seconds[index];
+        entry->wrong = isinf(seconds[index]);
+        entry->so_far = summary_of(entry, state->rounds + 1);
     }
     return true;
 }
 
-static bool run_opening_round(struct field *field, struct error *error)
+static bool run_opening_round(struct race_state *state, struct error *error)
 {
-    const struct race *race = field->race;
-    while (field->started < race->count && (race->keeps_all || field->started < LEAST_RUNNERS ||
-                                            elapsed_seconds(field) < opening_share * race->seconds)) {
-        if (!sample(field, field->started++, 1, error))
+    const struct race *race = state->race;
+    while (state->started < race->count && (race->keeps_all || state->started < LEAST_ENTRIES ||
+                                            elapsed_seconds(state) < opening_share * race->seconds)) {
+        if (!sample(state, state->started++, 1, error))
             return false;
     }
-    field->running = field->started;
+    state->running = state->started;
     return true;
 }
 
 /* A fixed order would give each runner the same predecessor's leftovers in the caches. */
-static void shuffle(struct field *field)
+static void shuffle(struct race_state *state)
 {
-    for (int index = field->running - 1; index > 0; index--) {
-        const int other = rand_r(&field->seed) % (index + 1);
-        struct runner *runner = field->order[index];
-        field->order[index] = field->order[other];
-        field->order[other] = runner;
+    for (int index = state->running - 1; index > 0; index--) {
+        const int other = rand_r(&state->seed) % (index + 1);
+        struct race_entry *entry = state->order[index];
+        state->order[index] = state->order[other];
+        state->order[other] = entry;
     }
 }
 
 static int fastest_first(const void *left, const void *right)
 {
-    const struct runner *a = *(struct runner *const *)left, *b = *(struct runner *const *)right;
+    const struct race_entry *a = *(struct race_entry *const *)left, *b = *(struct race_entry *const *)right;
     if (a->wrong != b->wrong)
         return a->wrong - b->wrong;
-    const double difference = statistics_typical_seconds(&a->so_far) - statistics_typical_seconds(&b->so_far);
+    const double difference =
+        significance_typical_seconds(&a->so_far) - significance_typical_seconds(&b->so_far);
     return (difference > 0) - (difference < 0);
 }
 
 /* Compares a runner's good samples with the leader's usual ones, by a margin that shrinks with the evidence.
  */
-static bool clearly_loses(const struct runner *runner, const struct runner *leader, int rounds)
+static bool clearly_loses(const struct race_entry *entry, const struct race_entry *leader, int rounds)
 {
-    return rounds >= 2 && runner->so_far.low_seconds > leader->so_far.seconds * (1.02 + 1.2 / rounds);
+    return rounds >= 2 && entry->so_far.low_seconds > leader->so_far.seconds * (1.02 + 1.2 / rounds);
 }
 
-static void drop_losers(struct field *field, double affordable)
+static void drop_losers(struct race_state *state, double affordable)
 {
-    qsort(field->order, (size_t)field->running, sizeof *field->order, fastest_first);
+    qsort(state->order, (size_t)state->running, sizeof *state->order, fastest_first);
     int kept = 0;
-    for (int index = 0; index < field->running; index++) {
-        struct runner *runner = field->order[index];
-        const bool in_time = kept < LEAST_RUNNERS || kept < affordable;
-        if (!runner->wrong &&
-            (field->race->keeps_all || (in_time && !clearly_loses(runner, field->order[0], field->rounds))))
-            field->order[kept++] = runner;
+    for (int index = 0; index < state->running; index++) {
+        struct race_entry *entry = state->order[index];
+        const bool in_time = kept < LEAST_ENTRIES || kept < affordable;
+        if (!entry->wrong &&
+            (state->race->keeps_all || (in_time && !clearly_loses(entry, state->order[0], state->rounds))))
+            state->order[kept++] = entry;
     }
-    field->running = kept;
+    state->running = kept;
 }
 
 /* A race that decides something must not rest on two samples that other processes may both have spoilt.
  * Samples that outlast several time slices need no such care. */
-static bool has_enough(const struct field *field, double elapsed)
+static bool has_enough(const struct race_state *state, double elapsed)
 {
-    return field->rounds >= field->race->least_rounds &&
-           (!field->race->keeps_all || field->rounds >= SURE_ROUNDS || elapsed > sure_seconds);
+    return state->rounds >= state->race->least_rounds &&
+           (!state->race->keeps_all || state->rounds >= SURE_ROUNDS || elapsed > sure_seconds);
 }
 
-static bool run_rounds(struct field *field, struct error *error)
+static bool run_rounds(struct race_state *state, struct error *error)
 {
-    const struct race *race = field->race;
-    if (!run_opening_round(field, error))
+    const struct race *race = state->race;
+    if (!run_opening_round(state, error))
         return false;
     for (double round_start = 0;;) {
-        field->rounds++;
-        const double now = elapsed_seconds(field);
-        const double samples_left = (race->seconds - now) / ((now - round_start) / field->running);
-        drop_losers(field, samples_left / ROUNDS_IN_HAND);
-        if (field->running < 2 || field->rounds >= race->most_rounds ||
-            (has_enough(field, now) && samples_left < 0.5 * field->running))
+        state->rounds++;
+        const double now = elapsed_seconds(state);
+        const double samples_left = (race->seconds - now) / ((now - round_start) / state->running);
+        drop_losers(state, samples_left / ROUNDS_IN_RESERVE);
+        if (state->running < 2 || state->rounds >= race->most_rounds ||
+            (has_enough(state, now) && samples_left < 0.5 * state->running))
             return true;
         round_start = now;
-        shuffle(field);
-        if (!sample(field, 0, field->running, error))
+        shuffle(state);
+        if (!sample(state, 0, state->running, error))
             return false;
     }
 }
 
-static struct measurement result_of(const struct runner *runner, const struct runner *native)
+static struct measurement result_of(const struct race_entry *entry, const struct race_entry *native)
 {
-    if (runner->wrong)
-        return (struct measurement){.outcome = OUTCOME_WRONG, .samples = runner->so_far.samples};
-    struct measurement result = runner->so_far;
+    if (entry->wrong)
+        return (struct measurement){.outcome = OUTCOME_WRONG, .samples = entry->so_far.samples};
+    struct measurement result = entry->so_far;
     const int shared_rounds =
         result.samples < native->so_far.samples ? result.samples : native->so_far.samples;
     const struct measurement theirs = summary_of(native, shared_rounds),
-                             ours = summary_of(runner, shared_rounds);
-    result.speedup = statistics_typical_seconds(&theirs) / statistics_typical_seconds(&ours);
+                             ours = summary_of(entry, shared_rounds);
+    result.speedup = significance_typical_seconds(&theirs) / significance_typical_seconds(&ours);
     return result;
 }
 
-bool race_run(struct track *track, struct race *race, struct measurement *results, struct error *error)
+bool race_run(struct sampler *sampler, struct race *race, struct measurement *results, struct error *error)
 {
-    struct field field = {
-        .track = track,
+    struct race_state state = {
+        .sampler = sampler,
         .race = race,
-        .start = track->now(track),
-        .runners = ranks_allocate((size_t)race->count, sizeof *field.runners),
-        .seed = (unsigned)race->course->bytes,
+        .start = sampler->now(sampler),
+        .entries = ranks_allocate((size_t)race->count, sizeof *state.entries),
+        .seed = (unsigned)race->spec->bytes,
     };
     for (int index = 0; index < race->count; index++) {
-        field.runners[index].candidate = race->entrants[index];
-        field.order[index] = &field.runners[index];
+        state.entries[index].candidate = race->shortlist[index];
+        state.order[index] = &state.entries[index];
     }
-    const bool ok = run_rounds(&field, error);
-    race->count = ok ? field.started : 0;
+    const bool ok = run_rounds(&state, error);
+    race->count = ok ? state.started : 0;
     for (int index = 0; index < race->count; index++) {
-        results[index] = result_of(&field.runners[index], &field.runners[0]);
-        results[index].bytes = race->course->bytes;
+        results[index] = result_of(&state.entries[index], &state.entries[0]);
+        results[index].bytes = race->spec->bytes;
     }
-    free(field.runners);
+    free(state.entries);
     return ok;
 }

@@ -9,36 +9,34 @@
 
 enum { NO_CANDIDATE = -1 };
 
-static const double doubt = 0.04; /* about the mean of one race; divided by the weight */
+static const double race_uncertainty = 0.04; /* about the mean of one race; divided by the weight */
 
-static inline int candidate_called(const struct standings *standings, const char *choice)
+static inline int candidate_called(const struct scores *scores, const char *choice)
 {
-    for (int candidate = 0; candidate < standings->candidate_count; candidate++)
-        if (strcmp(standings->candidates[candidate].choice, choice) == 0)
+    for (int candidate = 0; candidate < scores->candidate_count; candidate++)
+        if (strcmp(scores->candidates[candidate].choice, choice) == 0)
             return candidate;
     return NO_CANDIDATE;
 }
 
-static inline bool is_sized(const struct standings *standings)
+static inline bool is_sized(const struct scores *scores)
 {
-    return collective_traits[standings->series.collective].sized;
+    return collective_traits[scores->series.collective].sized;
 }
 
-static inline bool may_run(const struct standings *standings, const struct size_standings *size,
-                           int candidate)
+static inline bool may_run(const struct scores *scores, const struct size_scores *size, int candidate)
 {
-    return standings->faults[candidate] == OUTCOME_OK && size->fittings[candidate].fit != FIT_NEVER;
+    return scores->faults[candidate] == OUTCOME_OK && size->eligibilities[candidate].fit != FIT_NEVER;
 }
 
-static inline bool may_win(const struct standings *standings, const struct size_standings *size,
-                           int candidate)
+static inline bool may_win(const struct scores *scores, const struct size_scores *size, int candidate)
 {
-    return may_run(standings, size, candidate) && !standings->candidates[candidate].comparison_only;
+    return may_run(scores, size, candidate) && !scores->candidates[candidate].comparison_only;
 }
 
 /* NaN if it never ran at this size. */
-static inline double mean_loss(const struct size_standings *size, int candidate)
+static inline double mean_loss(const struct size_scores *size, int candidate)
 {
-    const struct standing *standing = &size->standings[candidate];
-    return standing->weight > 0 ? standing->loss_sum / standing->weight : NAN;
+    const struct score *score = &size->scores[candidate];
+    return score->weight > 0 ? score->loss_sum / score->weight : NAN;
 }

@@ -6,15 +6,15 @@
 
 #include <stdlib.h>
 
-static const double native_bonus = 0.02;    /* the MPI's own wins a tie */
-static const double tie_margin = 0.06;      /* by which a candidate that loses ties must win */
-static const double rule_cost = 0.03;       /* that another rule must save, summed over its sizes */
-static const double crossover_stake = 0.05; /* from which a crossover is worth locating */
+static const double native_bonus = 0.02;         /* the MPI's own wins a tie */
+static const double tie_margin = 0.06;           /* by which a candidate that loses ties must win */
+static const double rule_cost = 0.03;            /* that another rule must save, summed over its sizes */
+static const double least_crossover_loss = 0.05; /* from which a crossover is worth locating */
 
 static const double widest_drift = 4; /* a factor, between the machine's states */
 
 /* Whether native took so much longer than in its best race here that other processes must have held it up. */
-static bool is_spoilt(const struct size_standings *size, const struct measurement *native)
+static bool was_disturbed(const struct size_scores *size, const struct measurement *native)
 {
     const struct measurements *all = &size->measurements;
     for (const struct measurement *item = all->items; item < all->items + all->count; item++)
@@ -24,47 +24,47 @@ static bool is_spoilt(const struct size_standings *size, const struct measuremen
 }
 
 /* A confirming race's results are native's and then the challenger's. */
-static void add_confirmations(const struct standings *standings, const struct size_standings *size,
-                              int candidate, struct verdict *verdict)
+static void add_confirmations(const struct scores *scores, const struct size_scores *size, int candidate,
+                              struct significance *significance)
 {
     const struct measurement *items = size->measurements.items;
-    for (size_t index = 1; candidate != TRACK_NATIVE && index < size->measurements.count; index++)
+    for (size_t index = 1; candidate != CANDIDATE_NATIVE && index < size->measurements.count; index++)
         if (items[index].stage == STAGE_CONFIRM &&
-            strcmp(items[index].choice, standings->candidates[candidate].choice) == 0 &&
-            !is_spoilt(size, &items[index - 1]))
-            verdict_add(verdict, &items[index], &items[index - 1]);
+            strcmp(items[index].choice, scores->candidates[candidate].choice) == 0 &&
+            !was_disturbed(size, &items[index - 1]))
+            significance_add(significance, &items[index], &items[index - 1]);
 }
 
-int standings_confirmations(const struct standings *standings, const struct size_standings *size)
+int selection_confirmations(const struct scores *scores, const struct size_scores *size)
 {
-    struct verdict verdict = {0};
-    add_confirmations(standings, size, size->pick, &verdict);
-    return verdict.races;
+    struct significance significance = {0};
+    add_confirmations(scores, size, size->selected, &significance);
+    return significance.races;
 }
 
 /* One rule for all sizes has too many races to be dropped for a single bad one. */
-static bool is_refuted(const struct standings *standings, const struct size_standings *size, int candidate)
+static bool is_refuted(const struct scores *scores, const struct size_scores *size, int candidate)
 {
-    struct verdict verdict = {0};
-    add_confirmations(standings, size, candidate, &verdict);
-    return is_sized(standings) ? verdict_stumbled(&verdict) : verdict.races > 1 && verdict_loses(&verdict);
+    struct significance significance = {0};
+    add_confirmations(scores, size, candidate, &significance);
+    return is_sized(scores) ? significance_lost_a_race(&significance)
+                            : significance.races > 1 && significance_loses(&significance);
 }
 
 /* What picking a candidate is feared to lose. Having lost to native even once counts heavily. */
-static double feared_loss(const struct standings *standings, const struct size_standings *size, int candidate)
+static double pessimistic_loss(const struct scores *scores, const struct size_scores *size, int candidate)
 {
-    const struct standing *standing = &size->standings[candidate];
-    if (candidate == TRACK_NATIVE)
-        return standing->weight > 0
-                   ? mean_loss(size, candidate) + doubt / (standing->weight + 1) - native_bonus
+    const struct score *score = &size->scores[candidate];
+    if (candidate == CANDIDATE_NATIVE)
+        return score->weight > 0
+                   ? mean_loss(size, candidate) + race_uncertainty / (score->weight + 1) - native_bonus
                    : 0;
-    if (standing->weight == 0 || !may_win(standings, size, candidate) ||
-        is_refuted(standings, size, candidate))
+    if (score->weight == 0 || !may_win(scores, size, candidate) || is_refuted(scores, size, candidate))
         return INFINITY;
-    const double deficit = mean_loss(size, candidate) - mean_loss(size, TRACK_NATIVE);
-    return mean_loss(size, candidate) + doubt / (standing->weight + 0.5) + 0.5 * standing->worst_deficit +
-           (standings->candidates[candidate].loses_ties ? tie_margin : 0) +
-           (is_sized(standings) ? 0 : 10 * fmax(0, deficit - crossover_stake));
+    const double deficit = mean_loss(size, candidate) - mean_loss(size, CANDIDATE_NATIVE);
+    return mean_loss(size, candidate) + race_uncertainty / (score->weight + 0.5) +
+           0.5 * score->worst_deficit + (scores->candidates[candidate].loses_ties ? tie_margin : 0) +
+           (is_sized(scores) ? 0 : 10 * fmax(0, deficit - least_crossover_loss));
 }
 
 static int cheapest(const double *costs, int count)
@@ -77,78 +77,78 @@ static int cheapest(const double *costs, int count)
 }
 
 /* The cheapest path through the sizes, where each change of candidate costs a rule. */
-void standings_pick(struct standings *standings)
+void selection_update(struct scores *scores)
 {
-    const int count = standings->candidate_count;
-    const double change_cost = is_sized(standings) ? rule_cost : INFINITY;
+    const int count = scores->candidate_count;
+    const double change_cost = is_sized(scores) ? rule_cost : INFINITY;
     double costs[FAMILY_CANDIDATE_CAPACITY] = {0};
-    int *came_from = ranks_allocate((size_t)(standings->size_count + 1) * (size_t)count, sizeof *came_from);
-    for (int index = 0; index < standings->size_count; index++) {
+    int *came_from = ranks_allocate((size_t)(scores->size_count + 1) * (size_t)count, sizeof *came_from);
+    for (int index = 0; index < scores->size_count; index++) {
         const int leader = cheapest(costs, count);
         const double by_change = costs[leader] + change_cost;
         for (int candidate = 0; candidate < count; candidate++) {
             came_from[index * count + candidate] = by_change < costs[candidate] ? leader : candidate;
             costs[candidate] = fmin(costs[candidate], by_change) +
-                               feared_loss(standings, &standings->sizes[index], candidate);
+                               pessimistic_loss(scores, &scores->sizes[index], candidate);
         }
     }
-    for (int index = standings->size_count - 1, pick = cheapest(costs, count); index >= 0; index--) {
-        standings->sizes[index].pick = pick;
-        pick = came_from[index * count + pick];
+    for (int index = scores->size_count - 1, selected = cheapest(costs, count); index >= 0; index--) {
+        scores->sizes[index].selected = selected;
+        selected = came_from[index * count + selected];
     }
     free(came_from);
 }
 
-bool standings_has_crossover(const struct standings *standings, int index)
+bool selection_has_crossover(const struct scores *scores, int index)
 {
-    const struct size_standings *below = &standings->sizes[index], *above = below + 1;
-    const double upward = mean_loss(above, below->pick) - mean_loss(above, above->pick);
-    const double downward = mean_loss(below, above->pick) - mean_loss(below, below->pick);
-    return below->pick != above->pick && fmax(upward, downward) > crossover_stake;
+    const struct size_scores *below = &scores->sizes[index], *above = below + 1;
+    const double upward = mean_loss(above, below->selected) - mean_loss(above, above->selected);
+    const double downward = mean_loss(below, above->selected) - mean_loss(below, below->selected);
+    return below->selected != above->selected && fmax(upward, downward) > least_crossover_loss;
 }
 
-static bool is_confirmed(const struct standings *standings, const struct size_standings *size)
+static bool is_confirmed(const struct scores *scores, const struct size_scores *size)
 {
-    const int pick = size->pick;
-    const struct size_standings *first = is_sized(standings) ? size : standings->sizes;
-    const struct size_standings *end = first + (is_sized(standings) ? 1 : standings->size_count);
-    struct verdict verdict = {0};
+    const int selected = size->selected;
+    const struct size_scores *first = is_sized(scores) ? size : scores->sizes;
+    const struct size_scores *end = first + (is_sized(scores) ? 1 : scores->size_count);
+    struct significance significance = {0};
     for (size = first; size < end; size++) {
-        if (!standings_confirmations(standings, size) || !may_win(standings, size, pick) ||
-            is_refuted(standings, size, pick))
+        if (!selection_confirmations(scores, size) || !may_win(scores, size, selected) ||
+            is_refuted(scores, size, selected))
             return false;
-        add_confirmations(standings, size, pick, &verdict);
+        add_confirmations(scores, size, selected, &significance);
     }
-    return verdict_wins(&verdict);
+    return significance_wins(&significance);
 }
 
 /* For a challenger, the confirming race with the median speed-up; for native, the race with most samples. */
-static const struct measurement *typical_race(const struct standings *standings,
-                                              const struct size_standings *size, int candidate)
+static const struct measurement *typical_race(const struct scores *scores, const struct size_scores *size,
+                                              int candidate)
 {
     const struct measurement *typical = NULL, *end = size->measurements.items + size->measurements.count;
-    struct verdict verdict = {0};
-    add_confirmations(standings, size, candidate, &verdict);
+    struct significance significance = {0};
+    add_confirmations(scores, size, candidate, &significance);
     double least = INFINITY;
     for (const struct measurement *item = size->measurements.items; item < end; item++) {
-        if (candidate_called(standings, item->choice) != candidate ||
-            (candidate != TRACK_NATIVE && item->stage != STAGE_CONFIRM))
+        if (candidate_called(scores, item->choice) != candidate ||
+            (candidate != CANDIDATE_NATIVE && item->stage != STAGE_CONFIRM))
             continue;
-        const double distance =
-            candidate == TRACK_NATIVE ? -item->samples : fabs(log(item->speedup / verdict_speedup(&verdict)));
+        const double distance = candidate == CANDIDATE_NATIVE
+                                    ? -item->samples
+                                    : fabs(log(item->speedup / significance_speedup(&significance)));
         if (distance <= least)
             typical = item, least = distance;
     }
     return typical;
 }
 
-size_t standings_winners(const struct standings *standings, struct measurement *winners)
+size_t selection_winners(const struct scores *scores, struct measurement *winners)
 {
     size_t count = 0;
-    for (const struct size_standings *size = standings->sizes;
-         size < standings->sizes + standings->size_count; size++) {
+    for (const struct size_scores *size = scores->sizes; size < scores->sizes + scores->size_count; size++) {
         const struct measurement *winner =
-            typical_race(standings, size, is_confirmed(standings, size) ? size->pick : TRACK_NATIVE);
+            typical_race(scores, size, is_confirmed(scores, size) ? size->selected : CANDIDATE_NATIVE);
         if (winner)
             winners[count++] = *winner;
     }

@@ -3,141 +3,140 @@
 
 #include <stdlib.h>
 
-static const double unknown_loss = 0.2;      /* assumed of an algorithm that has not run yet */
-static const double sibling_handicap = 0.08; /* for each better candidate of the same algorithm */
-static const double hopeless_loss = 0.9;     /* beyond which no drift of the machine makes a winner */
+static const double unknown_loss = 0.2;            /* assumed of an algorithm that has not run yet */
+static const double same_algorithm_penalty = 0.08; /* for each better candidate of the same algorithm */
+static const double hopeless_loss = 0.9;           /* beyond which no drift of the machine makes a winner */
 
 /* The least that a candidate may be losing, by its races here or else at the nearest size. NaN if it never
  * ran. */
-static double hoped_loss(const struct standings *standings, int index, int candidate)
+static double optimistic_loss(const struct scores *scores, int index, int candidate)
 {
-    for (int distance = 0; distance < standings->size_count; distance++)
+    for (int distance = 0; distance < scores->size_count; distance++)
         for (int other = index - distance; other <= index + distance; other += distance ? 2 * distance : 1) {
-            if (other < 0 || other >= standings->size_count)
+            if (other < 0 || other >= scores->size_count)
                 continue;
-            const double loss = mean_loss(&standings->sizes[other], candidate);
+            const double loss = mean_loss(&scores->sizes[other], candidate);
             if (isnan(loss))
                 continue;
             if (distance == 0)
-                return loss - doubt / (standings->sizes[other].standings[candidate].weight + 0.5);
-            return (loss + doubt) * pow(0.7, distance - 1);
+                return loss - race_uncertainty / (scores->sizes[other].scores[candidate].weight + 0.5);
+            return (loss + race_uncertainty) * pow(0.7, distance - 1);
         }
     return NAN;
 }
 
-static double hoped_loss_over_all_sizes(const struct standings *standings, int candidate)
+static double optimistic_loss_over_all_sizes(const struct scores *scores, int candidate)
 {
     double sum = 0;
-    for (int index = 0; index < standings->size_count; index++)
-        sum += hoped_loss(standings, index, candidate);
-    return sum / standings->size_count;
+    for (int index = 0; index < scores->size_count; index++)
+        sum += optimistic_loss(scores, index, candidate);
+    return sum / scores->size_count;
 }
 
-struct prospect {
+struct estimate {
     int candidate;
     double loss;
 };
 
 static int most_promising_first(const void *left, const void *right)
 {
-    const struct prospect *a = left, *b = right;
+    const struct estimate *a = left, *b = right;
     return a->loss != b->loss ? (a->loss > b->loss) - (a->loss < b->loss) : a->candidate - b->candidate;
 }
 
 /* A candidate that has not run yet has usually just come into its own, so it is given its algorithm's best.
  */
-static void guess_unknown_losses(const struct standings *standings, const double *known,
-                                 struct prospect *prospects, int count)
+static void guess_unknown_losses(const struct scores *scores, const double *known, struct estimate *estimates,
+                                 int count)
 {
-    for (struct prospect *prospect = prospects; prospect < prospects + count; prospect++) {
-        if (!isnan(prospect->loss))
+    for (struct estimate *estimate = estimates; estimate < estimates + count; estimate++) {
+        if (!isnan(estimate->loss))
             continue;
-        for (int sibling = 1; sibling < standings->candidate_count; sibling++)
-            if (standings->algorithm_of[sibling] == standings->algorithm_of[prospect->candidate])
-                prospect->loss = fmin(prospect->loss, known[sibling] + doubt);
-        prospect->loss = fmin(prospect->loss, unknown_loss);
+        for (int sibling = 1; sibling < scores->candidate_count; sibling++)
+            if (scores->algorithm_of[sibling] == scores->algorithm_of[estimate->candidate])
+                estimate->loss = fmin(estimate->loss, known[sibling] + race_uncertainty);
+        estimate->loss = fmin(estimate->loss, unknown_loss);
     }
 }
 
 /* Orders by promise, but mixes the algorithms: settings of one algorithm tend to win or lose together. */
-static int rank_prospects(const struct standings *standings, const struct size_standings *size,
-                          const bool *eligible, bool over_all_sizes, struct prospect *prospects)
+static int rank_candidates(const struct scores *scores, const struct size_scores *size, const bool *eligible,
+                           bool over_all_sizes, struct estimate *estimates)
 {
     double known[FAMILY_CANDIDATE_CAPACITY];
     int count = 0, ahead[FAMILY_CANDIDATE_CAPACITY] = {0};
-    for (int candidate = 1; candidate < standings->candidate_count; candidate++) {
-        known[candidate] = over_all_sizes ? hoped_loss_over_all_sizes(standings, candidate)
-                                          : hoped_loss(standings, (int)(size - standings->sizes), candidate);
+    for (int candidate = 1; candidate < scores->candidate_count; candidate++) {
+        known[candidate] = over_all_sizes ? optimistic_loss_over_all_sizes(scores, candidate)
+                                          : optimistic_loss(scores, (int)(size - scores->sizes), candidate);
         if (eligible[candidate])
-            prospects[count++] = (struct prospect){candidate, known[candidate]};
+            estimates[count++] = (struct estimate){candidate, known[candidate]};
     }
-    guess_unknown_losses(standings, known, prospects, count);
-    qsort(prospects, (size_t)count, sizeof *prospects, most_promising_first);
+    guess_unknown_losses(scores, known, estimates, count);
+    qsort(estimates, (size_t)count, sizeof *estimates, most_promising_first);
     for (int index = 0; index < count; index++)
-        prospects[index].loss +=
-            sibling_handicap * sqrt(ahead[standings->algorithm_of[prospects[index].candidate]]++);
-    qsort(prospects, (size_t)count, sizeof *prospects, most_promising_first);
+        estimates[index].loss +=
+            same_algorithm_penalty * sqrt(ahead[scores->algorithm_of[estimates[index].candidate]]++);
+    qsort(estimates, (size_t)count, sizeof *estimates, most_promising_first);
     return count;
 }
 
 static void enter(struct race *race, int candidate)
 {
     for (int index = 0; index < race->count; index++)
-        if (race->entrants[index] == candidate)
+        if (race->shortlist[index] == candidate)
             return;
-    race->entrants[race->count++] = candidate;
+    race->shortlist[race->count++] = candidate;
 }
 
-void standings_enter_search(const struct standings *standings, const struct size_standings *size,
-                            struct race *race)
+void shortlist_for_search(const struct scores *scores, const struct size_scores *size, struct race *race)
 {
     bool eligible[FAMILY_CANDIDATE_CAPACITY];
-    struct prospect prospects[FAMILY_CANDIDATE_CAPACITY];
-    for (int candidate = 0; candidate < standings->candidate_count; candidate++)
+    struct estimate estimates[FAMILY_CANDIDATE_CAPACITY];
+    for (int candidate = 0; candidate < scores->candidate_count; candidate++)
         eligible[candidate] =
-            may_run(standings, size, candidate) && size->fittings[candidate].fit == FIT_LIKELY;
-    const int count = rank_prospects(standings, size, eligible, false, prospects);
-    enter(race, TRACK_NATIVE);
+            may_run(scores, size, candidate) && size->eligibilities[candidate].fit == FIT_LIKELY;
+    const int count = rank_candidates(scores, size, eligible, false, estimates);
+    enter(race, CANDIDATE_NATIVE);
     for (int index = 0; index < count; index++)
-        enter(race, prospects[index].candidate);
+        enter(race, estimates[index].candidate);
 }
 
 /* One rule must cover all sizes of a collective without a shared size, so its finalists run at all of them.
  */
-static bool is_contender(const struct standings *standings, const struct size_standings *size, int candidate)
+static bool may_be_finalist(const struct scores *scores, const struct size_scores *size, int candidate)
 {
-    if (is_sized(standings))
-        return may_win(standings, size, candidate) &&
-               (size->fittings[candidate].fit == FIT_LIKELY || size->standings[candidate].weight > 0);
+    if (is_sized(scores))
+        return may_win(scores, size, candidate) &&
+               (size->eligibilities[candidate].fit == FIT_LIKELY || size->scores[candidate].weight > 0);
     bool likely = false;
-    for (size = standings->sizes; size < standings->sizes + standings->size_count; size++) {
-        if (!may_win(standings, size, candidate))
+    for (size = scores->sizes; size < scores->sizes + scores->size_count; size++) {
+        if (!may_win(scores, size, candidate))
             return false;
-        likely |= size->fittings[candidate].fit == FIT_LIKELY;
+        likely |= size->eligibilities[candidate].fit == FIT_LIKELY;
     }
     return likely;
 }
 
-void standings_enter_final(const struct standings *standings, const struct size_standings *size, int limit,
-                           struct race *race)
+void shortlist_for_final(const struct scores *scores, const struct size_scores *size, int limit,
+                         struct race *race)
 {
     bool eligible[FAMILY_CANDIDATE_CAPACITY];
-    struct prospect prospects[FAMILY_CANDIDATE_CAPACITY];
-    for (int candidate = 0; candidate < standings->candidate_count; candidate++)
-        eligible[candidate] = is_contender(standings, size, candidate);
-    const int count = rank_prospects(standings, size, eligible, !is_sized(standings), prospects);
-    enter(race, TRACK_NATIVE);
-    if (may_win(standings, size, size->pick))
-        enter(race, size->pick);
+    struct estimate estimates[FAMILY_CANDIDATE_CAPACITY];
+    for (int candidate = 0; candidate < scores->candidate_count; candidate++)
+        eligible[candidate] = may_be_finalist(scores, size, candidate);
+    const int count = rank_candidates(scores, size, eligible, !is_sized(scores), estimates);
+    enter(race, CANDIDATE_NATIVE);
+    if (may_win(scores, size, size->selected))
+        enter(race, size->selected);
     /* A neighbour's pick that does as well here saves a rule. */
-    const int index = (int)(size - standings->sizes);
+    const int index = (int)(size - scores->sizes);
     for (int other = index - 1; other <= index + 1; other += 2) {
-        if (other < 0 || other >= standings->size_count)
+        if (other < 0 || other >= scores->size_count)
             continue;
-        const int pick = standings->sizes[other].pick;
-        if (may_win(standings, size, pick) && !(mean_loss(size, pick) > unknown_loss))
-            enter(race, pick);
+        const int selected = scores->sizes[other].selected;
+        if (may_win(scores, size, selected) && !(mean_loss(size, selected) > unknown_loss))
+            enter(race, selected);
     }
-    for (int next = 0; next < count && race->count < limit && prospects[next].loss < hopeless_loss; next++)
-        enter(race, prospects[next].candidate);
+    for (int next = 0; next < count && race->count < limit && estimates[next].loss < hopeless_loss; next++)
+        enter(race, estimates[next].candidate);
 }

@@ -14,7 +14,7 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-void statistics_summarise(double *seconds, int count, struct measurement *measurement)
+void significance_summarise(double *seconds, int count, struct measurement *measurement)
 {
     qsort(seconds, (size_t)count, sizeof *seconds, ascending);
     const int quarter = (count - 1) / 4;
@@ -24,7 +24,7 @@ void statistics_summarise(double *seconds, int count, struct measurement *measur
     measurement->high_seconds = seconds[3 * (count - 1) / 4];
 }
 
-double statistics_typical_seconds(const struct measurement *measurement)
+double significance_typical_seconds(const struct measurement *measurement)
 {
     return fmin(measurement->seconds, widest_spread * measurement->low_seconds);
 }
@@ -33,40 +33,41 @@ double statistics_typical_seconds(const struct measurement *measurement)
  * one by whole time slices, which moves the median very little. */
 static double variance_of_median(const struct measurement *measurement)
 {
-    const double below = log(statistics_typical_seconds(measurement) / measurement->low_seconds);
+    const double below = log(significance_typical_seconds(measurement) / measurement->low_seconds);
     const double above = log(measurement->high_seconds / measurement->seconds);
     const double quartile_range = below + fmin(above, 3 * below + 0.1);
     const double deviation = fmax(quartile_range / 1.35, least_deviation);
     return M_PI_2 * deviation * deviation / measurement->samples;
 }
 
-void verdict_add(struct verdict *verdict, const struct measurement *challenger,
-                 const struct measurement *native)
+void significance_add(struct significance *significance, const struct measurement *challenger,
+                      const struct measurement *native)
 {
     const double gain = log(challenger->speedup);
     const double variance = variance_of_median(challenger) + variance_of_median(native);
     const double bound = gain + 2 * sqrt(variance);
-    verdict->worst_bound = verdict->races++ ? fmin(verdict->worst_bound, bound) : bound;
-    verdict->gain_sum += gain;
-    verdict->variance_sum += variance;
+    significance->worst_bound = significance->races++ ? fmin(significance->worst_bound, bound) : bound;
+    significance->gain_sum += gain;
+    significance->variance_sum += variance;
 }
 
-double verdict_speedup(const struct verdict *verdict)
+double significance_speedup(const struct significance *significance)
 {
-    return verdict->races ? exp(verdict->gain_sum / verdict->races) : 1;
+    return significance->races ? exp(significance->gain_sum / significance->races) : 1;
 }
 
-bool verdict_wins(const struct verdict *verdict)
+bool significance_wins(const struct significance *significance)
 {
-    return verdict->gain_sum - 2.5 * sqrt(verdict->variance_sum) > least_gain * verdict->races;
+    return significance->gain_sum - 2.5 * sqrt(significance->variance_sum) > least_gain * significance->races;
 }
 
-bool verdict_stumbled(const struct verdict *verdict)
+bool significance_lost_a_race(const struct significance *significance)
 {
-    return verdict->worst_bound < -tolerated_loss;
+    return significance->worst_bound < -tolerated_loss;
 }
 
-bool verdict_loses(const struct verdict *verdict)
+bool significance_loses(const struct significance *significance)
 {
-    return verdict->gain_sum + 2 * sqrt(verdict->variance_sum) < -tolerated_loss * verdict->races;
+    return significance->gain_sum + 2 * sqrt(significance->variance_sum) <
+           -tolerated_loss * significance->races;
 }

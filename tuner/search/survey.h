@@ -12,9 +12,9 @@ struct size_range {
 /* One collective. Starts zeroed. */
 struct survey {
     int count, chosen_count;
-    size_t ring_bytes;                           /* of shared memory, at the track's shape */
-    struct course courses[SURVEY_SIZE_CAPACITY]; /* as timed, ascending */
-    size_t chosen[SURVEY_SIZE_CAPACITY];         /* the sizes to tune, ascending */
+    size_t ring_bytes;                              /* of shared memory, at the track's shape */
+    struct sample_spec specs[SURVEY_SIZE_CAPACITY]; /* as timed, ascending */
+    size_t chosen[SURVEY_SIZE_CAPACITY];            /* the sizes to tune, ascending */
 };
 
 /* The ends of the range, in whole doubles, and the powers of `factor` between them; for a barrier, just 0. */
@@ -23,11 +23,11 @@ int survey_grid(enum collective collective, struct size_range range, size_t fact
 
 /* Times native at growing sizes, until the range or the memory ends or a sample would take more than
  * `limit_seconds`. The count stays 0 if not even the least size can run. */
-bool survey_take(struct track *track, enum collective collective, struct size_range range,
+bool survey_take(struct sampler *sampler, enum collective collective, struct size_range range,
                  double limit_seconds, struct survey *survey, struct error *error);
 
 /* Interpolates. */
-struct course survey_course(const struct survey *survey, size_t bytes);
+struct sample_spec survey_sample_spec(const struct survey *survey, size_t bytes);
 
 /* The longest sample that may be worth surveying, when `count` collectives share `seconds`. */
 double survey_limit_seconds(double seconds, int count);

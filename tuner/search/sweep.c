@@ -38,19 +38,19 @@ struct pass {
 };
 
 struct sweep {
-    struct track *track;
+    struct sampler *sampler;
     const struct sweep_request *request;
     struct survey surveys[COLLECTIVE_COUNT];
-    struct standings *standings[COLLECTIVE_COUNT]; /* NULL for a collective that there is nothing to do for */
-    struct pass resumed_in[COLLECTIVE_COUNT];      /* the latest pass that a stopped run had reached */
-    struct measurements unstored;                  /* of one series */
+    struct scores *scores[COLLECTIVE_COUNT];  /* NULL for a collective that there is nothing to do for */
+    struct pass resumed_in[COLLECTIVE_COUNT]; /* the latest pass that a stopped run had reached */
+    struct measurements unstored;             /* of one series */
     double last_stored;
     struct measurement results[FAMILY_CANDIDATE_CAPACITY];
 };
 
 static double now(const struct sweep *sweep)
 {
-    return sweep->track->now(sweep->track);
+    return sweep->sampler->now(sweep->sampler);
 }
 
 static bool store(struct sweep *sweep, const struct series *series, struct error *error)
@@ -64,26 +64,26 @@ static bool store(struct sweep *sweep, const struct series *series, struct error
 
 static bool exceeds_memory(const struct sweep *sweep, const struct memory_use *memory)
 {
-    const size_t cap_bytes = sweep->request->agenda->memory_bytes;
+    const size_t cap_bytes = sweep->request->scope->memory_bytes;
     return cap_bytes ? memory_use_total(memory) > cap_bytes
                      : memory->shared_bytes + memory->pinned_bytes > TABLE_DEFAULT_MEMORY_BYTES;
 }
 
 /* NULL if the size cannot be measured. */
-static struct size_standings *find_or_add_size(struct sweep *sweep, struct standings *standings, size_t bytes)
+static struct size_scores *find_or_add_size(struct sweep *sweep, struct scores *scores, size_t bytes)
 {
-    struct size_standings *size = standings_find(standings, bytes);
+    struct size_scores *size = scores_find(scores, bytes);
     if (size)
         return size;
-    const struct course course = survey_course(&sweep->surveys[standings->series.collective], bytes);
-    struct fitting fittings[FAMILY_CANDIDATE_CAPACITY];
-    sweep->track->fit(sweep->track, course.collective, bytes, fittings);
-    if (fittings[TRACK_NATIVE].fit == FIT_NEVER || !(size = standings_add_size(standings, &course)))
+    const struct sample_spec spec = survey_sample_spec(&sweep->surveys[scores->series.collective], bytes);
+    struct eligibility eligibilities[FAMILY_CANDIDATE_CAPACITY];
+    sweep->sampler->fit(sweep->sampler, spec.collective, bytes, eligibilities);
+    if (eligibilities[CANDIDATE_NATIVE].fit == FIT_NEVER || !(size = scores_add_size(scores, &spec)))
         return NULL;
-    for (int candidate = 0; candidate < standings->candidate_count; candidate++) {
-        size->fittings[candidate] = fittings[candidate];
-        if (candidate != TRACK_NATIVE && exceeds_memory(sweep, &fittings[candidate].memory))
-            size->fittings[candidate].fit = FIT_NEVER;
+    for (int candidate = 0; candidate < scores->candidate_count; candidate++) {
+        size->eligibilities[candidate] = eligibilities[candidate];
+        if (candidate != CANDIDATE_NATIVE && exceeds_memory(sweep, &eligibilities[candidate].memory))
+            size->eligibilities[candidate].fit = FIT_NEVER;
     }
     return size;
 }
@@ -101,7 +101,7 @@ static struct pass pass_of(const struct measurement *measurement)
 static void report_fault(const struct sweep *sweep, const struct series *series,
                          const struct measurement *fault)
 {
-    pace_clear(sweep->request->pace);
+    time_budget_clear_progress(sweep->request->budget);
     error_print("warning: %s %s %s at %zu bytes on %d x %d ranks, so that algorithm is left out there",
                 collective_name(series->collective), fault->choice,
                 fault->outcome == OUTCOME_WRONG ? "gave a wrong result"
@@ -109,170 +109,170 @@ static void report_fault(const struct sweep *sweep, const struct series *series,
                 fault->bytes, series->shape.nodes, series->shape.ppn);
 }
 
-static void replay(struct sweep *sweep, struct standings *standings, const struct measurements *stored)
+static void replay(struct sweep *sweep, struct scores *scores, const struct measurements *stored)
 {
     for (size_t index = 0, count; index < stored->count; index += count) {
         const struct measurement *first = &stored->items[index];
         count = measurements_race_length(stored, index);
-        struct size_standings *size = find_or_add_size(sweep, standings, first->bytes);
+        struct size_scores *size = find_or_add_size(sweep, scores, first->bytes);
         if (size)
-            standings_add_race(standings, size, first, (int)count);
-        struct pass *latest = &sweep->resumed_in[standings->series.collective];
+            scores_add_race(scores, size, first, (int)count);
+        struct pass *latest = &sweep->resumed_in[scores->series.collective];
         if (compare_passes(pass_of(first), *latest) > 0)
             *latest = pass_of(first);
     }
 }
 
-static bool survey_and_replay(struct sweep *sweep, struct standings *standings,
-                              const struct measurements *stored, double limit_seconds, struct error *error)
+static bool survey_and_replay(struct sweep *sweep, struct scores *scores, const struct measurements *stored,
+                              double limit_seconds, struct error *error)
 {
-    const enum collective collective = standings->series.collective;
+    const enum collective collective = scores->series.collective;
     for (size_t index = 0; index < stored->count; index++)
         if (stored->items[index].outcome != OUTCOME_OK) {
-            standings_add_fault(standings, &stored->items[index]);
-            report_fault(sweep, &standings->series, &stored->items[index]);
+            scores_add_fault(scores, &stored->items[index]);
+            report_fault(sweep, &scores->series, &stored->items[index]);
         }
-    if (standings->faults[TRACK_NATIVE] != OUTCOME_OK)
+    if (scores->faults[CANDIDATE_NATIVE] != OUTCOME_OK)
         return true;
-    pace_show(sweep->request->pace, now(sweep), "surveying %s", collective_name(collective));
-    if (!survey_take(sweep->track, collective, sweep->request->agenda->sizes, limit_seconds,
+    time_budget_show_progress(sweep->request->budget, now(sweep), "surveying %s",
+                              collective_name(collective));
+    if (!survey_take(sweep->sampler, collective, sweep->request->scope->sizes, limit_seconds,
                      &sweep->surveys[collective], error))
         return false;
     if (sweep->surveys[collective].count)
-        replay(sweep, standings, stored);
+        replay(sweep, scores, stored);
     return true;
 }
 
 static bool open_series(struct sweep *sweep, enum collective collective, double limit_seconds, bool *decided,
                         struct error *error)
 {
-    struct track *track = sweep->track;
-    const struct series series = {track->family->name, track->family->buffers, collective, track->shape};
+    struct sampler *sampler = sweep->sampler;
+    const struct series series = {sampler->family->name, sampler->family->buffers, collective,
+                                  sampler->shape};
     struct measurements stored;
     if (!results_load(sweep->request->database, sweep->request->run, &series, &stored, decided, error))
         return false;
     const struct candidate *candidates = NULL;
-    const size_t count = *decided ? 0 : track->list(track, collective, &candidates);
+    const size_t count = *decided ? 0 : sampler->list(sampler, collective, &candidates);
     bool ok = true;
     if (count > 1) {
-        sweep->standings[collective] = standings_create(&series, candidates, count);
-        ok = survey_and_replay(sweep, sweep->standings[collective], &stored, limit_seconds, error);
+        sweep->scores[collective] = scores_create(&series, candidates, count);
+        ok = survey_and_replay(sweep, sweep->scores[collective], &stored, limit_seconds, error);
     }
     free(stored.items);
     return ok;
 }
 
 /* How much of an application's time is spent at or near one case, from 0 to 1. */
-static double share_of_profile(const struct profile *profile, const struct course *course, struct shape shape)
+static double share_of_profile(const struct profile *profile, const struct sample_spec *spec,
+                               struct shape shape)
 {
     double near = 0, total = 1;
     for (const struct profile_entry *entry = profile->entries; entry < profile->entries + profile->count;
          entry++) {
-        const double size_doublings =
-            collective_traits[course->collective].sized
-                ? fabs(log2((double)(entry->bytes + 8) / (double)(course->bytes + 8)))
-                : 2;
+        const double size_doublings = collective_traits[spec->collective].sized
+                                          ? fabs(log2((double)(entry->bytes + 8) / (double)(spec->bytes + 8)))
+                                          : 2;
         const double shape_doublings = fabs(log2((double)entry->shape.nodes / shape.nodes)) +
                                        fabs(log2((double)entry->shape.ppn / shape.ppn));
-        if (entry->collective == course->collective)
+        if (entry->collective == spec->collective)
             near += (double)entry->nanoseconds * pow(0.25, size_doublings) * pow(0.5, shape_doublings);
         total += (double)entry->nanoseconds;
     }
     return near / total;
 }
 
-static double weight_of(const struct sweep *sweep, const struct size_standings *size)
+static double weight_of(const struct sweep *sweep, const struct size_scores *size)
 {
     const struct profile *profile = sweep->request->profile;
-    return course_weight(&size->course) *
-           (profile ? 0.002 + share_of_profile(profile, &size->course, sweep->track->shape) : 1);
+    return sample_spec_weight(&size->spec) *
+           (profile ? 0.002 + share_of_profile(profile, &size->spec, sweep->sampler->shape) : 1);
 }
 
-static bool was_raced(const struct sweep *sweep, const struct size_standings *size, struct pass pass)
+static bool was_raced(const struct sweep *sweep, const struct size_scores *size, struct pass pass)
 {
     const struct measurements *raced = &size->measurements;
     return raced->count && (compare_passes(pass_of(&raced->items[raced->count - 1]), pass) >= 0 ||
                             (pass.stage != STAGE_CONFIRM &&
-                             compare_passes(sweep->resumed_in[size->course.collective], pass) > 0));
+                             compare_passes(sweep->resumed_in[size->spec.collective], pass) > 0));
 }
 
-static void choose_entrants(const struct standings *standings, const struct size_standings *size,
-                            struct pass pass, struct race *race)
+static void make_shortlist(const struct scores *scores, const struct size_scores *size, struct pass pass,
+                           struct race *race)
 {
-    const double samples = race->seconds / size->course.sample_seconds;
+    const double samples = race->seconds / size->spec.sample_seconds;
     if (pass.stage == STAGE_CONFIRM) {
-        race->entrants[race->count++] = TRACK_NATIVE;
-        if (size->pick != TRACK_NATIVE && standings_confirmations(standings, size) < pass.confirmations)
-            race->entrants[race->count++] = size->pick;
+        race->shortlist[race->count++] = CANDIDATE_NATIVE;
+        if (size->selected != CANDIDATE_NATIVE && selection_confirmations(scores, size) < pass.confirmations)
+            race->shortlist[race->count++] = size->selected;
     } else if (pass.stage == STAGE_SEARCH) {
-        standings_enter_search(standings, size, race);
+        shortlist_for_search(scores, size, race);
     } else if (samples >= LEAST_FINALISTS || !size->measurements.count) {
-        standings_enter_final(standings, size,
-                              (int)fmax(LEAST_FINALISTS, fmin(samples / ROUNDS_IN_A_FINAL, MOST_FINALISTS)),
-                              race);
+        shortlist_for_final(scores, size,
+                            (int)fmax(LEAST_FINALISTS, fmin(samples / ROUNDS_IN_A_FINAL, MOST_FINALISTS)),
+                            race);
     }
 }
 
-static bool race_at(struct sweep *sweep, struct standings *standings, struct size_standings *size,
-                    struct pass pass, double seconds, struct error *error)
+static bool race_at(struct sweep *sweep, struct scores *scores, struct size_scores *size, struct pass pass,
+                    double seconds, struct error *error)
 {
     /* One confirming race shows how the pick does on the caches that other work leaves behind. */
-    struct course course = size->course;
+    struct sample_spec spec = size->spec;
     if (pass.stage == STAGE_CONFIRM && pass.number == 1)
-        course.warm_up_calls = 0;
-    struct race race = {&course, seconds, stages[pass.stage].least_rounds, stages[pass.stage].most_rounds,
+        spec.warm_up_calls = 0;
+    struct race race = {&spec, seconds, stages[pass.stage].least_rounds, stages[pass.stage].most_rounds,
                         .keeps_all = pass.stage == STAGE_CONFIRM};
-    choose_entrants(standings, size, pass, &race);
+    make_shortlist(scores, size, pass, &race);
     if (race.count < (size->measurements.count ? 2 : 1))
         return true;
-    if (!race_run(sweep->track, &race, sweep->results, error))
+    if (!race_run(sweep->sampler, &race, sweep->results, error))
         return false;
     for (int index = 0; index < race.count; index++) {
         struct measurement *result = &sweep->results[index];
         result->stage = pass.stage;
         result->pass = pass.number;
-        result->memory = size->fittings[race.entrants[index]].memory;
-        memcpy(result->choice, standings->candidates[race.entrants[index]].choice, sizeof result->choice);
+        result->memory = size->eligibilities[race.shortlist[index]].memory;
+        memcpy(result->choice, scores->candidates[race.shortlist[index]].choice, sizeof result->choice);
         if (result->outcome != OUTCOME_OK)
-            report_fault(sweep, &standings->series, result);
+            report_fault(sweep, &scores->series, result);
         if (!measurements_append(&sweep->unstored, result))
             return error_set(error, "out of memory for the results");
     }
-    standings_add_race(standings, size, sweep->results, race.count);
+    scores_add_race(scores, size, sweep->results, race.count);
     return true;
 }
 
-static bool race_series(struct sweep *sweep, struct standings *standings, struct pass pass,
-                        double total_weight, struct error *error)
+static bool race_series(struct sweep *sweep, struct scores *scores, struct pass pass, double total_weight,
+                        struct error *error)
 {
-    struct pace *pace = sweep->request->pace;
-    const struct series *series = &standings->series;
+    struct time_budget *budget = sweep->request->budget;
+    const struct series *series = &scores->series;
     bool ok = true;
-    for (struct size_standings *size = standings->sizes;
-         ok && size < standings->sizes + standings->size_count; size++) {
+    for (struct size_scores *size = scores->sizes; ok && size < scores->sizes + scores->size_count; size++) {
         const double share = pass.share * weight_of(sweep, size) / total_weight;
         if (was_raced(sweep, size, pass)) {
-            pace_skip(pace, now(sweep), share);
+            time_budget_skip(budget, now(sweep), share);
             continue;
         }
-        pace_show(pace, now(sweep), "%s, %d x %d ranks, %s %s", stages[pass.stage].activity,
-                  series->shape.nodes, series->shape.ppn, collective_name(series->collective),
-                  units_format_bytes(size->course.bytes, (char[UNITS_TEXT_CAPACITY]){0}));
-        ok = race_at(sweep, standings, size, pass, pace_take(pace, now(sweep), share), error) &&
+        time_budget_show_progress(budget, now(sweep), "%s, %d x %d ranks, %s %s", stages[pass.stage].activity,
+                                  series->shape.nodes, series->shape.ppn, collective_name(series->collective),
+                                  units_format_bytes(size->spec.bytes, (char[UNITS_TEXT_CAPACITY]){0}));
+        ok = race_at(sweep, scores, size, pass, time_budget_take(budget, now(sweep), share), error) &&
              (now(sweep) - sweep->last_stored < store_interval_seconds || store(sweep, series, error));
     }
     return store(sweep, series, error) && ok;
 }
 
-static void add_crossovers(struct sweep *sweep, struct standings *standings)
+static void add_crossovers(struct sweep *sweep, struct scores *scores)
 {
-    for (int index = standings->size_count - 2; index >= 0; index--) {
-        const size_t below = standings->sizes[index].course.bytes,
-                     above = standings->sizes[index + 1].course.bytes;
+    for (int index = scores->size_count - 2; index >= 0; index--) {
+        const size_t below = scores->sizes[index].spec.bytes, above = scores->sizes[index + 1].spec.bytes;
         const size_t between =
             above >= 3 * below ? 2 * below : (below + above) / 2 / sizeof(double) * sizeof(double);
-        if (between > below && 5 * above > 6 * below && standings_has_crossover(standings, index))
-            find_or_add_size(sweep, standings, between);
+        if (between > below && 5 * above > 6 * below && selection_has_crossover(scores, index))
+            find_or_add_size(sweep, scores, between);
     }
 }
 
@@ -280,18 +280,18 @@ static bool run_pass(struct sweep *sweep, struct pass pass, bool locates_crossov
 {
     double total_weight = 0;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        struct standings *standings = sweep->standings[collective];
-        if (!standings)
+        struct scores *scores = sweep->scores[collective];
+        if (!scores)
             continue;
-        standings_pick(standings);
+        selection_update(scores);
         if (locates_crossovers && compare_passes(sweep->resumed_in[collective], pass) < 0)
-            add_crossovers(sweep, standings);
-        for (int index = 0; index < standings->size_count; index++)
-            total_weight += weight_of(sweep, &standings->sizes[index]);
+            add_crossovers(sweep, scores);
+        for (int index = 0; index < scores->size_count; index++)
+            total_weight += weight_of(sweep, &scores->sizes[index]);
     }
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        if (sweep->standings[collective] &&
-            !race_series(sweep, sweep->standings[collective], pass, total_weight, error))
+        if (sweep->scores[collective] &&
+            !race_series(sweep, sweep->scores[collective], pass, total_weight, error))
             return false;
     return true;
 }
@@ -324,12 +324,12 @@ static bool run_passes(struct sweep *sweep, double share, double samples, struct
     return ok;
 }
 
-static bool decide(const struct sweep *sweep, struct standings *standings, struct error *error)
+static bool decide(const struct sweep *sweep, struct scores *scores, struct error *error)
 {
-    struct measurement *winners = ranks_allocate(STANDINGS_SIZE_CAPACITY, sizeof *winners);
-    const size_t count = standings_winners(standings, winners);
-    const bool ok = !count || results_decide(sweep->request->database, sweep->request->run,
-                                             &standings->series, winners, count, error);
+    struct measurement *winners = ranks_allocate(SCORES_SIZE_CAPACITY, sizeof *winners);
+    const size_t count = selection_winners(scores, winners);
+    const bool ok = !count || results_decide(sweep->request->database, sweep->request->run, &scores->series,
+                                             winners, count, error);
     free(winners);
     return ok;
 }
@@ -341,45 +341,46 @@ static void add_chosen_sizes(struct sweep *sweep)
         const struct survey *survey = &sweep->surveys[collective];
         for (int index = 0;
              index < survey->chosen_count && sweep->resumed_in[collective].stage == STAGE_SEARCH; index++)
-            find_or_add_size(sweep, sweep->standings[collective], survey->chosen[index]);
+            find_or_add_size(sweep, sweep->scores[collective], survey->chosen[index]);
     }
 }
 
 static bool tune(struct sweep *sweep, struct error *error)
 {
     const struct sweep_request *request = sweep->request;
-    const double share_after = request->pace->share_left - request->share;
-    const int wanted = __builtin_popcount(request->agenda->collectives);
+    const double share_after = request->budget->share_left - request->share;
+    const int wanted = __builtin_popcount(request->scope->collectives);
     const double limit_seconds =
-        survey_limit_seconds(pace_peek(request->pace, now(sweep), request->share), wanted);
+        survey_limit_seconds(time_budget_peek(request->budget, now(sweep), request->share), wanted);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         bool decided = false;
-        if (agenda_has(request->agenda->collectives, collective) &&
+        if (scope_has(request->scope->collectives, collective) &&
             !open_series(sweep, collective, limit_seconds, &decided, error))
             return false;
         if (decided)
-            pace_skip(request->pace, now(sweep), request->share / wanted);
+            time_budget_skip(request->budget, now(sweep), request->share / wanted);
     }
-    const double share = fmax(0, request->pace->share_left - share_after);
-    const double samples = survey_choose(sweep->surveys, pace_peek(request->pace, now(sweep), share));
+    const double share = fmax(0, request->budget->share_left - share_after);
+    const double samples =
+        survey_choose(sweep->surveys, time_budget_peek(request->budget, now(sweep), share));
     add_chosen_sizes(sweep);
     if (!run_passes(sweep, share, samples, error))
         return false;
-    request->pace->share_left = fmax(0, share_after);
+    request->budget->share_left = fmax(0, share_after);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        if (sweep->standings[collective] && !decide(sweep, sweep->standings[collective], error))
+        if (sweep->scores[collective] && !decide(sweep, sweep->scores[collective], error))
             return false;
     return true;
 }
 
-bool sweep_run(struct track *track, const struct sweep_request *request, struct error *error)
+bool sweep_run(struct sampler *sampler, const struct sweep_request *request, struct error *error)
 {
     struct sweep *sweep = ranks_allocate(1, sizeof *sweep);
-    sweep->track = track;
+    sweep->sampler = sampler;
     sweep->request = request;
     const bool ok = tune(sweep, error);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        standings_destroy(sweep->standings[collective]);
+        scores_destroy(sweep->scores[collective]);
     free(sweep->unstored.items);
     free(sweep);
     return ok;

@@ -9,13 +9,13 @@
 #include "tuner/scope/time_budget.h"
 
 struct sweep_request {
-    const struct agenda *agenda;
+    const struct scope *scope;
     const struct profile *profile; /* where to spend the time; may be NULL */
     struct database *database;
     int64_t run; /* what it has measured already is not measured again */
-    struct pace *pace;
+    struct time_budget *budget;
     double share; /* of the pace */
 };
 
 /* After a failure, too, all finished races have been stored, unless storing is what failed. */
-bool sweep_run(struct track *track, const struct sweep_request *request, struct error *error);
+bool sweep_run(struct sampler *sampler, const struct sweep_request *request, struct error *error);

@@ -1,4 +1,4 @@
-#include "mpi_config/settings/contender.h"
+#include "mpi_config/settings/trial.h"
 
 #include "base/median.h"
 
@@ -10,7 +10,7 @@ const char *goal_name(enum goal goal)
     return names[goal];
 }
 
-const char *contender_status_name(enum contender_status status)
+const char *trial_status_name(enum trial_status status)
 {
     static const char *const names[] = {"ok", "unavailable", "crashed", "hung"};
     return names[status];
@@ -23,36 +23,35 @@ double goal_cost(enum goal goal, const double *figures)
     return figures[goal == GOAL_MEMORY ? FIGURE_TRAFFIC_PSS_BYTES : FIGURE_MIX_SECONDS];
 }
 
-void contender_medians(const struct contender *contender, int ranks, double figures[FIGURE_COUNT])
+void trial_medians(const struct setting_trial *trial, int ranks, double figures[FIGURE_COUNT])
 {
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        double values[CONTENDER_LAUNCH_CAPACITY];
+        double values[TRIAL_LAUNCH_CAPACITY];
         size_t count = 0;
-        for (size_t index = 0; index < contender->launch_count; index++)
-            if (contender->launches[index][FIGURE_RANKS] == ranks &&
-                !isnan(contender->launches[index][figure]))
-                values[count++] = contender->launches[index][figure];
+        for (size_t index = 0; index < trial->launch_count; index++)
+            if (trial->launches[index][FIGURE_RANKS] == ranks && !isnan(trial->launches[index][figure]))
+                values[count++] = trial->launches[index][figure];
         figures[figure] = count ? median_above_zero(values, count) : NAN;
     }
 }
 
-int contender_next_size(const struct contender *contender, int ranks)
+int trial_next_size(const struct setting_trial *trial, int ranks)
 {
     int next = 0;
-    for (size_t index = 0; index < contender->launch_count; index++) {
-        const int size = (int)contender->launches[index][FIGURE_RANKS];
+    for (size_t index = 0; index < trial->launch_count; index++) {
+        const int size = (int)trial->launches[index][FIGURE_RANKS];
         if (size > ranks && (!next || size < next))
             next = size;
     }
     return next;
 }
 
-bool contender_fit_memory(const struct contender *contender, struct memory_fit *fit)
+bool trial_fit_memory(const struct setting_trial *trial, struct memory_fit *fit)
 {
     double count = 0, sum_ranks = 0, sum_bytes = 0, sum_squares = 0, sum_products = 0;
-    for (int ranks = 0; (ranks = contender_next_size(contender, ranks));) {
+    for (int ranks = 0; (ranks = trial_next_size(trial, ranks));) {
         double figures[FIGURE_COUNT];
-        contender_medians(contender, ranks, figures);
+        trial_medians(trial, ranks, figures);
         const double bytes = figures[FIGURE_TRAFFIC_PSS_BYTES];
         if (isnan(bytes))
             continue;
@@ -70,11 +69,11 @@ bool contender_fit_memory(const struct contender *contender, struct memory_fit *
     return true;
 }
 
-bool contender_gains_are_real(double *gains, size_t count, double *median)
+bool trial_gains_are_real(double *gains, size_t count, double *median)
 {
     bool always_ahead = true;
     for (size_t index = 0; index < count; index++)
         always_ahead &= gains[index] > 1;
     *median = median_above_zero(gains, count);
-    return always_ahead && *median >= CONTENDER_WORTHWHILE_GAIN;
+    return always_ahead && *median >= TRIAL_WORTHWHILE_GAIN;
 }

@@ -1,4 +1,4 @@
-#include "mpi_config/export/selection.h"
+#include "mpi_config/export/ruleset.h"
 
 #include "db/native.h"
 #include "db/runs.h"
@@ -9,21 +9,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t selection_library_bytes(const struct selection_rule *rule, size_t bytes)
+size_t ruleset_library_bytes(const struct export_rule *rule, size_t bytes)
 {
     const bool is_total =
         rule->collective == COLLECTIVE_ALLGATHER || rule->collective == COLLECTIVE_ALLGATHERV ||
         rule->collective == COLLECTIVE_REDUCE_SCATTER || rule->collective == COLLECTIVE_REDUCE_SCATTER_BLOCK;
-    return is_total ? bytes * (size_t)selection_ranks(rule) : bytes;
+    return is_total ? bytes * (size_t)ruleset_ranks(rule) : bytes;
 }
 
 static int safe_variant(const struct native_library *library, enum collective collective, const char *choice)
 {
     const int number = native_variant_find(library, collective, choice);
     if (number < 0)
-        return SELECTION_DEFAULT;
+        return RULESET_DEFAULT;
     const struct native_variant variant = native_variant_at(library, collective, number);
-    return library->hazard(&variant) ? SELECTION_DEFAULT : number;
+    return library->hazard(&variant) ? RULESET_DEFAULT : number;
 }
 
 /* A winner of the sweep as it will fare as a rule. */
@@ -37,7 +37,7 @@ static struct measurement as_rule(const struct native_library *library, struct m
 }
 
 /* A win at one size alone often sits at a protocol's edge, and is a loss just beside it. */
-static void confine_lone_win(struct selection_rule *rule, const struct measurement *winners, size_t index,
+static void confine_lone_win(struct export_rule *rule, const struct measurement *winners, size_t index,
                              size_t count)
 {
     if (index > 0 && strcmp(winners[index - 1].choice, "native") == 0)
@@ -47,7 +47,7 @@ static void confine_lone_win(struct selection_rule *rule, const struct measureme
 }
 
 /* Outside the measured sizes, bar a margin, the library keeps its own choice. */
-static void add_merged(struct selection *selection, const struct series *series,
+static void add_merged(struct ruleset *ruleset, const struct series *series,
                        const struct measurement *winners, size_t count, struct table_rule *merged,
                        size_t *firsts)
 {
@@ -56,13 +56,13 @@ static void add_merged(struct selection *selection, const struct series *series,
     size_t from_bytes = least <= sizeof(double) ? 1 : least - least / 4;
     for (size_t index = 0; index < merged_count; index++) {
         const struct measurement *first = &winners[firsts[index]];
-        struct selection_rule rule = {
+        struct export_rule rule = {
             .collective = series->collective,
             .shape = series->shape,
             .from_bytes = from_bytes,
             .to_bytes = index + 1 < merged_count ? merged[index].up_to_bytes : most + most / 2,
             .measured_bytes = first->bytes,
-            .variant = safe_variant(selection->library, series->collective, first->choice),
+            .variant = safe_variant(ruleset->library, series->collective, first->choice),
             .speedup = merged[index].speedup,
         };
         from_bytes = rule.to_bytes + 1;
@@ -70,29 +70,29 @@ static void add_merged(struct selection *selection, const struct series *series,
         if (end == firsts[index] + 1)
             confine_lone_win(&rule, winners, firsts[index], count);
         /* MPICH reads its limits as ints. */
-        const size_t limit_bytes = (INT_MAX - 1) / selection_library_bytes(&rule, 1);
+        const size_t limit_bytes = (INT_MAX - 1) / ruleset_library_bytes(&rule, 1);
         rule.to_bytes = rule.to_bytes < limit_bytes ? rule.to_bytes : limit_bytes;
         const bool sized = collective_traits[rule.collective].sized;
         if (sized ? rule.measured_bytes > rule.to_bytes : merged_count > 1)
-            rule.variant = SELECTION_DEFAULT;
-        selection->rules[selection->count++] = rule;
+            rule.variant = RULESET_DEFAULT;
+        ruleset->rules[ruleset->count++] = rule;
     }
 }
 
-bool selection_add_series(void *context, const struct series *series, const struct measurement *winners,
-                          size_t count, struct error *error)
+bool ruleset_add_series(void *context, const struct series *series, const struct measurement *winners,
+                        size_t count, struct error *error)
 {
-    struct selection *selection = context;
-    struct selection_rule *rules = reallocarray(selection->rules, selection->count + count, sizeof *rules);
+    struct ruleset *ruleset = context;
+    struct export_rule *rules = reallocarray(ruleset->rules, ruleset->count + count, sizeof *rules);
     struct table_rule *merged = calloc(count, sizeof *merged);
     size_t *firsts = calloc(count, sizeof *firsts);
     struct measurement *priced = calloc(count, sizeof *priced);
     const bool allocated = rules && merged && firsts && priced;
-    selection->rules = rules ? rules : selection->rules;
+    ruleset->rules = rules ? rules : ruleset->rules;
     if (allocated) {
         for (size_t index = 0; index < count; index++)
-            priced[index] = as_rule(selection->library, winners[index]);
-        add_merged(selection, series, priced, count, merged, firsts);
+            priced[index] = as_rule(ruleset->library, winners[index]);
+        add_merged(ruleset, series, priced, count, merged, firsts);
     }
     free(priced);
     free(merged);
@@ -100,26 +100,25 @@ bool selection_add_series(void *context, const struct series *series, const stru
     return allocated || error_set(error, "out of memory for the rules");
 }
 
-static int compare_shapes(const struct selection_rule *a, const struct selection_rule *b)
+static int compare_shapes(const struct export_rule *a, const struct export_rule *b)
 {
     if (a->collective != b->collective)
         return (int)a->collective - (int)b->collective;
-    if (selection_ranks(a) != selection_ranks(b))
-        return selection_ranks(a) - selection_ranks(b);
+    if (ruleset_ranks(a) != ruleset_ranks(b))
+        return ruleset_ranks(a) - ruleset_ranks(b);
     return a->shape.ppn - b->shape.ppn;
 }
 
 static int compare_rules(const void *left, const void *right)
 {
-    const struct selection_rule *a = left, *b = right;
+    const struct export_rule *a = left, *b = right;
     const int order = compare_shapes(a, b);
     return order ? order : (a->from_bytes > b->from_bytes) - (a->from_bytes < b->from_bytes);
 }
 
-const struct selection_rule *selection_next_shape(const struct selection_rule *first,
-                                                  const struct selection_rule *end)
+const struct export_rule *ruleset_next_shape(const struct export_rule *first, const struct export_rule *end)
 {
-    const struct selection_rule *next = first;
+    const struct export_rule *next = first;
     while (next < end && compare_shapes(first, next) == 0)
         next++;
     return next;
@@ -127,13 +126,12 @@ const struct selection_rule *selection_next_shape(const struct selection_rule *f
 
 /* A rule reaches up to the next measured shape, but not to twice its own, nor beyond the largest. Two ranks
  * have algorithms of their own, and say nothing about three. */
-static void set_reach(const struct selection *selection, struct selection_rule *rule)
+static void set_reach(const struct ruleset *ruleset, struct export_rule *rule)
 {
-    const int ranks = selection_ranks(rule);
+    const int ranks = ruleset_ranks(rule);
     int next_ranks = INT_MAX, next_ppn = 2 * rule->shape.ppn;
-    for (const struct selection_rule *other = selection->rules; other < selection->rules + selection->count;
-         other++) {
-        const int other_ranks = selection_ranks(other);
+    for (const struct export_rule *other = ruleset->rules; other < ruleset->rules + ruleset->count; other++) {
+        const int other_ranks = ruleset_ranks(other);
         if (other->collective != rule->collective)
             continue;
         if (other_ranks > ranks && other_ranks < next_ranks)
@@ -147,11 +145,10 @@ static void set_reach(const struct selection *selection, struct selection_rule *
 }
 
 /* Narrows a rule to the sizes at which another placement's rules, from `first` to `end`, pick the same. */
-static bool narrow(struct selection_rule *rule, const struct selection_rule *first,
-                   const struct selection_rule *end)
+static bool narrow(struct export_rule *rule, const struct export_rule *first, const struct export_rule *end)
 {
     const bool sized = collective_traits[rule->collective].sized;
-    for (const struct selection_rule *other = first; other < end; other++)
+    for (const struct export_rule *other = first; other < end; other++)
         if (other->variant == rule->variant && (!sized || (other->from_bytes <= rule->measured_bytes &&
                                                            rule->measured_bytes <= other->to_bytes))) {
             rule->from_bytes = other->from_bytes > rule->from_bytes ? other->from_bytes : rule->from_bytes;
@@ -162,46 +159,46 @@ static bool narrow(struct selection_rule *rule, const struct selection_rule *fir
 }
 
 /* For files that know only the rank count: the first placement keeps what all the others agree with. */
-static void merge_placements(struct selection *selection)
+static void merge_placements(struct ruleset *ruleset)
 {
-    struct selection_rule *rules = selection->rules;
-    const struct selection_rule *end = rules + selection->count, *lead = rules, *lead_end = rules;
-    for (const struct selection_rule *first = rules, *next; first < end; first = next) {
-        next = selection_next_shape(first, end);
+    struct export_rule *rules = ruleset->rules;
+    const struct export_rule *end = rules + ruleset->count, *lead = rules, *lead_end = rules;
+    for (const struct export_rule *first = rules, *next; first < end; first = next) {
+        next = ruleset_next_shape(first, end);
         if (first == rules || first->collective != lead->collective ||
-            selection_ranks(first) != selection_ranks(lead)) {
+            ruleset_ranks(first) != ruleset_ranks(lead)) {
             lead = first;
             lead_end = next;
             continue;
         }
-        for (struct selection_rule *rule = rules + (lead - rules); rule < lead_end; rule++)
-            if (rule->variant != SELECTION_DEFAULT && !narrow(rule, first, next)) {
-                rule->variant = SELECTION_DEFAULT;
-                selection->disputed++;
+        for (struct export_rule *rule = rules + (lead - rules); rule < lead_end; rule++)
+            if (rule->variant != RULESET_DEFAULT && !narrow(rule, first, next)) {
+                rule->variant = RULESET_DEFAULT;
+                ruleset->disputed++;
             }
-        for (struct selection_rule *rule = rules + (first - rules); rule < next; rule++)
-            rule->variant = SELECTION_DEFAULT;
+        for (struct export_rule *rule = rules + (first - rules); rule < next; rule++)
+            rule->variant = RULESET_DEFAULT;
     }
 }
 
-void selection_finish(struct selection *selection)
+void ruleset_finish(struct ruleset *ruleset)
 {
-    if (selection->count == 0)
+    if (ruleset->count == 0)
         return;
-    qsort(selection->rules, selection->count, sizeof *selection->rules, compare_rules);
-    for (size_t index = 0; index < selection->count; index++)
-        set_reach(selection, &selection->rules[index]);
-    if (!selection->library->rules_see_placement)
-        merge_placements(selection);
+    qsort(ruleset->rules, ruleset->count, sizeof *ruleset->rules, compare_rules);
+    for (size_t index = 0; index < ruleset->count; index++)
+        set_reach(ruleset, &ruleset->rules[index]);
+    if (!ruleset->library->rules_see_placement)
+        merge_placements(ruleset);
     size_t kept = 0;
-    for (size_t index = 0; index < selection->count; index++)
-        if (selection->rules[index].variant != SELECTION_DEFAULT)
-            selection->rules[kept++] = selection->rules[index];
-    selection->count = kept;
+    for (size_t index = 0; index < ruleset->count; index++)
+        if (ruleset->rules[index].variant != RULESET_DEFAULT)
+            ruleset->rules[kept++] = ruleset->rules[index];
+    ruleset->count = kept;
 }
 
-bool selection_load(struct database *database, const char *name, struct table_cluster *cluster,
-                    struct selection *selection, struct error *error)
+bool ruleset_load(struct database *database, const char *name, struct table_cluster *cluster,
+                  struct ruleset *ruleset, struct error *error)
 {
     struct table_cluster here;
     site_describe(name, &here);
@@ -219,18 +216,18 @@ bool selection_load(struct database *database, const char *name, struct table_cl
                          "%s has no measurements of %s's own algorithms; get them with "
                          "'tutti tune --native --db %s'",
                          database_path(database), here.mpi, database_path(database));
-    *selection = (struct selection){.library = native_library_in_use()};
-    if (!results_visit_winners(database, cluster, FAMILY_MPI, selection_add_series, selection, error)) {
-        selection_free(selection);
+    *ruleset = (struct ruleset){.library = native_library_in_use()};
+    if (!results_visit_winners(database, cluster, FAMILY_MPI, ruleset_add_series, ruleset, error)) {
+        ruleset_free(ruleset);
         return false;
     }
-    selection_finish(selection);
+    ruleset_finish(ruleset);
     return true;
 }
 
-void selection_free(struct selection *selection)
+void ruleset_free(struct ruleset *ruleset)
 {
-    free(selection->rules);
-    selection->rules = NULL;
-    selection->count = 0;
+    free(ruleset->rules);
+    ruleset->rules = NULL;
+    ruleset->count = 0;
 }
