@@ -60,20 +60,12 @@ struct method {
     struct parameters parameters;
 };
 
-/* Entries 0 to COLLECTIVE_COUNT - 1 are each collective's `native`. */
-size_t registry_count(void);
-const struct algorithm *registry_at(size_t index);
-size_t registry_index(const struct algorithm *algorithm);
-const struct algorithm *registry_find(enum collective collective, const char *name);
-
 static inline bool algorithm_is_native(const struct algorithm *algorithm)
 {
     return !algorithm->generate && !algorithm->run;
 }
 
-/* Fails, saying what is allowed, for an unknown name or a parameter that is foreign or out of range. */
-bool method_resolve(enum collective collective, const struct choice *choice, struct method *method,
-                    struct error *error);
+/* Returns the method as a table spells it. */
 struct choice method_choice(const struct method *method);
 
 /* The needs that a placement meets by itself. */

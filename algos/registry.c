@@ -1,58 +1,81 @@
-#include "algos/algorithm.h"
+#include "algos/registry.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define ALGORITHM(name) extern const struct algorithm name;
-#include "algos/registry.def"
-#include "algos/shm/registry.def"
-#undef ALGORITHM
+#define X(upper, lower, ...) extern const struct registry_list lower##_algorithms;
+COLLECTIVES(X)
+#undef X
 
-#define EACH_COLLECTIVE(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13)
-_Static_assert(COLLECTIVE_COUNT == 14, "every collective has a native entry");
-
-static const struct algorithm *const algorithms[] = {
-#define NATIVE(index) &(const struct algorithm){.collective = index, .name = "native"},
-#define ALGORITHM(name) &name,
-    EACH_COLLECTIVE(NATIVE)
-#include "algos/registry.def"
-#include "algos/shm/registry.def"
+static const struct {
+    struct algorithm native;
+    const struct registry_list *others;
+} registry[COLLECTIVE_COUNT] = {
+#define X(upper, lower, ...) {{.collective = COLLECTIVE_##upper, .name = "native"}, &lower##_algorithms},
+    COLLECTIVES(X)
+#undef X
 };
+
+static size_t count_of(enum collective collective)
+{
+    return 1 + registry[collective].others->count;
+}
+
+static const struct algorithm *algorithm_of(enum collective collective, size_t index)
+{
+    return index == 0 ? &registry[collective].native : registry[collective].others->algorithms[index - 1];
+}
+
+static size_t count_before(enum collective end)
+{
+    size_t count = 0;
+    for (enum collective collective = 0; collective < end; collective++)
+        count += count_of(collective);
+    return count;
+}
 
 size_t registry_count(void)
 {
-    return sizeof algorithms / sizeof *algorithms;
+    return count_before(COLLECTIVE_COUNT);
 }
 
 const struct algorithm *registry_at(size_t index)
 {
-    return algorithms[index];
+    enum collective collective = 0;
+    while (collective + 1 < COLLECTIVE_COUNT && index >= count_of(collective))
+        index -= count_of(collective++);
+    return algorithm_of(collective, index);
 }
 
 size_t registry_index(const struct algorithm *algorithm)
 {
     size_t index = 0;
-    while (algorithms[index] != algorithm)
+    while (algorithm_of(algorithm->collective, index) != algorithm)
         index++;
-    return index;
+    return count_before(algorithm->collective) + index;
+}
+
+const struct algorithm *registry_native(enum collective collective)
+{
+    return &registry[collective].native;
 }
 
 const struct algorithm *registry_find(enum collective collective, const char *name)
 {
-    for (size_t index = 0; index < registry_count(); index++)
-        if (algorithms[index]->collective == collective && strcmp(algorithms[index]->name, name) == 0)
-            return algorithms[index];
+    for (size_t index = 0; index < count_of(collective); index++)
+        if (strcmp(algorithm_of(collective, index)->name, name) == 0)
+            return algorithm_of(collective, index);
     return NULL;
 }
 
 static bool unknown_algorithm(enum collective collective, const char *name, struct error *error)
 {
     char known[sizeof error->message / 2] = "";
-    for (size_t index = 0; index < registry_count(); index++)
-        if (algorithms[index]->collective == collective) {
-            const size_t used = strlen(known);
-            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", algorithms[index]->name);
-        }
+    for (size_t index = 0; index < count_of(collective); index++) {
+        const size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "",
+                 algorithm_of(collective, index)->name);
+    }
     return error_set(error, "%s has no algorithm '%s'; use one of %s", collective_name(collective), name,
                      known);
 }
@@ -78,38 +101,4 @@ bool method_resolve(enum collective collective, const struct choice *choice, str
     }
     *method = resolved;
     return true;
-}
-
-struct choice method_choice(const struct method *method)
-{
-    struct choice choice = {.parameters = method->parameters};
-    snprintf(choice.algorithm, sizeof choice.algorithm, "%s", method->algorithm->name);
-    return choice;
-}
-
-unsigned needs_met_by(int ranks, struct shape shape)
-{
-    return (shape.nodes == 1 ? NEED_ONE_NODE : NEED_SEVERAL_NODES) | (shape.ppn > 1 ? NEED_SHARED_NODES : 0) |
-           ((ranks & (ranks - 1)) == 0 ? NEED_POWER_OF_TWO : 0);
-}
-
-const char *need_text(enum need need)
-{
-    switch (need) {
-    case NEED_ONE_NODE:
-        return "all ranks on one node";
-    case NEED_SEVERAL_NODES:
-        return "several nodes";
-    case NEED_SHARED_NODES:
-        return "several ranks a node";
-    case NEED_POWER_OF_TWO:
-        return "a power-of-two rank count";
-    case NEED_SHARED_MEMORY:
-        return "shared memory";
-    case NEED_SINGLE_COPY:
-        return "single-copy access";
-    case NEED_TOPOLOGY:
-        return "a topology";
-    }
-    return "";
 }

@@ -1,5 +1,5 @@
 /* tutti algorithms: the registry, a line an algorithm. */
-#include "algos/algorithm.h"
+#include "algos/registry.h"
 #include "cli/common/command.h"
 
 #include <argp.h>

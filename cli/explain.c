@@ -1,5 +1,5 @@
 /* tutti explain: what a table does with one call, and why. */
-#include "algos/algorithm.h"
+#include "algos/registry.h"
 #include "base/quantity.h"
 #include "cli/common/command.h"
 #include "cli/common/filter.h"

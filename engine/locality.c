@@ -1,5 +1,7 @@
 #include "engine/locality.h"
 
+#include "algos/registry.h"
+
 #include <glob.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "gpu/awareness.h"
 
 #include "mpi/api.h"
+#include "mpi/symbol.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,9 +14,9 @@ static bool ask_awareness(void)
         return *given == '1';
     if (given && *given)
         error_print("TUTTI_CUDA_AWARE is ignored: use 1 or 0, not '%s'", given);
-    int (*query)(void) = mpi_api_symbol("MPIX_Query_cuda_support");
+    int (*query)(void) = mpi_symbol("MPIX_Query_cuda_support");
     /* Open MPI 4 answers for its build, even where this setting has switched the support off. */
-    const bool *is_enabled = mpi_api_symbol("opal_cuda_support");
+    const bool *is_enabled = mpi_symbol("opal_cuda_support");
     return query && query() == 1 && (!is_enabled || *is_enabled);
 }
 

@@ -1,5 +1,6 @@
 #include "gpu/typemap.h"
 
+#include "mpi/symbol.h"
 #include <stdlib.h>
 
 /* What a type was built from. `numbers` holds its constructor's numeric arguments, in the constructor's
@@ -91,7 +92,7 @@ static bool get_contents(MPI_Datatype type, struct recipe *recipe, int *integers
 {
 #if MPI_VERSION >= 4
     if (recipe->large_count > 0) {
-        __typeof__(PMPI_Type_get_contents_c) *get = mpi_api_symbol("PMPI_Type_get_contents_c");
+        __typeof__(PMPI_Type_get_contents_c) *get = mpi_symbol("PMPI_Type_get_contents_c");
         return get(type, recipe->integer_count, recipe->address_count, recipe->large_count,
                    recipe->type_count, integers, addresses, large, recipe->types) == MPI_SUCCESS;
     }

@@ -1,22 +1,20 @@
-/* The application's MPI library, found at run time. libtutti.so links to no MPI, so that it can be preloaded
- * into any program and never brings a second MPI in. Code that ends up in it calls `mpi.Send(...)`, which is
- * PMPI_Send, and takes handles from `mpi` too, because Open MPI's are addresses of its variables. */
+/* The application's MPI library, found at run time.
+ *
+ * libtutti.so links to no MPI, so that it can be preloaded into any program and never loads a second MPI.
+ * Code that ends up in it calls `mpi.Send(...)`, which is PMPI_Send. It takes predefined handles from `mpi`
+ * too, because Open MPI's are the addresses of variables in the library. */
 #pragma once
 
 #include "base/error.h"
+#include "table/collective_list.h"
 
 #include <mpi.h>
 
 // clang-format off
-#define MPI_API_COLLECTIVES(X) \
-    X(Bcast) X(Reduce) X(Allreduce) X(Allgather) X(Alltoall) X(Alltoallv) X(Reduce_scatter_block) X(Gather) \
-    X(Scatter) X(Allgatherv) X(Gatherv) X(Scatterv) X(Reduce_scatter)
-
+/* The functions that are bound besides the collectives. */
 #define MPI_API_FUNCTIONS(X) \
-    MPI_API_COLLECTIVES(X) X(Barrier) \
-    X(Send) X(Recv) X(Isend) X(Issend) X(Irecv) X(Sendrecv) \
-    X(Wait) X(Waitall) X(Waitany) X(Test) X(Iprobe) X(Probe) \
-    X(Pack) X(Unpack) X(Status_set_elements_x) X(Get_count) X(Get_elements_x) X(Reduce_local) \
+    X(Send) X(Recv) X(Isend) X(Issend) X(Irecv) X(Sendrecv) X(Wait) X(Test) X(Iprobe) \
+    X(Pack) X(Unpack) X(Status_set_elements_x) X(Get_count) \
     X(Comm_rank) X(Comm_size) X(Comm_test_inter)  X(Comm_split) X(Comm_split_type) X(Comm_free) \
     X(Comm_remote_size) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
     X(Comm_idup) X(Comm_disconnect) X(Comm_group) X(Group_difference) X(Group_size) X(Group_free) \
@@ -33,16 +31,22 @@
     X(MPI_Op, OP_NULL)
 // clang-format on
 
-struct mpi_api {
-#define X(name) __typeof__(PMPI_##name) *name;
-    MPI_API_FUNCTIONS(X)
-#undef X
+/* Expands to its arguments if the MPI that Tutti is compiled against has MPI 4's large-count calls. */
 #if MPI_VERSION >= 4
-#define X(name) __typeof__(PMPI_##name##_c) *name##_c;
-    MPI_API_COLLECTIVES(X)
-    X(Type_get_envelope)
-#undef X
+#define IF_LARGE_COUNTS(...) __VA_ARGS__
+#else
+#define IF_LARGE_COUNTS(...)
 #endif
+
+struct mpi_api {
+#define FUNCTION(name) __typeof__(PMPI_##name) *name;
+#define X(upper, lower, Name, sizing, ...)                                                                   \
+    FUNCTION(Name) IF_LARGE_COUNTS(IF_HAS_DATA(sizing, FUNCTION(Name##_c)))
+    MPI_API_FUNCTIONS(FUNCTION)
+    COLLECTIVES(X)
+    IF_LARGE_COUNTS(FUNCTION(Type_get_envelope_c))
+#undef X
+#undef FUNCTION
 #define X(type, name) type name;
     MPI_API_HANDLES(X)
 #undef X
@@ -52,9 +56,6 @@ extern __attribute__((visibility("hidden"))) struct mpi_api mpi;
 
 /* Fills `mpi`. Fails if no MPI is loaded, or one with another ABI. Safe to repeat, from any thread. */
 bool mpi_api_bind(struct error *error);
-
-/* A function or variable of any loaded library other than Tutti, however it was opened, or NULL. */
-void *mpi_api_symbol(const char *name);
 
 /* MPI_TYPE_NULL_COPY_FN, which in some MPIs is a symbol of the library. */
 int mpi_api_copy_no_type_attribute(MPI_Datatype type, int key, void *extra, void *value, void *copy,

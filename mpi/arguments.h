@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/api.h"
+#include "mpi/signature.h"
 #include "table/collective.h"
 
 #include <stddef.h>
@@ -39,60 +40,39 @@ ALWAYS_INLINE MPI_Aint side_displacement(const struct side *side, bool large, in
     return large ? ((const MPI_Aint *)side->displacements)[rank] : ((const int *)side->displacements)[rank];
 }
 
-// clang-format off
-#define ARGUMENTS_CALL_NATIVE(c, count_type)                                                                 \
-    switch (a->collective) {                                                                                 \
-    case COLLECTIVE_BCAST:                                                                                   \
-        return mpi.Bcast##c(r->address, (count_type)r->count, r->type, a->root, a->communicator);            \
-    case COLLECTIVE_REDUCE:                                                                                  \
-        return mpi.Reduce##c(s->address, r->address, (count_type)s->count, s->type, a->op, a->root,          \
-                             a->communicator);                                                               \
-    case COLLECTIVE_ALLREDUCE:                                                                               \
-        return mpi.Allreduce##c(s->address, r->address, (count_type)s->count, s->type, a->op,                \
-                                a->communicator);                                                            \
-    case COLLECTIVE_ALLGATHER:                                                                               \
-        return mpi.Allgather##c(s->address, (count_type)s->count, s->type, r->address, (count_type)r->count, \
-                                r->type, a->communicator);                                                   \
-    case COLLECTIVE_ALLTOALL:                                                                                \
-        return mpi.Alltoall##c(s->address, (count_type)s->count, s->type, r->address, (count_type)r->count,  \
-                               r->type, a->communicator);                                                    \
-    case COLLECTIVE_ALLTOALLV:                                                                               \
-        return mpi.Alltoallv##c(s->address, s->counts, s->displacements, s->type, r->address, r->counts,     \
-                                r->displacements, r->type, a->communicator);                                 \
-    case COLLECTIVE_REDUCE_SCATTER_BLOCK:                                                                    \
-        return mpi.Reduce_scatter_block##c(s->address, r->address, (count_type)s->count, s->type, a->op,     \
-                                           a->communicator);                                                 \
-    case COLLECTIVE_GATHER:                                                                                  \
-        return mpi.Gather##c(s->address, (count_type)s->count, s->type, r->address, (count_type)r->count,    \
-                             r->type, a->root, a->communicator);                                             \
-    case COLLECTIVE_SCATTER:                                                                                 \
-        return mpi.Scatter##c(s->address, (count_type)s->count, s->type, r->address, (count_type)r->count,   \
-                              r->type, a->root, a->communicator);                                            \
-    case COLLECTIVE_ALLGATHERV:                                                                              \
-        return mpi.Allgatherv##c(s->address, (count_type)s->count, s->type, r->address, r->counts,           \
-                                 r->displacements, r->type, a->communicator);                                \
-    case COLLECTIVE_GATHERV:                                                                                 \
-        return mpi.Gatherv##c(s->address, (count_type)s->count, s->type, r->address, r->counts,              \
-                              r->displacements, r->type, a->root, a->communicator);                          \
-    case COLLECTIVE_SCATTERV:                                                                                \
-        return mpi.Scatterv##c(s->address, s->counts, s->displacements, s->type, r->address,                 \
-                               (count_type)r->count, r->type, a->root, a->communicator);                     \
-    case COLLECTIVE_REDUCE_SCATTER:                                                                          \
-        return mpi.Reduce_scatter##c(s->address, r->address, s->counts, s->type, a->op, a->communicator);    \
-    default:                                                                                                 \
-        return mpi.Barrier(a->communicator);                                                                 \
+/* Fills in the fields that a call's signature leaves out because they repeat others. */
+ALWAYS_INLINE void arguments_complete(struct arguments *a)
+{
+    if (a->collective == COLLECTIVE_BCAST)
+        a->send = a->receive;
+    if (collective_traits[a->collective].reduces) {
+        a->receive.count = a->send.count;
+        a->receive.type = a->send.type;
     }
-// clang-format on
+}
 
-/* Makes the call on the MPI's own collective. */
+/* For SIGNATURE: passes a field of the `struct arguments *a` in scope to the plain call, or the large-count
+ * one. */
+#define AS_ARGUMENT(kind, name, field) (C_TYPE_##kind(int, int)) a->field,
+#define AS_LARGE_ARGUMENT(kind, name, field) (C_TYPE_##kind(MPI_Count, MPI_Aint)) a->field,
+
+/* Makes the call on the MPI's own collective, and returns its result. */
 ALWAYS_INLINE int arguments_call_native(const struct arguments *a)
 {
-    const struct side *s = &a->send, *r = &a->receive;
-#if MPI_VERSION >= 4
-    if (a->large)
-        ARGUMENTS_CALL_NATIVE(_c, MPI_Count)
-#endif
-    ARGUMENTS_CALL_NATIVE(, int)
+    switch (a->collective) {
+#define CALL_IF_LARGE(Name, groups)                                                                          \
+    if (a->large)                                                                                            \
+        return mpi.Name##_c(SIGNATURE(AS_LARGE_ARGUMENT, groups) a->communicator);
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    case COLLECTIVE_##upper:                                                                                 \
+        IF_LARGE_COUNTS(IF_HAS_DATA(sizing, CALL_IF_LARGE(Name, groups)))                                    \
+        return mpi.Name(SIGNATURE(AS_ARGUMENT, groups) a->communicator);
+        COLLECTIVES(X)
+#undef X
+#undef CALL_IF_LARGE
+    default:
+        __builtin_unreachable();
+    }
 }
 
 ALWAYS_INLINE bool arguments_have_input(const struct arguments *a, int rank)

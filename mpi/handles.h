@@ -2,9 +2,11 @@
  * each use is then a symbol look-up, so it suits start-up code only. */
 #pragma once
 
-#include "mpi/api.h"
+#include "mpi/symbol.h"
+
+#include <mpi.h>
 
 #ifdef OPEN_MPI
 #undef OMPI_PREDEFINED_GLOBAL
-#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)mpi_api_symbol(#global))
+#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)mpi_symbol(#global))
 #endif

@@ -1,6 +1,7 @@
 /* Takes the steps of one of the registry's generators, and makes each message a pipelined transfer between
  * the application's own buffers. One send and one receive run at a time: together they fill the device's bus.
  */
+#include "algos/registry.h"
 #include "engine/locality.h"
 #include "gpu/queue.h"
 #include "gpu/transfer.h"

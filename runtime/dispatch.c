@@ -1,11 +1,11 @@
 #include "runtime/dispatch.h"
+#include "base/clock.h"
 #include "runtime/device_bypass.h"
 #include "runtime/environment.h"
 #include "runtime/serve.h"
 #include "runtime/setup.h"
 
 #include <pthread.h>
-#include <time.h>
 
 static void start(void)
 {
@@ -19,13 +19,6 @@ void dispatch_start(void)
     pthread_once(&once, start);
 }
 
-static uint64_t now_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static int serve_any_memory(struct communicator *state, const struct arguments *arguments)
 {
     return state->device || gpu_may_be_loaded() ? device_serve(state, arguments)
@@ -34,9 +27,9 @@ static int serve_any_memory(struct communicator *state, const struct arguments *
 
 static int serve_and_profile(struct communicator *state, const struct arguments *arguments)
 {
-    const uint64_t start_nanoseconds = now_nanoseconds();
+    const double start_seconds = clock_seconds();
     const int status = serve_any_memory(state, arguments);
-    const uint64_t nanoseconds = now_nanoseconds() - start_nanoseconds;
+    const uint64_t nanoseconds = (uint64_t)((clock_seconds() - start_seconds) * 1e9);
     size_t bytes = 0;
     if (status == MPI_SUCCESS &&
         (!collective_traits[arguments->collective].sized || serve_measure(state, arguments, &bytes)))
@@ -72,8 +65,9 @@ static int dispatch_carefully(const struct arguments *arguments)
     return status;
 }
 
-ALWAYS_INLINE int dispatch(const struct arguments arguments)
+ALWAYS_INLINE int dispatch(struct arguments arguments)
 {
+    arguments_complete(&arguments);
     struct communicator *state = communicator_find_quickly(arguments.communicator);
     if (__builtin_expect(state && device_bypass(state, &arguments), 1))
         return serve(state, &arguments, false);
@@ -82,21 +76,16 @@ ALWAYS_INLINE int dispatch(const struct arguments arguments)
     return dispatch_carefully(&copy);
 }
 
-int dispatch_Barrier(MPI_Comm communicator)
-{
-    return dispatch((struct arguments){COLLECTIVE_BARRIER, .communicator = communicator});
-}
-
-#define NAME(name) dispatch_##name
-#define LARGE false
-#define COUNT int
-#define DISPLACEMENT int
-#include "runtime/dispatch.def"
-
-#if MPI_VERSION >= 4
-#define NAME(name) dispatch_##name##_c
-#define LARGE true
-#define COUNT MPI_Count
-#define DISPLACEMENT MPI_Aint
-#include "runtime/dispatch.def"
-#endif
+#define AS_FIELD(kind, name, field) .field = (__typeof__((struct arguments){0}.field))name,
+#define ENTRY_POINT(function, collective_id, groups, parameter, is_large)                                    \
+    int function(SIGNATURE(parameter, groups) MPI_Comm communicator)                                         \
+    {                                                                                                        \
+        return dispatch((struct arguments){.collective = collective_id,                                      \
+                                           .large = is_large,                                                \
+                                           SIGNATURE(AS_FIELD, groups).communicator = communicator});        \
+    }
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    ENTRY_POINT(dispatch_##Name, COLLECTIVE_##upper, groups, AS_PARAMETER, false)                            \
+    IF_LARGE_COUNTS(IF_HAS_DATA(                                                                             \
+        sizing, ENTRY_POINT(dispatch_##Name##_c, COLLECTIVE_##upper, groups, AS_LARGE_PARAMETER, true)))
+COLLECTIVES(X)

@@ -7,19 +7,9 @@
 /* After mpi_api_bind, and after environment_read if the TUTTI_ variables are to count. Safe to repeat. */
 void dispatch_start(void);
 
-/* dispatch_Bcast has MPI_Bcast's signature and meaning, and so on. */
-#define X(name) __typeof__(PMPI_##name) dispatch_##name;
-MPI_API_COLLECTIVES(X)
-X(Barrier)
+/* dispatch_Bcast has MPI_Bcast's signature and meaning, dispatch_Bcast_c has MPI_Bcast_c's, and so on. */
+#define X(upper, lower, Name, sizing, ...)                                                                   \
+    __typeof__(PMPI_##Name) dispatch_##Name;                                                                 \
+    IF_LARGE_COUNTS(IF_HAS_DATA(sizing, __typeof__(PMPI_##Name##_c) dispatch_##Name##_c;))
+COLLECTIVES(X)
 #undef X
-
-/* These only take note of the call (see lifecycle.h), and pass it on. */
-__typeof__(PMPI_Comm_free) dispatch_Comm_free, dispatch_Comm_disconnect;
-__typeof__(PMPI_Comm_idup) dispatch_Comm_idup;
-int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child, MPI_Request *request);
-
-#if MPI_VERSION >= 4
-#define X(name) __typeof__(PMPI_##name##_c) dispatch_##name##_c;
-MPI_API_COLLECTIVES(X)
-#undef X
-#endif

@@ -1,4 +1,5 @@
 #include "runtime/environment.h"
+#include "algos/registry.h"
 #include "base/ascii.h"
 
 #include <limits.h>

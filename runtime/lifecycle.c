@@ -1,6 +1,6 @@
 #include "runtime/lifecycle.h"
+#include "mpi/symbol.h"
 #include "runtime/communicator.h"
-#include "runtime/dispatch.h"
 
 #include <pthread.h>
 
@@ -89,7 +89,7 @@ int dispatch_Comm_idup(MPI_Comm parent, MPI_Comm *child, MPI_Request *request)
 
 int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child, MPI_Request *request)
 {
-    __typeof__(dispatch_Comm_idup_with_info) *native = mpi_api_symbol("PMPI_Comm_idup_with_info");
+    __typeof__(dispatch_Comm_idup_with_info) *native = mpi_symbol("PMPI_Comm_idup_with_info");
     return note_idup(native(parent, info, child, request), parent, child);
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/policy.h"
+#include "algos/registry.h"
 #include "base/file.h"
 #include "engine/team.h"
 #include "fabric/fabric.h"

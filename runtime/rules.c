@@ -1,5 +1,7 @@
 #include "runtime/rules.h"
 
+#include "algos/registry.h"
+
 #include <stdlib.h>
 
 enum { ACQUIRED_NEEDS = NEED_SHARED_MEMORY | NEED_SINGLE_COPY | NEED_TOPOLOGY };

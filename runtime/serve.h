@@ -4,6 +4,7 @@
  * this is inlined into each collective's entry point, where the tests of the collective fold away. */
 #pragma once
 
+#include "algos/registry.h"
 #include "algos/shm/shm.h"
 #include "runtime/statistics.h"
 #include "runtime/typed_buffer.h"
@@ -19,7 +20,7 @@ ALWAYS_INLINE int serve_native(const struct communicator *state, const struct ar
                                enum fallback fallback, bool observed)
 {
     if (observed && state->counting)
-        statistics_count(registry_at(a->collective), fallback);
+        statistics_count(registry_native(a->collective), fallback);
     return arguments_call_native(a);
 }
 

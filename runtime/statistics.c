@@ -1,4 +1,5 @@
 #include "runtime/statistics.h"
+#include "algos/registry.h"
 #include "runtime/environment.h"
 #include "table/profile.h"
 

@@ -1,30 +1,20 @@
-/* The collectives that Tutti serves.
+/* The collectives that Tutti serves, and the form of their buffers.
  *
- * A call's size, which rules are written in, is a byte count that all ranks share:
+ * Rules are written in a call's size, which is a byte count that all ranks know:
  *   bcast, reduce, allreduce                                      the whole vector
- *   allgather, alltoall, gather, scatter, reduce_scatter_block    one peer's block
+ *   allgather, alltoall, gather, scatter, reduce_scatter_block    the block per peer
  *   allgatherv, reduce_scatter                                    the mean block, rounded up
- *   barrier, alltoallv, gatherv, scatterv                         none: one rule a shape, at size 0 */
+ *   barrier, alltoallv, gatherv, scatterv                         none: one rule per shape, at size 0 */
 #pragma once
+
+#include "table/collective_list.h"
 
 #include <stdbool.h>
 
 enum collective {
-    COLLECTIVE_BARRIER,
-    COLLECTIVE_BCAST,
-    COLLECTIVE_REDUCE,
-    COLLECTIVE_ALLREDUCE,
-    COLLECTIVE_ALLGATHER,
-    COLLECTIVE_ALLTOALL,
-    COLLECTIVE_ALLTOALLV,
-    COLLECTIVE_REDUCE_SCATTER_BLOCK,
-    COLLECTIVE_GATHER,
-    COLLECTIVE_SCATTER,
-    COLLECTIVE_ALLGATHERV,
-    COLLECTIVE_GATHERV,
-    COLLECTIVE_SCATTERV,
-    COLLECTIVE_REDUCE_SCATTER,
-    COLLECTIVE_COUNT
+#define X(upper, ...) COLLECTIVE_##upper,
+    COLLECTIVES(X) COLLECTIVE_COUNT
+#undef X
 };
 
 /* What one buffer of a collective holds. */
@@ -40,28 +30,20 @@ struct collective_traits {
     enum buffer_form input, output;
     bool input_at_root_only, output_at_root_only;
     bool reduces;
-    bool sized; /* whether ranks share a byte count */
+    bool sized; /* whether all ranks know the call's size */
 };
 
-/* Defined here so that the compiler folds it into each wrapper. */
+/* Defined in the header so that the compiler folds it into each entry point. */
 static const struct collective_traits collective_traits[COLLECTIVE_COUNT] = {
-    [COLLECTIVE_BARRIER] = {"barrier", BUFFER_NONE, BUFFER_NONE, .sized = false},
-    [COLLECTIVE_BCAST] = {"bcast", BUFFER_ONE, BUFFER_ONE, .input_at_root_only = true, .sized = true},
-    [COLLECTIVE_REDUCE] = {"reduce", BUFFER_ONE, BUFFER_ONE, .output_at_root_only = true, .reduces = true,
-                           .sized = true},
-    [COLLECTIVE_ALLREDUCE] = {"allreduce", BUFFER_ONE, BUFFER_ONE, .reduces = true, .sized = true},
-    [COLLECTIVE_ALLGATHER] = {"allgather", BUFFER_ONE, BUFFER_EACH, .sized = true},
-    [COLLECTIVE_ALLTOALL] = {"alltoall", BUFFER_EACH, BUFFER_EACH, .sized = true},
-    [COLLECTIVE_ALLTOALLV] = {"alltoallv", BUFFER_VARYING, BUFFER_VARYING, .sized = false},
-    [COLLECTIVE_REDUCE_SCATTER_BLOCK] = {"reduce_scatter_block", BUFFER_EACH, BUFFER_ONE, .reduces = true,
-                                         .sized = true},
-    [COLLECTIVE_GATHER] = {"gather", BUFFER_ONE, BUFFER_EACH, .output_at_root_only = true, .sized = true},
-    [COLLECTIVE_SCATTER] = {"scatter", BUFFER_EACH, BUFFER_ONE, .input_at_root_only = true, .sized = true},
-    [COLLECTIVE_ALLGATHERV] = {"allgatherv", BUFFER_ONE, BUFFER_VARYING, .sized = true},
-    [COLLECTIVE_GATHERV] = {"gatherv", BUFFER_ONE, BUFFER_VARYING, .output_at_root_only = true},
-    [COLLECTIVE_SCATTERV] = {"scatterv", BUFFER_VARYING, BUFFER_ONE, .input_at_root_only = true},
-    [COLLECTIVE_REDUCE_SCATTER] = {"reduce_scatter", BUFFER_VARYING, BUFFER_ONE, .reduces = true,
-                                   .sized = true},
+#define IS_SIZED true
+#define IS_UNSIZED false
+#define IS_NO_DATA false
+#define X(upper, lower, Name, sizing, groups, ...) {.name = #lower, .sized = IS_##sizing, __VA_ARGS__},
+    COLLECTIVES(X)
+#undef X
+#undef IS_SIZED
+#undef IS_UNSIZED
+#undef IS_NO_DATA
 };
 
 static inline const char *collective_name(enum collective collective)
@@ -75,5 +57,5 @@ static inline bool collective_is_rooted(enum collective collective)
            collective_traits[collective].output_at_root_only;
 }
 
-/* Accepts any letter case, with or without "MPI_". */
+/* Reads a name in any letter case, with or without "MPI_". Returns false if there is no such collective. */
 bool collective_parse(const char *name, enum collective *collective);

@@ -1,5 +1,6 @@
 #include "tuner/verify.h"
 
+#include "algos/registry.h"
 #include "base/units.h"
 #include "gpu/rule.h"
 #include "job/ranks.h"

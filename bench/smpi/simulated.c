@@ -4,6 +4,7 @@
  *
  * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
  * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
+#include "algos/registry.h"
 #include "engine/executor.h"
 #include "engine/locality.h"
 #include "fabric/builder.h"

@@ -1,6 +1,8 @@
 #include "runtime/exports/binding.h"
+#include "mpi/symbol.h"
 #include "runtime/dispatch.h"
 #include "runtime/environment.h"
+#include "runtime/lifecycle.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,14 +12,10 @@ static const struct {
     const char *name;
     binding_function *function;
 } entry_points[] = {
-#define X(name) {"MPI_" #name, (binding_function *)dispatch_##name},
-    MPI_API_COLLECTIVES(X) X(Barrier) X(Comm_free) X(Comm_disconnect) X(Comm_idup) X(Comm_idup_with_info)
+#define ENTRY(name) {"MPI_" #name, (binding_function *)dispatch_##name},
+#define X(upper, lower, Name, sizing, ...) ENTRY(Name) IF_LARGE_COUNTS(IF_HAS_DATA(sizing, ENTRY(Name##_c)))
+    COLLECTIVES(X) ENTRY(Comm_free) ENTRY(Comm_disconnect) ENTRY(Comm_idup) ENTRY(Comm_idup_with_info)
 #undef X
-#if MPI_VERSION >= 4
-#define X(name) {"MPI_" #name "_c", (binding_function *)dispatch_##name##_c},
-        MPI_API_COLLECTIVES(X)
-#undef X
-#endif
 };
 
 static bool ours;
@@ -58,7 +56,7 @@ binding_function *binding_target(const char *name)
     for (size_t index = 0; binding_is_ours() && index < sizeof entry_points / sizeof *entry_points; index++)
         if (strcmp(entry_points[index].name, name) == 0)
             return entry_points[index].function;
-    binding_function *theirs = (binding_function *)mpi_api_symbol(name);
+    binding_function *theirs = (binding_function *)mpi_symbol(name);
     if (!theirs) {
         error_print("%s was called, but no loaded library defines it", name);
         abort();

@@ -3,8 +3,11 @@
  *
  * Every argument comes by reference. An mpi_f08 handle is a structure that holds the integer handle alone, so
  * one signature serves all bindings; there the last argument, ierror, is optional and may be NULL. */
+#include "mpi/signature.h"
+#include "mpi/symbol.h"
 #include "runtime/dispatch.h"
 #include "runtime/exports/binding.h"
+#include "runtime/lifecycle.h"
 
 #include <pthread.h>
 
@@ -29,13 +32,6 @@ static void finish(int status, integer ierror)
 
 #ifndef OPEN_MPI
 
-static void serve_barrier(integer comm, integer ierror)
-{
-    finish(dispatch_Barrier(MPI_Comm_f2c(*comm)), ierror);
-}
-
-ENTRY(mpi_barrier_f08_, serve_barrier, (integer comm, integer ierror), (comm, ierror))
-
 /* MPICH's handles are the same integers in both languages. */
 #define C_COMM(handle) (handle)
 #define FORTRAN_COMM(handle) (handle)
@@ -46,6 +42,11 @@ ENTRY(mpi_barrier_f08_, serve_barrier, (integer comm, integer ierror), (comm, ie
         finish(call, ierror);                                                                                \
     }                                                                                                        \
     ENTRY(mpi_##lower##_f08_, serve_##lower, parameters, arguments)
+
+/* Only the collectives without a buffer need an entry point here. */
+#define NEEDS_ENTRY_SIZED(...)
+#define NEEDS_ENTRY_UNSIZED(...)
+#define NEEDS_ENTRY_NO_DATA(...) __VA_ARGS__
 
 #else
 
@@ -65,7 +66,7 @@ static void *find_common_block(const char *const spellings[4])
 {
     void *block = NULL;
     for (int i = 0; i < 4 && !block; i++)
-        block = mpi_api_symbol(spellings[i]);
+        block = mpi_symbol(spellings[i]);
     return block;
 }
 
@@ -73,11 +74,11 @@ static void *find_common_block(const char *const spellings[4])
 
 static void find_conversions(void)
 {
-    from_fortran.communicator = mpi_api_symbol("PMPI_Comm_f2c");
-    from_fortran.communicator_back = mpi_api_symbol("PMPI_Comm_c2f");
-    from_fortran.request_back = mpi_api_symbol("PMPI_Request_c2f");
-    from_fortran.type = mpi_api_symbol("PMPI_Type_f2c");
-    from_fortran.operation = mpi_api_symbol("PMPI_Op_f2c");
+    from_fortran.communicator = mpi_symbol("PMPI_Comm_f2c");
+    from_fortran.communicator_back = mpi_symbol("PMPI_Comm_c2f");
+    from_fortran.request_back = mpi_symbol("PMPI_Request_c2f");
+    from_fortran.type = mpi_symbol("PMPI_Type_f2c");
+    from_fortran.operation = mpi_symbol("PMPI_Op_f2c");
     from_fortran.in_place = find_common_block(SPELLINGS(mpi_fortran_in_place, MPI_FORTRAN_IN_PLACE));
     from_fortran.bottom = find_common_block(SPELLINGS(mpi_fortran_bottom, MPI_FORTRAN_BOTTOM));
 }
@@ -104,51 +105,35 @@ static void *c_buffer(void *buffer)
     ENTRY(MPI_##upper, serve_##lower, parameters, arguments) \
     ENTRY(mpi_##lower##_f08_, serve_##lower, parameters, arguments)
 
-/* Groups of arguments, each as it is declared, passed on to Fortran, and converted to C. */
-#define EQUAL(x)            void *x, integer x##_count, integer x##_type
-#define PASS_EQUAL(x)       x, x##_count, x##_type
-#define C_EQUAL(x)          c_buffer(x), *x##_count, from_fortran.type(*x##_type)
-#define VARYING(x)          void *x, integer x##_counts, integer x##_offsets, integer x##_type
-#define PASS_VARYING(x)     x, x##_counts, x##_offsets, x##_type
-#define C_VARYING(x)        c_buffer(x), x##_counts, x##_offsets, from_fortran.type(*x##_type)
-#define REDUCTION           void *in, void *out, integer count, integer type, integer op
-#define PASS_REDUCTION      in, out, count, type, op
-#define C_REDUCTION(count)  c_buffer(in), c_buffer(out), count, from_fortran.type(*type), from_fortran.operation(*op)
-#define UNROOTED            integer comm, integer ierror
-#define PASS_UNROOTED       comm, ierror
-#define C_UNROOTED          from_fortran.communicator(*comm)
-#define ROOTED              integer root, UNROOTED
-#define PASS_ROOTED         root, PASS_UNROOTED
-#define C_ROOTED            *root, C_UNROOTED
-
-#define MOVES(lower, upper, name, input, output, ending) \
-    PROCEDURE(lower, upper, (input(in), output(out), ending), (PASS_##input(in), PASS_##output(out), PASS_##ending), \
-               dispatch_##name(C_##input(in), C_##output(out), C_##ending))
-#define REDUCES(lower, upper, name, count, ending) \
-    PROCEDURE(lower, upper, (REDUCTION, ending), (PASS_REDUCTION, PASS_##ending), \
-               dispatch_##name(C_REDUCTION(count), C_##ending))
-
-PROCEDURE(barrier, BARRIER, (UNROOTED), (PASS_UNROOTED), dispatch_Barrier(C_UNROOTED))
-PROCEDURE(bcast, BCAST, (EQUAL(data), ROOTED), (PASS_EQUAL(data), PASS_ROOTED), dispatch_Bcast(C_EQUAL(data), C_ROOTED))
-MOVES(allgather,  ALLGATHER,  Allgather,  EQUAL,   EQUAL,   UNROOTED)
-MOVES(allgatherv, ALLGATHERV, Allgatherv, EQUAL,   VARYING, UNROOTED)
-MOVES(alltoall,   ALLTOALL,   Alltoall,   EQUAL,   EQUAL,   UNROOTED)
-MOVES(alltoallv,  ALLTOALLV,  Alltoallv,  VARYING, VARYING, UNROOTED)
-MOVES(gather,     GATHER,     Gather,     EQUAL,   EQUAL,   ROOTED)
-MOVES(gatherv,    GATHERV,    Gatherv,    EQUAL,   VARYING, ROOTED)
-MOVES(scatter,    SCATTER,    Scatter,    EQUAL,   EQUAL,   ROOTED)
-MOVES(scatterv,   SCATTERV,   Scatterv,   VARYING, EQUAL,   ROOTED)
-REDUCES(reduce,               REDUCE,               Reduce,               *count, ROOTED)
-REDUCES(allreduce,            ALLREDUCE,            Allreduce,            *count, UNROOTED)
-REDUCES(reduce_scatter_block, REDUCE_SCATTER_BLOCK, Reduce_scatter_block, *count, UNROOTED)
-REDUCES(reduce_scatter,       REDUCE_SCATTER,       Reduce_scatter,       count,  UNROOTED)
 // clang-format on
 
 #define C_COMM(handle) from_fortran.communicator(handle)
 #define FORTRAN_COMM(handle) from_fortran.communicator_back(handle)
 #define FORTRAN_REQUEST(handle) from_fortran.request_back(handle)
 
+#define NEEDS_ENTRY_SIZED(...) __VA_ARGS__
+#define NEEDS_ENTRY_UNSIZED(...) __VA_ARGS__
+#define NEEDS_ENTRY_NO_DATA(...) __VA_ARGS__
+
+/* Converts each kind of argument (see mpi/signature.h) to C. */
+#define C_INPUT(name) c_buffer(name)
+#define C_OUTPUT(name) c_buffer(name)
+#define C_COUNT(name) *(integer)name
+#define C_COUNTS(name) name
+#define C_DISPLACEMENTS(name) name
+#define C_TYPE(name) from_fortran.type(*(integer)name)
+#define C_OP(name) from_fortran.operation(*(integer)name)
+#define C_RANK(name) *(integer)name
+
 #endif
+
+#define AS_REFERENCE(kind, name, field) void *name,
+#define AS_C(kind, name, field) C_##kind(name),
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    NEEDS_ENTRY_##sizing(PROCEDURE(                                                                          \
+        lower, upper, (SIGNATURE(AS_REFERENCE, groups) integer comm, integer ierror),                        \
+        (SIGNATURE(AS_NAME, groups) comm, ierror), dispatch_##Name(SIGNATURE(AS_C, groups) C_COMM(*comm))))
+COLLECTIVES(X)
 
 static int release(__typeof__(dispatch_Comm_free) *dispatch, integer comm)
 {

@@ -1,5 +1,6 @@
 #include "tests/support/topologies.h"
 
+#include "algos/registry.h"
 #include "fabric/builder.h"
 
 #include <stdlib.h>

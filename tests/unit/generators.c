@@ -1,5 +1,6 @@
 /* The verifier over every generator in the registry. With a rank count as its argument, it checks just that.
  */
+#include "algos/registry.h"
 #include "engine/executor.h"
 #include "tests/support/topologies.h"
 

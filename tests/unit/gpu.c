@@ -1,7 +1,7 @@
 #include "gpu/presence.h"
 #include "gpu/rule.h"
 
-#include "algos/algorithm.h"
+#include "algos/registry.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>

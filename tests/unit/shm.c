@@ -1,6 +1,7 @@
 /* The shared-memory algorithms at rank counts that no test machine can launch. Each rank is a thread, and the
  * few MPI calls of the set-up are stood in for. */
 #include "algos/shm/shm.h"
+#include "algos/registry.h"
 #include "algos/shm/copy.h"
 
 #include <pthread.h>

@@ -1,5 +1,6 @@
 /* The runtime's algorithms on host buffers: every registry entry that applies, with every combination of its
  * parameters' trial values. */
+#include "algos/registry.h"
 #include "algos/shm/shm.h"
 #include "engine/locality.h"
 #include "job/ranks.h"

@@ -1,6 +1,7 @@
 #include "tuner/candidates/pruning.h"
 
 #include "algos/cost/linkload.h"
+#include "algos/registry.h"
 #include "engine/locality.h"
 #include "job/ranks.h"
 

@@ -1,5 +1,6 @@
 #include "tuner/candidates/table.h"
 
+#include "algos/registry.h"
 #include "base/file.h"
 #include "job/ranks.h"
 #include "runtime/steer.h"

@@ -1,5 +1,6 @@
 #include "tuner/scope/scope.h"
 
+#include "algos/registry.h"
 #include "base/units.h"
 #include "job/ranks.h"
 

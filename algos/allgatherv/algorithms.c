@@ -1,0 +1,16 @@
+/* The allgatherv algorithms, in the order in which they are listed and raced. They share their code with a
+ * relative, in algos/allgather/. */
+#include "algos/registry.h"
+
+// clang-format off
+#define ALGORITHMS(X) \
+    X(allgatherv_ring) \
+    X(allgatherv_bruck) \
+    X(allgatherv_shm_inline) \
+    X(allgatherv_shm_chunked) \
+    X(allgatherv_shm_streamed) \
+    X(allgatherv_shm_bypass) \
+    X(allgatherv_shm_direct)
+// clang-format on
+
+REGISTRY_DEFINE(allgatherv, ALGORITHMS)

@@ -1,0 +1,12 @@
+/* The barrier algorithms, in the order in which they are listed and raced. */
+#include "algos/registry.h"
+
+// clang-format off
+#define ALGORITHMS(X) \
+    X(barrier_dissemination) \
+    X(barrier_tree) \
+    X(barrier_hierarchical) \
+    X(barrier_shm_dissemination)
+// clang-format on
+
+REGISTRY_DEFINE(barrier, ALGORITHMS)

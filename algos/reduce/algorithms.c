@@ -1,0 +1,19 @@
+/* The reduce algorithms, in the order in which they are listed and raced. */
+#include "algos/registry.h"
+
+// clang-format off
+#define ALGORITHMS(X) \
+    X(reduce_knomial) \
+    X(reduce_chain) \
+    X(reduce_binary_tree) \
+    X(reduce_hierarchical) \
+    X(reduce_reduce_scatter_gather) \
+    X(reduce_shm_inline) \
+    X(reduce_shm_chunked) \
+    X(reduce_shm_streamed) \
+    X(reduce_shm_sliced) \
+    X(reduce_shm_sliced_streamed) \
+    X(reduce_shm_direct)
+// clang-format on
+
+REGISTRY_DEFINE(reduce, ALGORITHMS)

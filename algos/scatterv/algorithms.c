@@ -1,0 +1,12 @@
+/* The scatterv algorithms, in the order in which they are listed and raced. They share their code with a
+ * relative, in algos/alltoallv/ and algos/scatter/. */
+#include "algos/registry.h"
+
+// clang-format off
+#define ALGORITHMS(X) \
+    X(scatterv_linear) \
+    X(scatterv_shm_letters) \
+    X(scatterv_shm_letters_streamed)
+// clang-format on
+
+REGISTRY_DEFINE(scatterv, ALGORITHMS)

@@ -1,0 +1,6 @@
+/* Finds the MPI library's symbols without linking to it. */
+#pragma once
+
+/* Returns the address of a function or variable in any loaded library other than Tutti, even one that was
+ * opened with RTLD_LOCAL. Returns NULL if there is none. */
+void *mpi_symbol(const char *name);
