@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algos/call.h"
+#include "fabric/plan/plan.h"
 #include "table/choice.h"
 #include "table/table.h"
 
@@ -39,6 +40,7 @@ struct algorithm {
     const char *name;
     struct parameter_range parameters[PARAMETER_COUNT];
     unsigned needs, traits;
+    enum plan_kind plan; /* with NEED_TOPOLOGY: the exchange plan that it follows, or PLAN_SHIFT for none */
     /* The sizes at which the tuner races it; a zero upper end means no limit. It is correct at any size. */
     size_t race_from_bytes, race_to_bytes;
     /* Another algorithm does the same while the cores share a cache, and adapts when they do not. */

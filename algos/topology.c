@@ -53,14 +53,6 @@ void topology_destroy(struct topology *topology)
     free(topology);
 }
 
-enum plan_kind topology_plan_kind(const struct algorithm *algorithm)
-{
-    enum plan_kind kind = algorithm->needs & NEED_TOPOLOGY ? 0 : PLAN_KIND_COUNT;
-    while (kind < PLAN_KIND_COUNT && strstr(algorithm->name, plan_kind_name(kind)) != algorithm->name)
-        kind++;
-    return kind;
-}
-
 struct peer_schedule *peer_schedule_allocate(int step_count)
 {
     struct peer_schedule *peer_schedule =

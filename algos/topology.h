@@ -19,9 +19,6 @@ struct topology *topology_create(int ranks, const int *node_of, const struct fab
 /* Accepts NULL. */
 void topology_destroy(struct topology *topology);
 
-/* An algorithm with NEED_TOPOLOGY follows the plan that its name begins with. PLAN_KIND_COUNT means none. */
-enum plan_kind topology_plan_kind(const struct algorithm *algorithm);
-
 /* Both return one allocation, for free(), or NULL when out of memory. The first leaves the steps unset. Its
  * sources follow its destinations in memory. */
 struct peer_schedule *peer_schedule_allocate(int step_count);

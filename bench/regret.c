@@ -34,7 +34,7 @@ struct study {
 };
 
 static bool add_cells(struct study *study, struct sampler *sampler, enum collective collective,
-                      const struct table_entry *entry, struct error *error)
+                      struct error *error)
 {
     const struct size_range range = {8, 4 << 20};
     const struct candidate *candidates;
@@ -47,7 +47,7 @@ static bool add_cells(struct study *study, struct sampler *sampler, enum collect
         struct cell *cell = &study->cells[study->count++];
         *cell = (struct cell){survey_sample_spec(&survey, sizes[size]), .candidate_count = count};
         char choice[CHOICE_TEXT_CAPACITY];
-        choice_format(&table_lookup_size(entry, sizes[size])->choice, choice);
+        choice_format(&table_choose(&study->table, MEMORY_HOST, collective, sampler->shape, sizes[size]).rule->choice, choice);
         while (strcmp(candidates[cell->selected].choice, choice) != 0)
             if (++cell->selected == count)
                 return error_set(error, "%s is not a candidate here; tune the table on this machine", choice);
@@ -137,9 +137,7 @@ static bool drive(struct sampler *sampler, void *context, struct error *error)
     struct study *study = context;
     const double start = sampler->now(sampler);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entry *entry =
-            table_lookup_shape(&study->table, MEMORY_HOST, collective, sampler->shape);
-        if (entry && !add_cells(study, sampler, collective, entry, error))
+        if (table_lookup_shape(&study->table, MEMORY_HOST, collective, sampler->shape) && !add_cells(study, sampler, collective, error))
             return false;
     }
     if (!for_each_pass_and_cell(study, sampler, search, error))

@@ -1,4 +1,5 @@
 /* tutti explain: what a table does with one call, and why. */
+#include "algos/choose.h"
 #include "algos/registry.h"
 #include "base/quantity.h"
 #include "cli/common/command.h"
@@ -120,26 +121,31 @@ static void print_needs(const char *label, unsigned needs)
             printf("  %-10s %s\n", label, need_text(need));
 }
 
-/* Returns whether the rule's own algorithm runs. */
-static bool print_host_choice(const struct request *request, const struct table *table,
-                              const struct method *method)
+/* What this command cannot know is taken to be there, and is listed as a condition. */
+static struct decision decide(const struct request *request, const struct table *table)
 {
-    const unsigned found_at_run_time =
-        NEED_SHARED_MEMORY | NEED_SINGLE_COPY | (table->topology ? NEED_TOPOLOGY : 0);
-    const unsigned needs = method->algorithm->needs;
-    const unsigned unmet =
-        needs & ~found_at_run_time & ~needs_met_by(request->shape.nodes * request->shape.ppn, request->shape);
-    const struct choice choice = method_choice(method);
+    const struct shape shape = request->shape;
+    const unsigned assumed = NEEDS_FOUND_AT_RUN_TIME & ~(table->topology ? 0 : NEED_TOPOLOGY);
+    const struct situation situation = {table, .shape = shape, .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed};
+    return choose(&situation, request->collective, request->bytes);
+}
+
+/* Returns whether the rule's own algorithm runs. */
+static bool print_host_choice(const struct request *request, const struct table *table)
+{
+    const struct decision decision = decide(request, table);
+    const struct algorithm *algorithm = decision.method.algorithm;
+    const struct choice choice = method_choice(&decision.method);
     char text[CHOICE_TEXT_CAPACITY];
-    if (unmet) {
-        printf("native\n  because    the rule's %s cannot apply\n", choice.algorithm);
-        print_needs("it needs", unmet);
+    puts(choice_format(&choice, text));
+    if (decision.unmet) {
+        printf("  because    the rule's %s cannot apply\n", decision.answer.rule->choice.algorithm);
+        print_needs("it needs", decision.unmet);
         return false;
     }
-    puts(choice_format(&choice, text));
-    print_needs("given", needs & found_at_run_time);
-    if (collective_traits[request->collective].reduces && !algorithm_is_native(method->algorithm) &&
-        !(method->algorithm->traits & TRAIT_RANK_ORDER))
+    print_needs("given", algorithm->needs & NEEDS_FOUND_AT_RUN_TIME);
+    if (collective_traits[request->collective].reduces && !algorithm_is_native(algorithm) &&
+        !(algorithm->traits & TRAIT_RANK_ORDER))
         puts("  given      a commutative operation");
     return true;
 }
@@ -158,7 +164,7 @@ static bool print_choice(const struct request *request, const struct table *tabl
     }
     if (!on_host)
         printf("%s\n  which      %s\n", choice_format(&rule->choice, text), device_rule_text(&rule->choice));
-    if ((!on_host || print_host_choice(request, table, &method)) && rule->speedup > 0)
+    if ((!on_host || print_host_choice(request, table)) && rule->speedup > 0)
         printf("  speed-up   %.2fx over native, when tuned\n", rule->speedup);
     return true;
 }
@@ -174,9 +180,9 @@ static bool explain_table(const struct request *request, const struct table *tab
     printf("%s, nodes %d, ppn %d: ", request->kind == MEMORY_DEVICE ? " in GPU memory" : "", shape.nodes,
            shape.ppn);
 
-    const struct table_entry *entry = table_lookup_shape(table, request->kind, request->collective, shape);
+    const struct table_answer answer = table_choose(table, request->kind, request->collective, shape, request->bytes);
     const bool is_alone = shape.nodes == 1 && shape.ppn == 1;
-    if (!entry || is_alone) {
+    if (!answer.rule || is_alone) {
         printf("%s\n  because    %s\n",
                request->kind == MEMORY_DEVICE ? "the default for GPU buffers" : "native",
                is_alone ? "one rank has nobody to exchange with"
@@ -185,11 +191,10 @@ static bool explain_table(const struct request *request, const struct table *tab
                    : "the table has no entry for this collective");
         return true;
     }
-    const struct table_rule *rule = table_lookup_size(entry, request->bytes);
-    if (!print_choice(request, table, rule, error))
-        return error_prefix(error, "%s:%d", path, rule->line);
-    print_entry(path, entry, shape);
-    print_rule(path, entry, rule);
+    if (!print_choice(request, table, answer.rule, error))
+        return error_prefix(error, "%s:%d", path, answer.rule->line);
+    print_entry(path, answer.entry, shape);
+    print_rule(path, answer.entry, answer.rule);
     return true;
 }
 

@@ -193,8 +193,8 @@ const struct peer_schedule *locality_peer_schedule(struct team *team, const stru
                                                    size_t bytes)
 {
     struct locality *locality = team->locality;
-    const enum plan_kind kind = topology_plan_kind(algorithm);
-    if (kind == PLAN_KIND_COUNT)
+    const enum plan_kind kind = algorithm->plan;
+    if (kind == PLAN_SHIFT)
         return NULL;
     if (kind == PLAN_ROUTED && !locality->planned) {
         const size_t block_bytes =

@@ -70,32 +70,27 @@ void device_note_unaware_mpi(struct communicator *state)
 }
 
 /* Returns the end of what it wrote. */
-static struct sized_device_rule *resolve_entry(enum collective collective, const struct table_entry *entry,
-                                               struct sized_device_rule *rules)
+static struct sized_device_rule *resolve_rules(const struct table *table, enum collective collective, struct shape shape, struct sized_device_rule *rule)
 {
-    const size_t count = entry ? entry->rule_count : 1;
-    for (size_t index = 0; index < count; index++) {
+    for (size_t bytes = 0;; bytes = rule++->up_to_bytes + 1) {
+        const struct table_answer answer = table_choose(table, MEMORY_DEVICE, collective, shape, bytes);
         struct error reported_on_loading;
-        rules[index] =
-            (struct sized_device_rule){index + 1 < count ? entry->rules[index].up_to_bytes : SIZE_MAX,
-                                       {.path = DEVICE_STAGED},
-                                       entry != NULL};
-        if (entry && collective != COLLECTIVE_BARRIER)
-            device_rule_resolve(collective, &entry->rules[index].choice, &rules[index].rule,
-                                &reported_on_loading);
+        *rule = (struct sized_device_rule){answer.up_to_bytes, {.path = DEVICE_STAGED}, answer.rule != NULL};
+        if (answer.rule && collective != COLLECTIVE_BARRIER)
+            device_rule_resolve(collective, &answer.rule->choice, &rule->rule, &reported_on_loading);
+        if (answer.up_to_bytes == SIZE_MAX)
+            return rule + 1;
     }
-    return rules + count;
 }
 
 bool device_prepare(struct communicator *state, const struct table *table)
 {
-    const struct table_entry *entries[COLLECTIVE_COUNT];
     size_t count = 0;
     bool any = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        entries[collective] = table_lookup_shape(table, MEMORY_DEVICE, collective, state->team->shape);
-        count += entries[collective] ? entries[collective]->rule_count : 1;
-        any |= entries[collective] != NULL;
+        const struct table_entry *entry = table_lookup_shape(table, MEMORY_DEVICE, collective, state->team->shape);
+        count += entry ? entry->rule_count : 1;
+        any |= entry != NULL;
     }
     const bool mpi_is_unaware = state->device && state->device->mpi_is_unaware;
     device_release(state);
@@ -107,7 +102,7 @@ bool device_prepare(struct communicator *state, const struct table *table)
     struct sized_device_rule *next = device->storage;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         device->of[collective].rules = next;
-        next = resolve_entry(collective, entries[collective], next);
+        next = resolve_rules(table, collective, state->team->shape, next);
     }
     device->mpi_is_unaware = mpi_is_unaware;
     state->device = device;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mpi/api.h"
-#include "runtime/fallback.h"
+#include "algos/fallback.h"
 #include "table/table.h"
 
 struct fabric;

@@ -1,105 +1,64 @@
 #include "runtime/rules.h"
 
-#include "algos/registry.h"
-
 #include <stdlib.h>
 
-enum { ACQUIRED_NEEDS = NEED_SHARED_MEMORY | NEED_SINGLE_COPY | NEED_TOPOLOGY };
+enum { ANY_ALGORITHM = 1 << 30 }; /* beside the needs: some rule is not native */
 
-#define NATIVE(reason) {.up_to_bytes = SIZE_MAX, .native = true, .fallback = reason},
 static const struct rule native_rules[FALLBACK_COUNT] = {
-    NATIVE(0) NATIVE(1) NATIVE(2) NATIVE(3) NATIVE(4) NATIVE(5) NATIVE(6) NATIVE(7) NATIVE(8) NATIVE(9)
-        NATIVE(10) NATIVE(11) NATIVE(12) NATIVE(13) NATIVE(14)};
-_Static_assert(FALLBACK_COUNT == 15, "every reason has a rule");
+#define X(name, text) {.up_to_bytes = SIZE_MAX, .native = true, .fallback = FALLBACK_##name},
+    FALLBACKS(X)
+#undef X
+};
 
-static struct rule rule_for(const struct method *method, unsigned meets)
+/* Counts one collective's rules, writes them unless `rules` is NULL, and adds their needs to `needs`. */
+static size_t list_rules(const struct situation *situation, enum collective collective, struct rule *rules, unsigned *needs)
 {
-    const unsigned unmet = method->algorithm->needs & ~meets;
-    if (algorithm_is_native(method->algorithm))
-        return native_rules[FALLBACK_NONE];
-    if (!unmet)
-        return (struct rule){.up_to_bytes = SIZE_MAX, .method = *method};
-    return native_rules[unmet & ~ACQUIRED_NEEDS      ? FALLBACK_PLACEMENT
-                        : unmet & NEED_SHARED_MEMORY ? FALLBACK_NO_SHARED_MEMORY
-                        : unmet & NEED_SINGLE_COPY   ? FALLBACK_NO_SINGLE_COPY
-                                                     : FALLBACK_NO_TOPOLOGY];
-}
-
-static size_t rule_count(const struct table_entry *entry)
-{
-    return entry ? entry->rule_count : 1;
-}
-
-static struct rule rule_from_table(const struct rule_source *source, const struct table_entry *entry,
-                                   size_t index, enum collective collective, unsigned meets)
-{
-    if (!entry)
-        return native_rules[source->without_rule];
-    struct method method;
-    struct error error;
-    struct rule rule = method_resolve(collective, &entry->rules[index].choice, &method, &error)
-                           ? rule_for(&method, meets)
-                           : native_rules[FALLBACK_UNKNOWN_ALGORITHM];
-    if (index + 1 < entry->rule_count)
-        rule.up_to_bytes = entry->rules[index].up_to_bytes;
-    return rule;
-}
-
-/* A forced algorithm that applies makes the first rule cover every size. */
-static struct rule make_rule(const struct rule_source *source, const struct table_entry *entry, size_t index,
-                             enum collective collective, unsigned meets)
-{
-    struct rule rule = rule_from_table(source, entry, index, collective, meets);
-    if (source->forced && source->forced[collective].algorithm) {
-        const struct rule forced = rule_for(&source->forced[collective], meets);
-        if (forced.fallback == FALLBACK_NONE)
-            return forced;
-        rule.fallback = forced.fallback;
+    for (size_t count = 0, bytes = 0;; bytes++) {
+        const struct decision decision = choose(situation, collective, bytes);
+        const bool native = algorithm_is_native(decision.method.algorithm);
+        bytes = decision.answer.up_to_bytes;
+        if (rules)
+            rules[count] = (struct rule){bytes, native, decision.fallback, decision.method};
+        count++;
+        *needs |= decision.method.algorithm->needs | (native ? 0 : ANY_ALGORITHM);
+        if (bytes == SIZE_MAX)
+            return count;
     }
-    return rule;
 }
 
-bool rules_find_needs(const struct rule_source *source, const struct team *team, unsigned *needs)
+bool rules_find_needs(const struct situation *situation, unsigned *needs)
 {
-    bool any = false;
-    *needs = 0;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entry *entry =
-            table_lookup_shape(source->table, MEMORY_HOST, collective, team->shape);
-        for (size_t index = 0; index < rule_count(entry); index++) {
-            const struct rule rule =
-                make_rule(source, entry, index, collective, team->meets | ACQUIRED_NEEDS);
-            any |= !rule.native;
-            *needs |= rule.native ? 0 : rule.method.algorithm->needs;
-        }
-    }
-    return any;
+    struct situation ideal = *situation;
+    ideal.meets |= NEEDS_FOUND_AT_RUN_TIME;
+    unsigned all = 0;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        list_rules(&ideal, collective, NULL, &all);
+    *needs = all & ~ANY_ALGORITHM;
+    return all & ANY_ALGORITHM;
 }
 
-bool rules_build(struct rules *rules, const struct rule_source *source, const struct team *team)
+bool rules_build(struct rules *rules, const struct situation *situation)
 {
-    const struct table_entry *entries[COLLECTIVE_COUNT];
     size_t count = 0;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        entries[collective] = table_lookup_shape(source->table, MEMORY_HOST, collective, team->shape);
-        count += rule_count(entries[collective]);
-    }
-    struct rule *rule = malloc(count * sizeof *rule);
-    if (!rule)
+    unsigned needs = 0;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        count += list_rules(situation, collective, NULL, &needs);
+    struct rule *next = malloc(count * sizeof *next);
+    if (!next)
         return false;
     free(rules->storage);
-    rules->storage = rule;
+    rules->storage = next;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        rules->of[collective] = rule;
-        for (size_t index = 0; index < rule_count(entries[collective]); index++)
-            *rule++ = make_rule(source, entries[collective], index, collective, team->meets);
+        rules->of[collective] = next;
+        next += list_rules(situation, collective, next, &needs);
     }
     return true;
 }
 
-void rules_replace(struct rules *rules, const struct method *method, const struct team *team)
+void rules_replace(struct rules *rules, const struct method *method)
 {
-    rules->storage[rules->of[method->algorithm->collective] - rules->storage] = rule_for(method, team->meets);
+    rules->storage[rules->of[method->algorithm->collective] - rules->storage] =
+        (struct rule){SIZE_MAX, algorithm_is_native(method->algorithm), FALLBACK_NONE, *method};
 }
 
 const struct rule *rules_native(enum fallback fallback)

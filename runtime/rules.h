@@ -1,15 +1,14 @@
-/* A policy's rules, pruned once to what applies to one communicator. */
+/* The chooser's decisions for one communicator, worked out in advance for every collective and size. */
 #pragma once
 
-#include "engine/team.h"
-#include "runtime/fallback.h"
+#include "algos/choose.h"
 
-/* One of a list in ascending order of size, whose last has no upper limit. */
+/* One of a list in ascending order of size, whose last rule has no upper limit. */
 struct rule {
     size_t up_to_bytes;
     bool native;
     enum fallback fallback;
-    struct method method; /* has no algorithm when native */
+    struct method method; /* not to be used when native */
 };
 
 struct rules {
@@ -17,26 +16,19 @@ struct rules {
     struct rule *storage;
 };
 
-/* Where rules come from. `forced` has an entry for each collective, or is NULL. */
-struct rule_source {
-    const struct table *table;
-    const struct method *forced;
-    enum fallback without_rule;
-};
+/* Collects what the algorithms would need if the machine offered everything. Returns false if every call would go native even then. */
+bool rules_find_needs(const struct situation *situation, unsigned *needs);
 
-/* What to ask team_equip for. False if no algorithm of Tutti's applies to the placement at all. */
-bool rules_find_needs(const struct rule_source *source, const struct team *team, unsigned *needs);
+/* Replaces `rules`, which may be zeroed. Returns false, and leaves them as they were, when out of memory. */
+bool rules_build(struct rules *rules, const struct situation *situation);
 
-/* Replaces `rules`, which may be zeroed. False, leaving them, when out of memory. */
-bool rules_build(struct rules *rules, const struct rule_source *source, const struct team *team);
+/* Makes built rules serve every size of one collective with `method`, whose needs must be met. */
+void rules_replace(struct rules *rules, const struct method *method);
 
-/* Makes built rules serve every size of one collective with `method`. */
-void rules_replace(struct rules *rules, const struct method *method, const struct team *team);
-
-/* Frees the storage; everything then goes native for this reason. */
+/* Frees the rules. Every call then goes native, for this reason. */
 void rules_reset(struct rules *rules, enum fallback fallback);
 
-/* A list that goes native at every size, for this reason. */
+/* Returns a list that goes native at every size, for this reason. */
 const struct rule *rules_native(enum fallback fallback);
 
 static inline const struct rule *rules_find(const struct rule *rule, size_t bytes)

@@ -129,16 +129,20 @@ static void settle_without_team(struct communicator *state)
 static void acquire(struct communicator *state)
 {
     const struct policy *policy = state->policy;
-    const struct rule_source source = {&policy->table, environment.forced, policy->without_rule};
     const size_t cap_bytes =
         policy->table.memory_bytes ? policy->table.memory_bytes : TABLE_DEFAULT_MEMORY_BYTES;
     struct error error;
     struct team *team = team_create(state->handle, cap_bytes, &error);
-    unsigned needs = 0;
-    const bool useful = team && rules_find_needs(&source, team, &needs);
-    if (!team || !setup_equip(state, team, needs, policy->fabric) ||
-        !team_agree(team,
-                    rules_build(&state->rules, &source, team) && device_prepare(state, &policy->table))) {
+    if (!team) {
+        settle_on_native(state, FALLBACK_NO_RESOURCES);
+        return;
+    }
+    struct situation situation = {&policy->table, environment.forced, policy->without_rule, team->shape, team->meets};
+    unsigned needs;
+    const bool useful = rules_find_needs(&situation, &needs);
+    const bool equipped = setup_equip(state, team, needs, policy->fabric);
+    situation.meets = team->meets;
+    if (!equipped || !team_agree(team, rules_build(&state->rules, &situation) && device_prepare(state, &policy->table))) {
         settle_on_native(state, FALLBACK_NO_RESOURCES);
         return;
     }

@@ -11,20 +11,9 @@
 enum { ALGORITHM_CAPACITY = 512, PROFILE_CAPACITY = 4096 };
 
 static const char *const fallback_texts[FALLBACK_COUNT] = {
-    [FALLBACK_WARMING_UP] = "a communicator's first calls go native",
-    [FALLBACK_NO_TABLE] = "no table is loaded",
-    [FALLBACK_SETTINGS_DIFFER] = "the ranks' settings differ",
-    [FALLBACK_ONE_RANK] = "the communicator has one rank",
-    [FALLBACK_INTERCOMMUNICATOR] = "intercommunicators, and those that join two jobs, go native",
-    [FALLBACK_NO_RULE] = "the table has no rule within 2x of this shape",
-    [FALLBACK_UNKNOWN_ALGORITHM] = "the table's rule is not valid",
-    [FALLBACK_PLACEMENT] = "the algorithm does not apply to this placement or rank count",
-    [FALLBACK_NO_RESOURCES] = "a rank had no memory or communicator to spare",
-    [FALLBACK_NO_SHARED_MEMORY] = "shared memory was unavailable or over the memory cap",
-    [FALLBACK_NO_SINGLE_COPY] = "single-copy access is denied",
-    [FALLBACK_NO_TOPOLOGY] = "the topology does not cover these hosts",
-    [FALLBACK_OPERATION] = "this operation and datatype are left to the MPI",
-    [FALLBACK_INVALID] = "the arguments are invalid",
+#define X(name, text) text,
+    FALLBACKS(X)
+#undef X
 };
 
 static _Atomic uint64_t calls[ALGORITHM_CAPACITY], fallbacks[COLLECTIVE_COUNT][FALLBACK_COUNT];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algos/algorithm.h"
-#include "runtime/fallback.h"
+#include "algos/fallback.h"
 
 void statistics_count(const struct algorithm *algorithm, enum fallback fallback);
 

@@ -34,14 +34,14 @@ void steer_to_method(MPI_Comm communicator, const struct method *method)
 {
     struct communicator *state;
     if (communicator_find(communicator, &state) == MPI_SUCCESS)
-        rules_replace(&state->rules, method, state->team);
+        rules_replace(&state->rules, method);
 }
 
 bool steer_to_table(MPI_Comm communicator, const struct table *table)
 {
     struct communicator *state;
     if (communicator_find(communicator, &state) != MPI_SUCCESS ||
-        !rules_build(&state->rules, &(struct rule_source){table, NULL, FALLBACK_NO_RULE}, state->team) ||
+        !rules_build(&state->rules, &(struct situation){table, NULL, FALLBACK_NO_RULE, state->team->shape, state->team->meets}) ||
         !device_prepare(state, table))
         return false;
     state->plain = !state->device;

@@ -96,10 +96,14 @@ const struct table_entry *table_lookup_shape(const struct table *table, enum mem
     return nearest;
 }
 
-const struct table_rule *table_lookup_size(const struct table_entry *entry, size_t bytes)
+struct table_answer table_choose(const struct table *table, enum memory_kind kind, enum collective collective,
+                                 struct shape shape, size_t bytes)
 {
-    size_t index = 0;
-    while (index + 1 < entry->rule_count && bytes > entry->rules[index].up_to_bytes)
-        index++;
-    return &entry->rules[index];
+    const struct table_entry *entry = table_lookup_shape(table, kind, collective, shape);
+    if (!entry)
+        return (struct table_answer){.up_to_bytes = SIZE_MAX};
+    const struct table_rule *rule = entry->rules, *last = &entry->rules[entry->rule_count - 1];
+    while (rule < last && bytes > rule->up_to_bytes)
+        rule++;
+    return (struct table_answer){entry, rule, rule == last ? SIZE_MAX : rule->up_to_bytes};
 }

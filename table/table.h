@@ -68,8 +68,16 @@ bool table_add(struct table *table, enum memory_kind kind, enum collective colle
                const struct table_entry *entry);
 void table_free(struct table *table);
 
-/* The entry that covers `shape`, else the nearest one. NULL, which means native, if its nodes or ppn are more
- * than 2x outside the span of all entries. Integer arithmetic only, so every rank finds the same. */
+/* Returns the entry that covers `shape`, or else the nearest one. Returns NULL, which means native, if the nodes or the ppn are more than 2x outside the span of all entries. It uses integer arithmetic only, so every rank finds the same entry. */
 const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
                                              enum collective collective, struct shape shape);
-const struct table_rule *table_lookup_size(const struct table_entry *entry, size_t bytes);
+
+/* What a table says about one call. */
+struct table_answer {
+    const struct table_entry *entry; /* NULL, like `rule`, if the table does not cover the shape */
+    const struct table_rule *rule;
+    size_t up_to_bytes; /* the largest size with the same answer; SIZE_MAX if there is no limit */
+};
+
+struct table_answer table_choose(const struct table *table, enum memory_kind kind, enum collective collective,
+                                 struct shape shape, size_t bytes);

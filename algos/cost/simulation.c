@@ -227,8 +227,8 @@ static bool advance(struct actor *actor)
 
 static bool plan_peer_schedules(struct world *world)
 {
-    const enum plan_kind kind = topology_plan_kind(world->simulation->method->algorithm);
-    if (kind == PLAN_KIND_COUNT)
+    const enum plan_kind kind = world->simulation->method->algorithm->plan;
+    if (kind == PLAN_SHIFT)
         return true;
     struct plan *plan = plan_create(kind, &world->simulation->topology->members);
     bool planned = plan != NULL;

@@ -45,13 +45,11 @@ static int close_message(struct message *message, MPI_Comm communicator, const c
 /* A broadcast between two ranks is one transfer, so its rules serve. */
 static struct pipeline tuned_pipeline(struct shape shape, size_t bytes)
 {
-    const struct table_entry *entry =
-        table_lookup_shape(&policy_local()->table, MEMORY_DEVICE, COLLECTIVE_BCAST, shape);
+    const struct table_rule *given = table_choose(&policy_local()->table, MEMORY_DEVICE, COLLECTIVE_BCAST, shape, bytes).rule;
     struct device_rule rule = {.pipeline = device_preset_pipeline};
     struct error reported_on_loading;
-    if (entry)
-        device_rule_resolve(COLLECTIVE_BCAST, &table_lookup_size(entry, bytes)->choice, &rule,
-                            &reported_on_loading);
+    if (given)
+        device_rule_resolve(COLLECTIVE_BCAST, &given->choice, &rule, &reported_on_loading);
     return rule.pipeline;
 }
 

@@ -88,7 +88,7 @@ static const struct table_entry *entry_of(const struct rig *rig, enum collective
 
 static const char *bcast_selection(const struct rig *rig, size_t bytes)
 {
-    return table_lookup_size(entry_of(rig, COLLECTIVE_BCAST), bytes)->choice.algorithm;
+    return table_choose(&rig->table, MEMORY_HOST, COLLECTIVE_BCAST, entry_of(rig, COLLECTIVE_BCAST)->least, bytes).rule->choice.algorithm;
 }
 
 static void assert_only_rule(const struct rig *rig, enum collective collective, const char *algorithm)

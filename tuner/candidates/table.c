@@ -1,6 +1,6 @@
 #include "tuner/candidates/table.h"
 
-#include "algos/registry.h"
+#include "algos/choose.h"
 #include "base/file.h"
 #include "job/ranks.h"
 #include "runtime/steer.h"
@@ -82,16 +82,8 @@ static enum fit steering_fit(void *state, enum collective collective, const stru
 {
     (void)memory;
     const struct steering *steering = state;
-    const struct table_entry *entry =
-        table_lookup_shape(steering->table, MEMORY_HOST, collective, steering->team->shape);
-    struct method method;
-    if (candidate->number == CANDIDATE_NATIVE || !entry)
-        return FIT_LIKELY;
-    return method_resolve(collective, &table_lookup_size(entry, bytes)->choice, &method,
-                          &(struct error){0}) &&
-                   !(method.algorithm->needs & ~steering->team->meets)
-               ? FIT_LIKELY
-               : FIT_NEVER;
+    const struct situation situation = {steering->table, .shape = steering->team->shape, .meets = steering->team->meets};
+    return candidate->number == SAMPLER_NATIVE || choose(&situation, collective, bytes).fallback == FALLBACK_NONE ? FIT_LIKELY : FIT_NEVER;
 }
 
 static MPI_Comm steering_prepare(void *state, enum collective collective, const struct candidate *candidate)

@@ -1,6 +1,7 @@
 #include "tuner/measure/workload.h"
 
 #include "job/ranks.h"
+#include "mpi/arguments.h"
 #include "runtime/dispatch.h"
 
 #include <limits.h>
@@ -138,43 +139,20 @@ void workload_write(struct workload *workload)
         workload->family->copy(workload->state, workload->input.passed, values, count * sizeof *values);
 }
 
-#define CALL(name, ...) (direct ? PMPI_##name(__VA_ARGS__) : dispatch_##name(__VA_ARGS__))
-
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
 {
-    const bool direct = workload->family->calls_mpi;
-    double *in = workload->input.passed, *out = workload->output.passed;
-    const int count = workload->count, *counts = workload->counts, *places = workload->displacements;
-    MPI_Datatype type = MPI_DOUBLE;
-    switch (workload->collective) {
-    case COLLECTIVE_BCAST:
-        return CALL(Bcast, workload->rank == root ? in : out, count, type, root, communicator);
-    case COLLECTIVE_REDUCE:
-        return CALL(Reduce, in, out, count, type, MPI_SUM, root, communicator);
-    case COLLECTIVE_ALLREDUCE:
-        return CALL(Allreduce, in, out, count, type, MPI_SUM, communicator);
-    case COLLECTIVE_ALLGATHER:
-        return CALL(Allgather, in, count, type, out, count, type, communicator);
-    case COLLECTIVE_ALLTOALL:
-        return CALL(Alltoall, in, count, type, out, count, type, communicator);
-    case COLLECTIVE_ALLTOALLV:
-        return CALL(Alltoallv, in, counts, places, type, out, counts, places, type, communicator);
-    case COLLECTIVE_REDUCE_SCATTER_BLOCK:
-        return CALL(Reduce_scatter_block, in, out, count, type, MPI_SUM, communicator);
-    case COLLECTIVE_GATHER:
-        return CALL(Gather, in, count, type, out, count, type, root, communicator);
-    case COLLECTIVE_SCATTER:
-        return CALL(Scatter, in, count, type, out, count, type, root, communicator);
-    case COLLECTIVE_ALLGATHERV:
-        return CALL(Allgatherv, in, count, type, out, counts, places, type, communicator);
-    case COLLECTIVE_GATHERV:
-        return CALL(Gatherv, in, count, type, out, counts, places, type, root, communicator);
-    case COLLECTIVE_SCATTERV:
-        return CALL(Scatterv, in, counts, places, type, out, count, type, root, communicator);
-    case COLLECTIVE_REDUCE_SCATTER:
-        return CALL(Reduce_scatter, in, out, counts, type, MPI_SUM, communicator);
+    const struct side each = {NULL, workload->count, MPI_DOUBLE, workload->counts, workload->displacements};
+    struct arguments call = {workload->collective, .send = each, .receive = each, .op = MPI_SUM, .root = root}, *a = &call;
+    call.send.address = workload->input.passed;
+    call.receive.address = call.collective == COLLECTIVE_BCAST && workload->rank == root ? workload->input.passed : workload->output.passed;
+    switch (call.collective) {
+#define X(upper, lower, Name, sizing, groups, ...) \
+    case COLLECTIVE_##upper: \
+        return (workload->family->calls_mpi ? PMPI_##Name : dispatch_##Name)(SIGNATURE(AS_ARGUMENT, groups) communicator);
+        COLLECTIVES(X)
+#undef X
     default:
-        return CALL(Barrier, communicator);
+        __builtin_unreachable();
     }
 }
 

@@ -1,0 +1,26 @@
+/* Chooses the algorithm for a call on host buffers. The runtime, `tutti explain` and `tutti verify` all ask here. */
+#pragma once
+
+#include "algos/algorithm.h"
+#include "algos/fallback.h"
+
+/* The needs that depend on the machine, and not only on where the ranks are. */
+enum { NEEDS_FOUND_AT_RUN_TIME = NEED_SHARED_MEMORY | NEED_SINGLE_COPY | NEED_TOPOLOGY };
+
+/* Everything besides the call that a choice depends on. All ranks of a communicator have the same. */
+struct situation {
+    const struct table *table;
+    const struct method *forced; /* TUTTI_FORCE: one per collective, with no algorithm where none is forced; or NULL */
+    enum fallback without_rule;  /* the reason to give if the table does not cover the call */
+    struct shape shape;
+    unsigned meets; /* the needs that the communicator meets */
+};
+
+struct decision {
+    struct method method;       /* what runs */
+    enum fallback fallback;     /* why that is not what was asked for */
+    unsigned unmet;             /* what the rule's algorithm needs and does not get */
+    struct table_answer answer; /* its `up_to_bytes` is the largest size with the same decision */
+};
+
+struct decision choose(const struct situation *situation, enum collective collective, size_t bytes);

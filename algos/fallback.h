@@ -1,0 +1,27 @@
+/* Why a call did not run the algorithm that the table or TUTTI_FORCE names, with the text that TUTTI_STATS prints. */
+#pragma once
+
+// clang-format off
+#define FALLBACKS(X) \
+    X(NONE, "") \
+    X(WARMING_UP, "a communicator's first calls go native") \
+    X(NO_TABLE, "no table is loaded") \
+    X(SETTINGS_DIFFER, "the ranks' settings differ") \
+    X(ONE_RANK, "the communicator has one rank") \
+    X(INTERCOMMUNICATOR, "intercommunicators, and those that join two jobs, go native") \
+    X(NO_RULE, "the table has no rule within 2x of this shape") \
+    X(UNKNOWN_ALGORITHM, "the table's rule is not valid") \
+    X(PLACEMENT, "the algorithm does not apply to this placement or rank count") \
+    X(NO_RESOURCES, "a rank had no memory or communicator to spare") \
+    X(NO_SHARED_MEMORY, "shared memory was unavailable or over the memory cap") \
+    X(NO_SINGLE_COPY, "single-copy access is denied") \
+    X(NO_TOPOLOGY, "the topology does not cover these hosts") \
+    X(OPERATION, "this operation and datatype are left to the MPI") \
+    X(INVALID, "the arguments are invalid")
+// clang-format on
+
+enum fallback {
+#define X(name, text) FALLBACK_##name,
+    FALLBACKS(X) FALLBACK_COUNT
+#undef X
+};
