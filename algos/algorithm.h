@@ -1,4 +1,4 @@
-/* The registry: every algorithm, with its parameters and restrictions as data. No MPI. */
+/* Describes an algorithm: its name, parameters and restrictions are data. */
 #pragma once
 
 #include "algos/call.h"
@@ -8,7 +8,7 @@
 
 struct problem;
 struct schedule;
-struct team;
+struct shm;
 
 /* What an algorithm needs of a communicator. All ranks provably see the same set. */
 enum need {
@@ -34,7 +34,8 @@ struct parameter_range {
     size_t trials[PARAMETER_TRIAL_CAPACITY]; /* what the tuner tries, ascending, ended by zero */
 };
 
-/* Has `generate` (message passing), or `run` (anything else), or neither (native). */
+/* An algorithm has `generate` if it passes messages, `run` if it uses shared memory alone, and neither if it
+ * is the MPI's own. */
 struct algorithm {
     enum collective collective;
     const char *name;
@@ -48,12 +49,9 @@ struct algorithm {
 
     void (*generate)(struct schedule *schedule, const struct problem *problem);
 
-    /* Returns an MPI error code. The team has at least two ranks, a sized call has a size above zero, and
-     * every parameter is filled in and within its range. */
-    int (*run)(struct team *team, const struct call *call, const struct parameters *parameters);
-
-    /* For `run`: the most scratch that a rank takes for a call of this size. NULL means none. */
-    size_t (*scratch_bytes)(struct shape shape, size_t bytes, const struct parameters *parameters);
+    /* The node has at least two ranks, a sized call has a size above zero, and every parameter is filled in
+     * and within its range. */
+    void (*run)(struct shm *shm, const struct call *call, const struct parameters *parameters);
 };
 
 /* An algorithm with all its parameters filled in: a choice that is ready to run. */

@@ -25,5 +25,5 @@ struct call {
     size_t bytes; /* one block; for the varying collectives, the BUFFER_ONE side's length on this rank */
     int root;     /* 0 where there is none */
     const struct block *input_blocks, *output_blocks; /* for BUFFER_VARYING sides, else NULL */
-    const struct reduction *reduction;                /* NULL unless the collective reduces */
+    const struct reduction *reduction;                /* Returns NULL unless the collective reduces */
 };

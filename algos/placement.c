@@ -60,7 +60,7 @@ static struct placement *from_sorted_slots(const struct slot *slots, int ranks)
     return placement;
 }
 
-/* Overwrites `seats`. */
+/* Overwrites `slots`. */
 static struct placement *with_leaders(struct placement *placement, struct slot *slots)
 {
     if (!placement || (placement->most_ppn == 1 && placement->in_rank_order))
@@ -74,7 +74,7 @@ static struct placement *with_leaders(struct placement *placement, struct slot *
     return NULL;
 }
 
-/* Frees `seats`. */
+/* Frees `slots`. */
 static struct placement *from_slots(struct slot *slots, int ranks)
 {
     qsort(slots, (size_t)ranks, sizeof *slots, compare_slots);
@@ -90,17 +90,6 @@ struct placement *placement_create(int ranks, const int *node_of, const int *swi
         return NULL;
     for (int rank = 0; rank < ranks; rank++)
         slots[rank] = (struct slot){switch_key ? switch_key[node_of[rank]] : 0, node_of[rank], rank};
-    return from_slots(slots, ranks);
-}
-
-struct placement *placement_create_regular(struct shape shape, int nodes_per_switch)
-{
-    const int ranks = shape.nodes * shape.ppn;
-    struct slot *slots = calloc((size_t)ranks, sizeof *slots);
-    if (!slots)
-        return NULL;
-    for (int rank = 0; rank < ranks; rank++)
-        slots[rank] = (struct slot){rank / shape.ppn / nodes_per_switch, rank / shape.ppn, rank};
     return from_slots(slots, ranks);
 }
 

@@ -1,4 +1,4 @@
-/* Where a communicator's ranks are, in the form that generators use. No MPI.
+/* Where a communicator's ranks are, in the form that generators use. Makes no MPI call.
  *
  * Ranks are lined up by leaf switch, then by node, then by rank, and a rank's place in that line is its
  * position. Nodes and switches are numbered along the line, so each holds a run of positions. */
@@ -24,10 +24,7 @@ struct placement {
  * Returns NULL when out of memory. */
 struct placement *placement_create(int ranks, const int *node_of, const int *switch_key);
 
-/* Full nodes, filled in rank order, with `nodes_per_switch` on each switch. */
-struct placement *placement_create_regular(struct shape shape, int nodes_per_switch);
-
-/* Accepts NULL. */
+/* Frees it; the argument may be NULL. */
 void placement_destroy(struct placement *placement);
 
 static inline int placement_node_size(const struct placement *placement, int node)

@@ -39,5 +39,5 @@ struct reduction {
     size_t element_bytes; /* 1, 2, 4 or 8 */
 };
 
-/* NULL for logical and bitwise operations on floating-point elements. */
+/* Returns NULL for logical and bitwise operations on floating-point elements. */
 const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element);

@@ -1,4 +1,5 @@
-/* A communicator's ranks on the cluster: their placement, and their nodes' hosts in the fabric. No MPI. */
+/* A communicator's ranks on the cluster: their placement, and their nodes' hosts in the fabric. Makes no MPI
+ * call. */
 #pragma once
 
 #include "algos/schedule.h"
@@ -16,7 +17,7 @@ struct topology {
 struct topology *topology_create(int ranks, const int *node_of, const struct fabric *fabric,
                                  const int *hosts);
 
-/* Accepts NULL. */
+/* Frees it; the argument may be NULL. */
 void topology_destroy(struct topology *topology);
 
 /* Both return one allocation, for free(), or NULL when out of memory. The first leaves the steps unset. Its

@@ -1,4 +1,4 @@
-/* What this process keeps between calls, over all communicators. Any thread; no lock. */
+/* What this process keeps between calls, over all communicators. Safe from any thread, and takes no lock. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,7 +14,7 @@ struct scratch {
     size_t bytes, kept_bytes; /* the second is what the budget knows of */
 };
 
-/* At least `bytes`, aligned to a cache line; the old contents are lost. NULL when out of memory. */
+/* At least `bytes`, aligned to a cache line; the old contents are lost. Returns NULL when out of memory. */
 char *scratch_reserve(struct scratch *scratch, size_t bytes);
 
 /* After a call: keeps the memory for the next if the budget allows, and frees it if not. */

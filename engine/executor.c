@@ -1,6 +1,6 @@
 #include "engine/executor.h"
 
-#include "engine/locality.h"
+#include "engine/budget.h"
 #include "mpi/long_type.h"
 
 #include <limits.h>
@@ -22,6 +22,7 @@ struct flight {
 struct executor {
     struct flight *flights; /* a circular queue */
     size_t capacity;        /* a power of two */
+    struct scratch scratch;
 };
 
 struct message {
@@ -34,7 +35,8 @@ struct message {
 
 struct run {
     struct schedule schedule;
-    struct team *team;
+    struct executor *executor;
+    struct locality *locality;
     generator *generate;
     const struct problem *problem;
     const struct reduction *reduction;
@@ -57,20 +59,27 @@ struct executor *executor_create(void)
         free(flights);
         return NULL;
     }
-    *executor = (struct executor){flights, INITIAL_FLIGHT_CAPACITY};
+    *executor = (struct executor){.flights = flights, .capacity = INITIAL_FLIGHT_CAPACITY};
     return executor;
 }
 
 void executor_destroy(struct executor *executor)
 {
-    if (executor)
-        free(executor->flights);
+    if (!executor)
+        return;
+    scratch_free(&executor->scratch);
+    free(executor->flights);
     free(executor);
+}
+
+void executor_settle(struct executor *executor, size_t memory_cap_bytes)
+{
+    scratch_settle(&executor->scratch, memory_cap_bytes);
 }
 
 static struct flight *flight_at(const struct run *run, size_t index)
 {
-    const struct executor *executor = run->team->executor;
+    const struct executor *executor = run->executor;
     return &executor->flights[index & (executor->capacity - 1)];
 }
 
@@ -81,13 +90,14 @@ static bool double_capacity(struct executor *executor)
     if (!flights)
         return false;
     memcpy(flights + executor->capacity, flights, executor->capacity * sizeof *flights);
-    *executor = (struct executor){flights, 2 * executor->capacity};
+    executor->flights = flights;
+    executor->capacity *= 2;
     return true;
 }
 
 static int start_message(struct run *run, const struct message *message)
 {
-    struct executor *executor = run->team->executor;
+    struct executor *executor = run->executor;
     if (run->started - run->finished == executor->capacity && !double_capacity(executor))
         return MPI_ERR_NO_MEM;
     const bool is_long = message->bytes > INT_MAX;
@@ -97,7 +107,7 @@ static int start_message(struct run *run, const struct message *message)
         return status;
 
     const int count = is_long ? 1 : (int)message->bytes;
-    MPI_Comm communicator = run->team->communicator;
+    MPI_Comm communicator = locality_group(run->locality)->communicator;
     struct flight *flight = flight_at(run, run->started++);
     flight->ticket = message->ticket;
     if (message->kind == STEP_SEND)
@@ -122,7 +132,7 @@ static int start_held(struct run *run)
 
 static int finish_held(struct run *run)
 {
-    MPI_Comm communicator = run->team->communicator;
+    MPI_Comm communicator = locality_group(run->locality)->communicator;
     const struct message *first = &run->held[0], *last = &run->held[run->held_count - 1];
     const struct message *send = first->kind == STEP_SEND ? first : last;
     const struct message *receive = first->kind == STEP_RECEIVE ? first : last;
@@ -181,7 +191,8 @@ static int take_node_phase(struct run *run, const struct step *step)
         .root = step->peer,
         .reduction = traits->reduces ? run->reduction : NULL,
     };
-    return locality_run_on_node(run->team, step->collective, &call);
+    locality_run_on_node(run->locality, step->collective, &call);
+    return MPI_SUCCESS;
 }
 
 /* For a rank that is alone on its node, every node phase is a copy. */
@@ -219,20 +230,23 @@ static void take(struct schedule *schedule, const struct step *step)
 static void need_scratch(struct schedule *schedule)
 {
     struct run *run = (struct run *)schedule;
-    run->areas[AREA_SCRATCH] = team_scratch(run->team, schedule_measure_scratch(run->generate, run->problem));
+    run->areas[AREA_SCRATCH] =
+        scratch_reserve(&run->executor->scratch, schedule_measure_scratch(run->generate, run->problem));
     if (!run->areas[AREA_SCRATCH] && run->status == MPI_SUCCESS)
         run->status = MPI_ERR_NO_MEM;
 }
 
-int executor_run(struct team *team, const struct method *method, const struct call *call)
+int executor_run(struct executor *executor, struct locality *locality, const struct method *method,
+                 const struct call *call)
 {
     struct problem problem =
-        problem_of_call(method, call, locality_topology(team->locality)->placement, team->rank);
+        problem_of_call(method, call, locality_topology(locality)->placement, locality_group(locality)->rank);
     if (method->algorithm->needs & NEED_TOPOLOGY)
-        problem.peer_schedule = locality_peer_schedule(team, method->algorithm, call->bytes);
+        problem.peer_schedule = locality_peer_schedule(locality, method->algorithm, call->bytes);
     struct run run = {
         .schedule = {.take = take, .need_scratch = need_scratch},
-        .team = team,
+        .executor = executor,
+        .locality = locality,
         .generate = method->algorithm->generate,
         .problem = &problem,
         .reduction = call->reduction,
@@ -240,33 +254,4 @@ int executor_run(struct team *team, const struct method *method, const struct ca
     };
     run.generate(&run.schedule, &problem);
     return run.status;
-}
-
-static size_t most_scratch_bytes(const struct method *method, const struct call *call,
-                                 const struct placement *placement)
-{
-    size_t most = 0;
-    /* These include the root, its first child, two leaders, and both kinds of rank in a fold. */
-    const int sampled = placement->most_ppn + 2;
-    for (int rank = 0; rank < placement->ranks && rank < sampled; rank++) {
-        const struct problem problem = problem_of_call(method, call, placement, rank);
-        most = most_of(most, schedule_measure_scratch(method->algorithm->generate, &problem));
-    }
-    return most;
-}
-
-size_t executor_scratch_bytes(const struct method *method, struct shape shape, size_t bytes)
-{
-    struct placement *placement = placement_create_regular(shape, shape.nodes);
-    struct block *blocks = calloc((size_t)shape.nodes * (size_t)shape.ppn, sizeof *blocks);
-    size_t most = SIZE_MAX;
-    if (placement && blocks) {
-        for (int rank = 0; rank < placement->ranks; rank++)
-            blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
-        const struct call call = {.bytes = bytes, .input_blocks = blocks, .output_blocks = blocks};
-        most = most_scratch_bytes(method, &call, placement);
-    }
-    free(blocks);
-    placement_destroy(placement);
-    return most;
 }

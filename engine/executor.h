@@ -1,17 +1,18 @@
-/* Runs a generator's steps over MPI as they are emitted. Once warm it allocates nothing. */
+/* Runs a generator's steps over MPI as they are emitted. It allocates nothing once its buffers have grown to
+ * size. */
 #pragma once
 
-#include "engine/team.h"
+#include "engine/locality.h"
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 struct executor *executor_create(void);
 
-/* Accepts NULL. */
+/* Frees it; `executor` may be NULL. */
 void executor_destroy(struct executor *executor);
 
-/* Runs a method that has `generate`, on an equipped team. Returns an MPI error code. */
-int executor_run(struct team *team, const struct method *method, const struct call *call);
+/* Runs a method that has `generate`. Returns an MPI error code. */
+int executor_run(struct executor *executor, struct locality *locality, const struct method *method,
+                 const struct call *call);
 
-/* The most scratch that any rank takes for a call of this size, or with blocks of this size, when every node
- * is full. Not for the call path: it runs the generator for several ranks. */
-size_t executor_scratch_bytes(const struct method *method, struct shape shape, size_t bytes);
+/* After a call: keeps the scratch for the next one if the cap allows, and frees it if not. */
+void executor_settle(struct executor *executor, size_t memory_cap_bytes);

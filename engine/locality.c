@@ -17,11 +17,12 @@ enum {
 };
 
 struct locality {
+    struct group *group;
+    struct shm *shm;
     struct topology *topology;
     struct peer_schedule *peer_schedules[PLAN_KIND_COUNT];
     size_t unplanned_bytes; /* that two nodes have exchanged while waiting for the routed plan */
     bool planned;
-    struct team node; /* this node's ranks, as far as the shared-memory algorithms look */
     struct method short_phases[COLLECTIVE_COUNT], long_phases[COLLECTIVE_COUNT], sliced_reduce;
 };
 
@@ -57,23 +58,23 @@ static int find_own_host(const struct fabric *fabric)
 }
 
 /* Collective, but the result may be NULL on some ranks only. */
-static struct topology *find_topology(struct team *team, const struct fabric *fabric)
+static struct topology *find_topology(struct group *group, const struct fabric *fabric)
 {
-    if (!fabric || team->shape.nodes == 1)
-        return topology_create(team->ranks, team->node_of, NULL, NULL);
-    int *hosts = malloc((size_t)team->shape.nodes * sizeof *hosts);
+    if (!fabric || group->shape.nodes == 1)
+        return topology_create(group->ranks, group->node_of, NULL, NULL);
+    int *hosts = malloc((size_t)group->shape.nodes * sizeof *hosts);
     struct topology *topology = NULL;
-    if (team_agree(team, hosts != NULL) && hosts) {
-        for (int node = 0; node < team->shape.nodes; node++)
+    if (group_agree(group, hosts != NULL) && hosts) {
+        for (int node = 0; node < group->shape.nodes; node++)
             hosts[node] = FABRIC_NONE;
         int lowest_rank = 0;
-        while (team->node_of[lowest_rank] != team->node_of[team->rank])
+        while (group->node_of[lowest_rank] != group->node_of[group->rank])
             lowest_rank++;
-        if (lowest_rank == team->rank)
-            hosts[team->node_of[team->rank]] = find_own_host(fabric);
-        if (mpi.Allreduce(MPI_IN_PLACE, hosts, team->shape.nodes, mpi.INT, mpi.MAX, team->communicator) ==
+        if (lowest_rank == group->rank)
+            hosts[group->node_of[group->rank]] = find_own_host(fabric);
+        if (mpi.Allreduce(MPI_IN_PLACE, hosts, group->shape.nodes, mpi.INT, mpi.MAX, group->communicator) ==
             MPI_SUCCESS)
-            topology = topology_create(team->ranks, team->node_of, fabric, hosts);
+            topology = topology_create(group->ranks, group->node_of, fabric, hosts);
     }
     free(hosts);
     return topology;
@@ -107,32 +108,29 @@ static bool prepare_node_phases(struct locality *locality)
            method_resolve(COLLECTIVE_BARRIER, &barrier, &locality->short_phases[COLLECTIVE_BARRIER], &error);
 }
 
-static bool prepare(struct locality *locality, const struct team *team)
+static bool prepare(struct locality *locality, const struct group *group)
 {
     const struct placement *placement = locality->topology->placement;
-    const int node = placement->node_of[team->rank];
-    locality->node = (struct team){.rank = placement_local_index(placement, team->rank),
-                                   .ranks = placement_node_size(placement, node),
-                                   .shm = team->shm};
+    const int node = placement->node_of[group->rank];
     return (!locality->topology->has_topology || plan_shifts(locality, node)) &&
-           (!team->shm || placement->nodes == 1 || prepare_node_phases(locality));
+           (!locality->shm || placement->nodes == 1 || prepare_node_phases(locality));
 }
 
-struct locality *locality_create(struct team *team, const struct fabric *fabric)
+struct locality *locality_create(struct group *group, struct shm *shm, const struct fabric *fabric)
 {
-    struct topology *topology = find_topology(team, fabric);
+    struct topology *topology = find_topology(group, fabric);
     struct locality *locality = calloc(1, sizeof *locality);
     if (locality)
-        locality->topology = topology;
+        *locality = (struct locality){group, shm, .topology = topology};
     else
         topology_destroy(topology);
-    const bool prepared = locality && topology && prepare(locality, team);
-    if (!team_agree(team, prepared) || !prepared) {
+    const bool prepared = locality && topology && prepare(locality, group);
+    if (!group_agree(group, prepared) || !prepared) {
         locality_destroy(locality);
         return NULL;
     }
     if (topology->has_topology)
-        team->meets |= NEED_TOPOLOGY;
+        group->meets |= NEED_TOPOLOGY;
     return locality;
 }
 
@@ -146,73 +144,78 @@ void locality_destroy(struct locality *locality)
     free(locality);
 }
 
+const struct group *locality_group(const struct locality *locality)
+{
+    return locality->group;
+}
+
 const struct topology *locality_topology(const struct locality *locality)
 {
     return locality->topology;
 }
 
 /* Rank 0 passes the plan, and keeps its own row last. */
-static bool deal_peer_schedules(struct team *team, const struct plan *plan,
+static bool deal_peer_schedules(const struct locality *locality, const struct plan *plan,
                                 struct peer_schedule *peer_schedule)
 {
+    const struct group *group = locality->group;
     const int count = 2 * peer_schedule->step_count;
-    if (team->rank != 0)
-        return mpi.Recv(peer_schedule->destinations, count, mpi.INT, 0, PEER_SCHEDULE_TAG, team->communicator,
-                        MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    if (group->rank != 0)
+        return mpi.Recv(peer_schedule->destinations, count, mpi.INT, 0, PEER_SCHEDULE_TAG,
+                        group->communicator, MPI_STATUS_IGNORE) == MPI_SUCCESS;
     bool sent = true;
-    for (int rank = team->ranks - 1; rank >= 0; rank--) {
-        plan_row(plan, team->locality->topology->placement->node_of[rank], peer_schedule->destinations,
+    for (int rank = group->ranks - 1; rank >= 0; rank--) {
+        plan_row(plan, locality->topology->placement->node_of[rank], peer_schedule->destinations,
                  peer_schedule->sources);
         if (rank > 0)
             sent &= mpi.Send(peer_schedule->destinations, count, mpi.INT, rank, PEER_SCHEDULE_TAG,
-                             team->communicator) == MPI_SUCCESS;
+                             group->communicator) == MPI_SUCCESS;
     }
     return sent;
 }
 
 /* One rank plans for all, since planning takes quadratic memory. */
-void locality_plan_routes(struct team *team)
+void locality_plan_routes(struct locality *locality)
 {
-    struct locality *locality = team->locality;
+    struct group *group = locality->group;
     if (locality->planned || !locality->topology->has_topology)
         return;
     locality->planned = true;
-    struct plan *plan = team->rank == 0 ? plan_create(PLAN_ROUTED, &locality->topology->members) : NULL;
+    struct plan *plan = group->rank == 0 ? plan_create(PLAN_ROUTED, &locality->topology->members) : NULL;
     int step_count = plan ? plan_step_count(plan) : 0;
-    const bool told = mpi.Bcast(&step_count, 1, mpi.INT, 0, team->communicator) == MPI_SUCCESS;
+    const bool told = mpi.Bcast(&step_count, 1, mpi.INT, 0, group->communicator) == MPI_SUCCESS;
     struct peer_schedule *peer_schedule = told && step_count ? peer_schedule_allocate(step_count) : NULL;
-    if (team_agree(team, peer_schedule != NULL) && peer_schedule &&
-        team_agree(team, deal_peer_schedules(team, plan, peer_schedule)))
+    if (group_agree(group, peer_schedule != NULL) && peer_schedule &&
+        group_agree(group, deal_peer_schedules(locality, plan, peer_schedule)))
         locality->peer_schedules[PLAN_ROUTED] = peer_schedule;
     else
         free(peer_schedule);
     plan_free(plan);
 }
 
-const struct peer_schedule *locality_peer_schedule(struct team *team, const struct algorithm *algorithm,
-                                                   size_t bytes)
+const struct peer_schedule *locality_peer_schedule(struct locality *locality,
+                                                   const struct algorithm *algorithm, size_t bytes)
 {
-    struct locality *locality = team->locality;
+    struct group *group = locality->group;
     const enum plan_kind kind = algorithm->plan;
     if (kind == PLAN_SHIFT)
         return NULL;
     if (kind == PLAN_ROUTED && !locality->planned) {
         const size_t block_bytes =
             collective_traits[algorithm->collective].sized ? bytes : UNSIZED_BLOCK_BYTES;
-        locality->unplanned_bytes += block_bytes * (size_t)team->shape.ppn * (size_t)team->shape.ppn;
-        if (locality->unplanned_bytes >= (size_t)team->shape.nodes * REPAYING_BYTES_PER_NODE)
-            locality_plan_routes(team);
+        locality->unplanned_bytes += block_bytes * (size_t)group->shape.ppn * (size_t)group->shape.ppn;
+        if (locality->unplanned_bytes >= (size_t)group->shape.nodes * REPAYING_BYTES_PER_NODE)
+            locality_plan_routes(locality);
     }
     return locality->peer_schedules[locality->peer_schedules[kind] ? kind : PLAN_PADDED];
 }
 
-int locality_run_on_node(struct team *team, enum collective collective, const struct call *call)
+void locality_run_on_node(struct locality *locality, enum collective collective, const struct call *call)
 {
-    struct locality *locality = team->locality;
     const struct method *method = &locality->long_phases[collective];
     if (call->bytes <= INLINE_LIMIT_BYTES)
         method = &locality->short_phases[collective];
-    else if (collective == COLLECTIVE_REDUCE && call->bytes >= SLICED_FROM_BYTES && locality->node.ranks > 2)
+    else if (collective == COLLECTIVE_REDUCE && call->bytes >= SLICED_FROM_BYTES && locality->shm->ranks > 2)
         method = &locality->sliced_reduce;
-    return method->algorithm->run(&locality->node, call, &method->parameters);
+    method->algorithm->run(locality->shm, call, &method->parameters);
 }

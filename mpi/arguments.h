@@ -115,7 +115,8 @@ ALWAYS_INLINE bool side_is_plausible(const struct side *side, enum buffer_form f
     return true;
 }
 
-/* False only for a call on an intracommunicator that MPI defines as erroneous. Asks the MPI nothing. */
+/* Returns false only for a call on an intracommunicator that MPI defines as erroneous. Asks the MPI nothing.
+ */
 ALWAYS_INLINE bool arguments_are_plausible(const struct arguments *a, int rank, int ranks)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];

@@ -59,7 +59,8 @@ static inline const struct datatype *datatype_find_predefined(MPI_Datatype handl
 const struct datatype *datatype_learn(struct datatype_cache *cache, MPI_Datatype handle,
                                       MPI_Comm errors_returned);
 
-/* NULL for an invalid or uncommitted type. The result lasts until the next look-up in the same cache. */
+/* Returns NULL for an invalid or uncommitted type. The result lasts until the next look-up in the same cache.
+ */
 static inline const struct datatype *datatype_find(struct datatype_cache *cache, MPI_Datatype handle,
                                                    const MPI_Comm *errors_returned)
 {
@@ -73,7 +74,7 @@ static inline const struct datatype *datatype_find(struct datatype_cache *cache,
     return datatype_learn(cache, handle, *errors_returned);
 }
 
-/* NULL unless both are built in, MPI defines the pair, and Tutti has a kernel for it. */
+/* Returns NULL unless both are built in, MPI defines the pair, and Tutti has a kernel for it. */
 static inline const struct reduction *datatype_reduction(const struct datatype *type, MPI_Op op)
 {
     for (const struct datatype_operation *known =

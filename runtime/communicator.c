@@ -1,5 +1,4 @@
 #include "runtime/communicator.h"
-#include "runtime/device.h"
 #include "runtime/environment.h"
 #include "runtime/lifecycle.h"
 
@@ -81,7 +80,8 @@ static void recycle(struct communicator *state)
 void communicator_release(struct communicator *state, enum fallback fallback)
 {
     rules_reset(&state->rules, fallback);
-    device_release(state);
+    free(state->device);
+    state->device = NULL;
     if (state->team) {
         team_destroy(state->team);
         scratch_free(&state->packed);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "engine/team.h"
 #include "mpi/datatype.h"
 #include "runtime/policy.h"
 #include "runtime/rules.h"
@@ -27,7 +28,7 @@ struct communicator {
     enum communicator_stage stage;
     unsigned native_calls_left, postponements;
     const struct policy *policy;
-    struct device_state *device; /* see device.h */
+    struct device_state *device; /* one allocation; see device.h */
     struct block *blocks;        /* two for each rank, with a team */
     struct scratch packed;
     struct datatype_cache datatypes;
@@ -51,7 +52,8 @@ static inline struct communicator *communicator_find_quickly(MPI_Comm handle)
 
 void communicator_start(void);
 
-/* Local. Finds or makes the state. Otherwise returns an MPI error that has already been to a handler. */
+/* Not collective. Finds or makes the state. Otherwise returns an MPI error that has already been to a
+ * handler. */
 int communicator_find(MPI_Comm handle, struct communicator **state);
 
 /* From now on only communicator_find finds it. */

@@ -70,7 +70,8 @@ void device_note_unaware_mpi(struct communicator *state)
 }
 
 /* Returns the end of what it wrote. */
-static struct sized_device_rule *resolve_rules(const struct table *table, enum collective collective, struct shape shape, struct sized_device_rule *rule)
+static struct sized_device_rule *resolve_rules(const struct table *table, enum collective collective,
+                                               struct shape shape, struct sized_device_rule *rule)
 {
     for (size_t bytes = 0;; bytes = rule++->up_to_bytes + 1) {
         const struct table_answer answer = table_choose(table, MEMORY_DEVICE, collective, shape, bytes);
@@ -88,12 +89,14 @@ bool device_prepare(struct communicator *state, const struct table *table)
     size_t count = 0;
     bool any = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entry *entry = table_lookup_shape(table, MEMORY_DEVICE, collective, state->team->shape);
+        const struct table_entry *entry =
+            table_lookup_shape(table, MEMORY_DEVICE, collective, state->team->group.shape);
         count += entry ? entry->rule_count : 1;
         any |= entry != NULL;
     }
     const bool mpi_is_unaware = state->device && state->device->mpi_is_unaware;
-    device_release(state);
+    free(state->device);
+    state->device = NULL;
     if (!any)
         return true;
     struct device_state *device = calloc(1, sizeof *device + count * sizeof device->storage[0]);
@@ -102,18 +105,12 @@ bool device_prepare(struct communicator *state, const struct table *table)
     struct sized_device_rule *next = device->storage;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         device->of[collective].rules = next;
-        next = resolve_rules(table, collective, state->team->shape, next);
+        next = resolve_rules(table, collective, state->team->group.shape, next);
     }
     device->mpi_is_unaware = mpi_is_unaware;
     state->device = device;
     find_voting_sizes(state);
     return true;
-}
-
-void device_release(struct communicator *state)
-{
-    free(state->device);
-    state->device = NULL;
 }
 
 int device_vote(struct communicator *state, int bits)
@@ -156,7 +153,7 @@ static bool is_copied_whole(const struct typed_buffer *buffer)
             gpu_is_one_piece(buffer->side.address, buffer->type.bytes));
 }
 
-/* False unless the call is valid and its types are dense. */
+/* Returns false unless the call is valid and its types are dense. */
 static bool describe(struct communicator *state, const struct arguments *a, enum device_path path,
                      struct call *call)
 {

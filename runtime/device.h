@@ -25,21 +25,18 @@ struct device_state {
     struct sized_device_rule storage[];
 };
 
-/* Local, for a communicator with a team and host rules. Sets state->device if the table has device rules for
- * its shape. False when out of memory. */
+/* Not collective. For a communicator with a team and host rules. Sets state->device if the table has device
+ * rules for its shape. Returns false when out of memory. */
 bool device_prepare(struct communicator *state, const struct table *table);
 
 /* Ends the votes on `native` rules. Every rank must do so between the same two calls. */
 void device_note_unaware_mpi(struct communicator *state);
 
-/* Local; for every communicator. */
-void device_release(struct communicator *state);
-
 /* Gets every call while gpu_may_be_loaded() or state->device is set: also on intercommunicators, during the
  * warm-up, without a team, and with invalid arguments. Hands host buffers on to serve_host. */
 int device_serve(struct communicator *state, const struct arguments *arguments);
 
-/* The call's size, which is 0 for a collective that has none. False if the arguments are invalid. */
+/* The call's size, which is 0 for a collective that has none. Returns false if the arguments are invalid. */
 ALWAYS_INLINE bool device_measure(struct communicator *state, const struct arguments *a, size_t *bytes)
 {
     *bytes = 0;

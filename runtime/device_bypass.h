@@ -13,7 +13,8 @@ ALWAYS_INLINE bool device_bypass_side(struct communicator *state, struct side si
 {
     const struct datatype *type = datatype_find_predefined(side.type);
     if (!type && state->team &&
-        (type = datatype_find(&state->datatypes, side.type, &state->team->communicator)) && !type->dense)
+        (type = datatype_find(&state->datatypes, side.type, &state->team->group.communicator)) &&
+        !type->dense)
         return false;
     if (!type || (form == BUFFER_VARYING && !side.counts))
         return false;

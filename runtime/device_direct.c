@@ -79,10 +79,10 @@ int device_run_direct(struct team *team, enum collective collective, const struc
     const struct method method = {registry_find(collective, device_direct_algorithm(collective)),
                                   {.value = {[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 1}}};
     const struct problem problem =
-        problem_of_call(&method, call, locality_topology(team->locality)->placement, team->rank);
+        problem_of_call(&method, call, locality_topology(team->locality)->placement, team->group.rank);
     struct direct_run run = {
         .schedule = {.take = take},
-        .communicator = team->communicator,
+        .communicator = team->group.communicator,
         .areas = {[AREA_INPUT] = (char *)call->input, [AREA_OUTPUT] = call->output},
         .send = {.tag = OFFER_TAG, .within_node = pipeline, .between_nodes = pipeline},
         .receive = {.tag = OFFER_TAG},

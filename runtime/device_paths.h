@@ -5,11 +5,13 @@
 #include "mpi/arguments.h"
 #include "runtime/communicator.h"
 
-/* Local, on any communicator. False for invalid arguments, which the MPI refuses before it touches a buffer.
+/* Not collective. On any communicator. Returns false for invalid arguments, which the MPI refuses before it
+ * touches a buffer.
  */
 bool device_holds_buffer(const struct communicator *state, const struct arguments *arguments);
 
-/* Local, for a call where device_holds_buffer. Returns an MPI error that has already been to a handler. */
+/* Not collective. For a call where device_holds_buffer. Returns an MPI error that has already been to a
+ * handler. */
 int device_run_staged(struct communicator *state, const struct arguments *arguments);
 
 /* Collective, for a valid call with dense types. Both return an MPI error code, with the cause in `error`

@@ -10,7 +10,7 @@ enum { RING_LIMIT_BYTES = 64 << 20, SMALLEST_SEGMENT_BYTES = 4096 };
 
 /* The staging slots for one buffer. A slot holds the same segment of each block. */
 struct ring {
-    char *buffer; /* NULL if this rank copies nothing */
+    char *buffer; /* Returns NULL if this rank copies nothing */
     size_t blocks;
     struct gpu_queue *queue;
     struct gpu_area *area;

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "runtime/device_bypass.h"
 #include "runtime/environment.h"
+#include "runtime/lifecycle.h"
 #include "runtime/serve.h"
 #include "runtime/setup.h"
 
@@ -33,7 +34,7 @@ static int serve_and_profile(struct communicator *state, const struct arguments 
     size_t bytes = 0;
     if (status == MPI_SUCCESS &&
         (!collective_traits[arguments->collective].sized || serve_measure(state, arguments, &bytes)))
-        statistics_profile(arguments->collective, state->team->shape, bytes, nanoseconds);
+        statistics_profile(arguments->collective, state->team->group.shape, bytes, nanoseconds);
     return status;
 }
 
@@ -89,3 +90,21 @@ ALWAYS_INLINE int dispatch(struct arguments arguments)
     IF_LARGE_COUNTS(IF_HAS_DATA(                                                                             \
         sizing, ENTRY_POINT(dispatch_##Name##_c, COLLECTIVE_##upper, groups, AS_LARGE_PARAMETER, true)))
 COLLECTIVES(X)
+
+static int release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
+{
+    if (!handle || *handle == mpi.COMM_NULL)
+        return native(handle);
+    communicator_hide(*handle);
+    return lifecycle_release(native, handle);
+}
+
+int dispatch_Comm_free(MPI_Comm *handle)
+{
+    return release(mpi.Comm_free, handle);
+}
+
+int dispatch_Comm_disconnect(MPI_Comm *handle)
+{
+    return release(mpi.Comm_disconnect, handle);
+}

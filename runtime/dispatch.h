@@ -13,3 +13,5 @@ void dispatch_start(void);
     IF_LARGE_COUNTS(IF_HAS_DATA(sizing, __typeof__(PMPI_##Name##_c) dispatch_##Name##_c;))
 COLLECTIVES(X)
 #undef X
+
+__typeof__(PMPI_Comm_free) dispatch_Comm_free, dispatch_Comm_disconnect;

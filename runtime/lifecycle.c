@@ -1,8 +1,8 @@
 #include "runtime/lifecycle.h"
 #include "mpi/symbol.h"
-#include "runtime/communicator.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum { PENDING_CAPACITY = 256 };
 
@@ -93,25 +93,12 @@ int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child
     return note_idup(native(parent, info, child, request), parent, child);
 }
 
-static int release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
+int lifecycle_release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
 {
-    if (!handle || *handle == mpi.COMM_NULL)
-        return native(handle);
     const struct dying dying = {*handle, innermost};
     lifecycle_note_child(dying.handle);
-    communicator_hide(dying.handle);
     innermost = &dying;
     const int status = native(handle);
     innermost = dying.outer;
     return status;
-}
-
-int dispatch_Comm_free(MPI_Comm *handle)
-{
-    return release(mpi.Comm_free, handle);
-}
-
-int dispatch_Comm_disconnect(MPI_Comm *handle)
-{
-    return release(mpi.Comm_disconnect, handle);
 }

@@ -21,7 +21,9 @@ void lifecycle_note_child(MPI_Comm child);
 /* All ranks of `parent` have synchronised on it, so they have started its earlier duplications. */
 void lifecycle_note_parent(MPI_Comm parent);
 
+/* Calls `native`, which frees a valid handle, and marks the handle as dying meanwhile. */
+int lifecycle_release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle);
+
 /* These have the signatures of MPI's calls of the same names. They take note of the call, and pass it on. */
-__typeof__(PMPI_Comm_free) dispatch_Comm_free, dispatch_Comm_disconnect;
 __typeof__(PMPI_Comm_idup) dispatch_Comm_idup;
 int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child, MPI_Request *request);

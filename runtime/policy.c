@@ -1,7 +1,7 @@
 #include "runtime/policy.h"
 #include "algos/registry.h"
 #include "base/file.h"
-#include "engine/team.h"
+#include "engine/group.h"
 #include "fabric/fabric.h"
 #include "gpu/rule.h"
 #include "runtime/environment.h"
@@ -179,13 +179,13 @@ static const struct policy *distribute(MPI_Comm communicator, int rank)
     if (head[0] == no_table.digest)
         return remember(&no_table);
     struct policy *received = allocate(head[1], head[2]);
-    bool succeeded = team_ranks_agree(communicator, received != NULL) && received;
+    bool succeeded = ranks_all_succeeded(communicator, received != NULL) && received;
     const bool is_new = !own || own->digest != head[0];
     if (succeeded) {
         mpi.Bcast(rank == 0 && own ? own->text : received->text, (int)text_bytes(received), mpi.BYTE, 0,
                   communicator);
         received->digest = head[0];
-        succeeded = team_ranks_agree(communicator, !is_new || parse_received(received));
+        succeeded = ranks_all_succeeded(communicator, !is_new || parse_received(received));
     }
     if (succeeded && is_new)
         return remember(received);
@@ -200,23 +200,38 @@ static void warn_once(atomic_flag *given, int rank, const char *message)
         error_print("%s", message);
 }
 
+/* Reduced with MPI_MAX, this gives the greatest of the ranks' values, and the complement of the least. */
+struct range_vote {
+    int64_t greatest, least_complemented;
+};
+
+static struct range_vote vote_for(uint64_t value)
+{
+    return (struct range_vote){(int64_t)value, ~(int64_t)value};
+}
+
+static bool is_unanimous(struct range_vote vote)
+{
+    const int64_t least = ~vote.least_complemented;
+    return least == vote.greatest;
+}
+
 const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere)
 {
     static atomic_flag complained = ATOMIC_FLAG_INIT, disagreed = ATOMIC_FLAG_INIT;
     const struct policy *own = environment.table_path ? known : &no_table;
-    const int64_t settings = (int64_t)environment.digest, table = own ? (int64_t)own->digest : 0;
-    /* The greatest value and the greatest complement are complements only if all values are equal. */
-    const int64_t vote[] = {settings, ~settings, table, ~table, !*everywhere};
-    int64_t all[sizeof vote / sizeof *vote] = {0};
-    mpi.Allreduce(vote, all, sizeof vote / sizeof *vote, mpi.INT64_T, mpi.MAX, communicator);
-    *everywhere = !all[4];
+    struct {
+        struct range_vote settings, table, everywhere;
+    } votes = {vote_for(environment.digest), vote_for(own ? own->digest : 0), vote_for(*everywhere)};
+    mpi.Allreduce(MPI_IN_PLACE, &votes, sizeof votes / sizeof(int64_t), mpi.INT64_T, mpi.MAX, communicator);
+    *everywhere &= is_unanimous(votes.everywhere);
     warn_once(&complained, rank, environment.complaint.message);
-    if (all[0] != ~all[1]) {
+    if (!is_unanimous(votes.settings)) {
         warn_once(
             &disagreed, rank,
             "the ranks differ in TUTTI_TABLE, TUTTI_FORCE, TUTTI_EXACT, TUTTI_PROFILE or Tutti's version, so "
             "the job runs on the MPI's own collectives. Give every rank the same.");
         return &disagreement;
     }
-    return own && all[2] == ~all[3] ? own : distribute(communicator, rank);
+    return own && is_unanimous(votes.table) ? own : distribute(communicator, rank);
 }

@@ -1,8 +1,8 @@
 /* What the ranks of a communicator have agreed to follow. */
 #pragma once
 
-#include "mpi/api.h"
 #include "algos/fallback.h"
+#include "mpi/api.h"
 #include "table/table.h"
 
 struct fabric;
@@ -22,5 +22,6 @@ struct policy {
  * gets the same policy, and the same answer in `everywhere`, which says whether all of them passed true. */
 const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere);
 
-/* Local: the table that this process knows, or else reads. For choices that one rank makes alone. */
+/* Not collective. Returns the table that this process knows, or else reads. For choices that one rank makes
+ * alone. */
 const struct policy *policy_local(void);

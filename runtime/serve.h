@@ -34,7 +34,8 @@ ALWAYS_INLINE const struct datatype *serve_measure(struct communicator *state, c
                          (a->collective == COLLECTIVE_GATHER && a->send.address != MPI_IN_PLACE) ||
                          (a->collective == COLLECTIVE_SCATTER && a->receive.address == MPI_IN_PLACE);
     const struct side side = by_send ? a->send : a->receive;
-    const struct datatype *type = datatype_find(&state->datatypes, side.type, &state->team->communicator);
+    const struct datatype *type =
+        datatype_find(&state->datatypes, side.type, &state->team->group.communicator);
     if (!type)
         return NULL;
     if (traits->input != BUFFER_VARYING && traits->output != BUFFER_VARYING) {
@@ -54,7 +55,8 @@ ALWAYS_INLINE const struct datatype *serve_measure(struct communicator *state, c
 ALWAYS_INLINE bool serve_describe(struct communicator *state, enum buffer_form form, struct side side,
                                   struct typed_buffer *buffer)
 {
-    const struct datatype *type = datatype_find(&state->datatypes, side.type, &state->team->communicator);
+    const struct datatype *type =
+        datatype_find(&state->datatypes, side.type, &state->team->group.communicator);
     if (type)
         *buffer = (struct typed_buffer){form, side, *type};
     return type != NULL;
@@ -67,7 +69,7 @@ ALWAYS_INLINE struct typed_buffer serve_own_block(const struct typed_buffer *who
     return (struct typed_buffer){BUFFER_ONE, side, whole->type};
 }
 
-/* Resolves MPI_IN_PLACE. False if a type is invalid. */
+/* Resolves MPI_IN_PLACE. Returns false if a type is invalid. */
 ALWAYS_INLINE bool serve_resolve_buffers(struct communicator *state, const struct arguments *a,
                                          struct typed_buffer *input, struct typed_buffer *output)
 {

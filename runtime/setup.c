@@ -111,8 +111,8 @@ static void vote_to_postpone(struct communicator *state)
 bool setup_equip(struct communicator *state, struct team *team, unsigned needs, const struct fabric *fabric)
 {
     state->team = team;
-    state->blocks = calloc(2 * (size_t)team->ranks, sizeof *state->blocks);
-    return team_agree(team, state->blocks != NULL) && team_equip(team, needs, fabric);
+    state->blocks = calloc(2 * (size_t)team->group.ranks, sizeof *state->blocks);
+    return group_agree(&team->group, state->blocks != NULL) && team_equip(team, needs, fabric);
 }
 
 /* Gives the resources back, but keeps each collective's reason for going native. */
@@ -137,12 +137,14 @@ static void acquire(struct communicator *state)
         settle_on_native(state, FALLBACK_NO_RESOURCES);
         return;
     }
-    struct situation situation = {&policy->table, environment.forced, policy->without_rule, team->shape, team->meets};
+    struct situation situation = {&policy->table, environment.forced, policy->without_rule, team->group.shape,
+                                  team->group.meets};
     unsigned needs;
     const bool useful = rules_find_needs(&situation, &needs);
     const bool equipped = setup_equip(state, team, needs, policy->fabric);
-    situation.meets = team->meets;
-    if (!equipped || !team_agree(team, rules_build(&state->rules, &situation) && device_prepare(state, &policy->table))) {
+    situation.meets = team->group.meets;
+    if (!equipped || !group_agree(&team->group, rules_build(&state->rules, &situation) &&
+                                                    device_prepare(state, &policy->table))) {
         settle_on_native(state, FALLBACK_NO_RESOURCES);
         return;
     }

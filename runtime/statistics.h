@@ -1,5 +1,5 @@
 /* What TUTTI_STATS prints and TUTTI_PROFILE records, at exit. A communicator's calls are counted by its rank
- * 0 alone, so that a job's lines add up to its calls. Any thread; no lock. */
+ * 0 alone, so that a job's lines add up to its calls. Safe from any thread, and takes no lock. */
 #pragma once
 
 #include "algos/algorithm.h"

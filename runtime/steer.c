@@ -20,7 +20,7 @@ struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const st
     if (!team)
         return NULL;
     if (!setup_equip(state, team, ~0U, fabric) ||
-        !team_agree(team, steer_to_table(communicator, &no_rules))) {
+        !group_agree(&team->group, steer_to_table(communicator, &no_rules))) {
         error_format(error, "a rank is out of memory");
         communicator_release(state, FALLBACK_NO_RESOURCES);
         return NULL;
@@ -41,7 +41,9 @@ bool steer_to_table(MPI_Comm communicator, const struct table *table)
 {
     struct communicator *state;
     if (communicator_find(communicator, &state) != MPI_SUCCESS ||
-        !rules_build(&state->rules, &(struct situation){table, NULL, FALLBACK_NO_RULE, state->team->shape, state->team->meets}) ||
+        !rules_build(&state->rules,
+                     &(struct situation){table, NULL, FALLBACK_NO_RULE, state->team->group.shape,
+                                         state->team->group.meets}) ||
         !device_prepare(state, table))
         return false;
     state->plain = !state->device;

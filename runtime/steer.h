@@ -10,8 +10,9 @@
 struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const struct fabric *fabric,
                         struct error *error);
 
-/* Local and cheap, but every rank must do the same. Serves every size of the method's collective with it. */
+/* Cheap and not collective, but every rank must do the same. Serves every size of the method's collective
+ * with it. */
 void steer_to_method(MPI_Comm communicator, const struct method *method);
 
-/* Likewise. Serves every collective as a job that loaded `table` would. False when out of memory. */
+/* Likewise. Serves every collective as a job that loaded `table` would. Returns false when out of memory. */
 bool steer_to_table(MPI_Comm communicator, const struct table *table);

@@ -16,16 +16,16 @@ struct packer {
 static int convert_long_element(const struct packer *packer, char *typed, char *packed, size_t bytes)
 {
     MPI_Datatype type = packer->buffer->type.handle, packed_type;
-    const int self = packer->team->rank;
+    const int self = packer->team->group.rank;
     int status = long_type_create(bytes, mpi.PACKED, &packed_type);
     if (status != MPI_SUCCESS)
         return status;
     if (packer->packing)
         status = mpi.Sendrecv(typed, 1, type, self, PACKING_TAG, packed, 1, packed_type, self, PACKING_TAG,
-                              packer->team->communicator, MPI_STATUS_IGNORE);
+                              packer->team->group.communicator, MPI_STATUS_IGNORE);
     else
         status = mpi.Sendrecv(packed, 1, packed_type, self, PACKING_TAG, typed, 1, type, self, PACKING_TAG,
-                              packer->team->communicator, MPI_STATUS_IGNORE);
+                              packer->team->group.communicator, MPI_STATUS_IGNORE);
     mpi.Type_free(&packed_type);
     return status;
 }
@@ -49,9 +49,10 @@ static int convert_piece(const struct packer *packer, char *typed, int count, ch
     if (status != MPI_SUCCESS)
         return status;
     if (packer->packing)
-        status = mpi.Pack(base, count, type, packed, (int)bytes, &position, packer->team->communicator);
+        status = mpi.Pack(base, count, type, packed, (int)bytes, &position, packer->team->group.communicator);
     else
-        status = mpi.Unpack(packed, (int)bytes, &position, base, count, type, packer->team->communicator);
+        status =
+            mpi.Unpack(packed, (int)bytes, &position, base, count, type, packer->team->group.communicator);
     if (!typed)
         mpi.Type_free(&type);
     return status;
@@ -79,9 +80,9 @@ static int convert_side(const struct packer *packer, char *packed, const struct 
 {
     const struct typed_buffer *buffer = packer->buffer;
     if (buffer->form != BUFFER_VARYING)
-        return convert(packer, buffer->side.address, fixed_count(buffer, packer->team->ranks), packed);
+        return convert(packer, buffer->side.address, fixed_count(buffer, packer->team->group.ranks), packed);
     int status = MPI_SUCCESS;
-    for (int rank = 0; rank < packer->team->ranks && status == MPI_SUCCESS; rank++)
+    for (int rank = 0; rank < packer->team->group.ranks && status == MPI_SUCCESS; rank++)
         status =
             convert(packer, typed_buffer_address(buffer, packer->large, rank),
                     (size_t)typed_buffer_count(buffer, packer->large, rank), packed + blocks[rank].offset);
@@ -112,9 +113,9 @@ int typed_buffer_run_packed(struct communicator *state, const struct method *met
                             bool unpack)
 {
     struct team *team = state->team;
-    struct block *input_blocks = state->blocks, *output_blocks = state->blocks + team->ranks;
-    const size_t input_bytes = plan_side(input, large, team->ranks, input_blocks);
-    const size_t output_bytes = plan_side(output, large, team->ranks, output_blocks);
+    struct block *input_blocks = state->blocks, *output_blocks = state->blocks + team->group.ranks;
+    const size_t input_bytes = plan_side(input, large, team->group.ranks, input_blocks);
+    const size_t output_bytes = plan_side(output, large, team->group.ranks, output_blocks);
     const size_t output_offset = method->algorithm->collective == COLLECTIVE_BCAST ? 0 : input_bytes + 1;
     char *packed = scratch_reserve(&state->packed, output_offset + output_bytes);
     if (!packed)

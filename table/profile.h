@@ -21,7 +21,7 @@ struct profile {
     size_t count;
 };
 
-/* The text of a file with these entries, for the caller to free. NULL when out of memory. */
+/* The text of a file with these entries, for the caller to free. Returns NULL when out of memory. */
 char *profile_format(const struct profile_entry *entries, size_t count);
 
 /* Appends in one write, under a lock where the file system has them. Does not depend on the locale. */

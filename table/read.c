@@ -22,7 +22,7 @@ struct reader {
 /* A key that a map may hold, and what was found under it. */
 struct field {
     const char *name;
-    const struct document_value *value; /* NULL when the key is absent */
+    const struct document_value *value; /* Returns NULL when the key is absent */
     int line;
 };
 

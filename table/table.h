@@ -47,7 +47,7 @@ enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_KIND_COUNT };
 /* A zeroed table is valid and empty. */
 struct table {
     struct table_cluster cluster;
-    size_t memory_bytes; /* the cap on what the runtime keeps a rank; 0 means the default */
+    size_t memory_bytes; /* the cap on what the runtime keeps per rank; 0 means the default */
     char *topology;      /* a fabric file, relative to the table's folder, or NULL */
     struct table_entries entries[MEMORY_KIND_COUNT][COLLECTIVE_COUNT]; /* `collectives:` and `device:` */
 };
@@ -63,12 +63,14 @@ bool table_load(const char *path, struct table *table, struct error *error);
 bool table_write(const struct table *table, FILE *stream, struct error *error);
 bool table_save(const struct table *table, const char *path, struct error *error);
 
-/* Appends an entry, with a copy of its rules. False when out of memory. */
+/* Appends an entry, with a copy of its rules. Returns false when out of memory. */
 bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
                const struct table_entry *entry);
 void table_free(struct table *table);
 
-/* Returns the entry that covers `shape`, or else the nearest one. Returns NULL, which means native, if the nodes or the ppn are more than 2x outside the span of all entries. It uses integer arithmetic only, so every rank finds the same entry. */
+/* Returns the entry that covers `shape`, or else the nearest one. Returns NULL, which means native, if the
+ * nodes or the ppn are more than 2x outside the span of all entries. It uses integer arithmetic only, so
+ * every rank finds the same entry. */
 const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
                                              enum collective collective, struct shape shape);
 

@@ -1,6 +1,6 @@
 /* Hierarchical allgather. A leader gathers its node's blocks in shared memory, trades them with the other
  * leaders by Bruck's algorithm, and broadcasts the result to its node.
- * Wins for short blocks with several ranks a node.
+ * Wins for short blocks with several ranks per node.
  * Costs a node gather, a node broadcast and log_k(N) network rounds, for N nodes. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"

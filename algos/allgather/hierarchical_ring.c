@@ -1,6 +1,6 @@
 /* Hierarchical ring allgather. The leaders gather their node's blocks and pass them round a ring of nodes,
  * and hand each chunk to their node while later ones are in flight.
- * Wins for long blocks with several ranks a node.
+ * Wins for long blocks with several ranks per node.
  * Costs N - 1 rounds for N nodes, and a copy of the result unless ranks are numbered in topology order. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/ring.h"

@@ -1,19 +1,44 @@
 /* Allgather and allgatherv in shared memory.
  *
  * inline, chunked, streamed, bypass: each rank posts its block once and reads all the others: P + 1 block
- * copies a rank. direct: each rank reads the others' blocks from their buffers: P copies, and a system call
+ * copies per rank. direct: each rank reads the others' blocks from their buffers: P copies, and a system call
  * for each.
  */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
-SHM_DEFINE_RUNS(shm_allgather)
-SHM_DEFINE_RUN(run_bypass, bypass_medium, shm_allgather)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_allgather(&inline_medium, shm, call, parameters);
+}
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        shm_allgather(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_allgather(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_allgather(&stream_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_bypass(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_allgather(&bypass_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    struct shm *shm = team->shm;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
         copy_unless_in_place(call->output + shm_block(call->output_blocks, call->bytes, shm->rank).offset,
@@ -24,9 +49,9 @@ static int run_direct(struct team *team, const struct call *call, const struct p
             cma_read(&cma, peer, 0, call->output + block.offset, block.bytes);
         }
         if (cma_end(&cma))
-            return MPI_SUCCESS;
+            return;
     }
-    return run_chunked(team, call, &shm_fallback_parameters);
+    run_chunked(shm, call, &shm_fallback_parameters);
 }
 
 const struct algorithm allgather_shm_inline = {COLLECTIVE_ALLGATHER, SHM_INLINE_ENTRY, .run = run_inline};

@@ -1,6 +1,6 @@
 /* Hierarchical allreduce. Each leader reduces one part of the node's vectors in shared memory, completes
  * it with the other nodes by recursive doubling, and hands it back.
- * Wins for short vectors with several ranks a node.
+ * Wins for short vectors with several ranks per node.
  * Costs a node reduce, a node broadcast and log2(N) network rounds, for N nodes. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"

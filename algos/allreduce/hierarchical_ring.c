@@ -1,7 +1,7 @@
 /* Hierarchical ring allreduce. The nodes form a ring for each leader. A node reduces a chunk in shared
  * memory just before the ring needs it, and shares it as it comes round again, while other chunks are in
  * flight.
- * Wins for long vectors with several ranks a node; several leaders help where one core cannot fill the
+ * Wins for long vectors with several ranks per node; several leaders help where one core cannot fill the
  * link.
  * Costs 2 (N - 1) rounds for N nodes, in which each node sends the vector twice in all. */
 #include "algos/patterns/node.h"

@@ -1,7 +1,7 @@
-/* Allreduce in shared memory. Operands are combined straight out of the peer's board.
+/* Allreduce in shared memory. Operands are combined straight out of the peer's segment.
  *
  * inline, chunked, streamed: every rank posts its vector and combines all P, in rank order. One hand-over, so
- * it wins for short vectors and few ranks. tree: a reduce and a bcast in stamped lines. Wins for short
+ * it wins for short vectors and few ranks. tree: a reduce and a bcast in cache lines. Wins for short
  * vectors on many ranks. sliced, direct: every rank combines 1/P of the vector and hands it to all. Wins for
  * long vectors. */
 #include "algos/shm/entry.h"
@@ -22,27 +22,47 @@ SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, cons
         const char *first = shm->rank == 0 ? input : medium->view(&round, 0, 0, bytes);
         const char *second = shm->rank == 1 ? input : medium->view(&round, 1, 0, bytes);
         call->reduction->combine(output, first, second, bytes);
-        /* In place the input is gone by now, so later ranks read their own from their board. */
+        /* In place the input is gone by now, so later ranks read their own from their segment. */
         for (int rank = 2; rank < shm->ranks; rank++)
             call->reduction->combine(output, output, medium->view(&round, rank, 0, bytes), bytes);
         round_close(&round);
     }
 }
 
-SHM_DEFINE_RUNS(combine_all)
-
-SHM_RUN int run_tree(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
-    shm_reduce(&inline_medium, team->shm, call, parameters);
-    shm_bcast(&inline_medium, team->shm, call, parameters);
-    return MPI_SUCCESS;
+    combine_all(&inline_medium, shm, call, parameters);
 }
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        combine_all(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    combine_all(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    combine_all(&stream_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_tree(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce(&inline_medium, shm, call, parameters);
+    shm_bcast(&inline_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    sliced_reduce_by_cma(team->shm, call, true);
-    return MPI_SUCCESS;
+    sliced_reduce_by_cma(shm, call, true);
 }
 
 #define ALLREDUCE COLLECTIVE_ALLREDUCE, .traits = TRAIT_IN_PLACE

@@ -1,8 +1,8 @@
 /* Node-aggregated alltoall. Leaders gather their node's blocks in shared memory, so that two nodes swap
  * one message for all their ranks, and scatter what arrives. Leader (a + b) modulo the leader count serves
  * the pair of nodes a and b, on both.
- * Wins for short blocks with several ranks a node.
- * Costs N - 1 network messages a node instead of ppn (P - ppn), six copies, and on a leader 3 ppn /
+ * Wins for short blocks with several ranks per node.
+ * Costs N - 1 network messages per node instead of ppn (P - ppn), six copies, and on a leader 3 ppn /
  * leaders times the input in scratch. */
 #include "algos/patterns/node.h"
 

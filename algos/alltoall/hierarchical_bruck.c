@@ -2,9 +2,9 @@
  * each node, the leaders trade the bundles by Bruck's algorithm, and each scatters what it gets. Bundles are
  * padded to suit the fullest node, so that all are equally long.
  *
- * Wins for the shortest blocks with several ranks a node: it sends the fewest network messages.
+ * Wins for the shortest blocks with several ranks per node: it sends the fewest network messages.
  *
- * Costs log_k(N) rounds of k - 1 messages a node, and on a leader 5 ppn times the input in scratch. */
+ * Costs log_k(N) rounds of k - 1 messages per node, and on a leader 5 ppn times the input in scratch. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"
 

@@ -1,18 +1,43 @@
 /* Alltoall in shared memory.
  *
  * inline, chunked, streamed, bypass: each rank posts a chunk for every peer, then collects its own: 2P - 1
- * block copies a rank, half of them within the cache. direct: each rank reads its blocks from the peers'
+ * block copies per rank, half of them within the cache. direct: each rank reads its blocks from the peers'
  * buffers: P copies, and a system call for each. */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
-SHM_DEFINE_RUNS(shm_alltoall)
-SHM_DEFINE_RUN(run_bypass, bypass_medium, shm_alltoall)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_alltoall(&inline_medium, shm, call, parameters);
+}
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        shm_alltoall(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_alltoall(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_alltoall(&stream_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_bypass(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_alltoall(&bypass_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    struct shm *shm = team->shm;
     const size_t own_offset = shm->rank * call->bytes;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
@@ -25,10 +50,10 @@ static int run_direct(struct team *team, const struct call *call, const struct p
                 cma_read(&cma, peer, own_offset, call->output + peer * call->bytes, call->bytes);
             }
             if (cma_end(&cma))
-                return MPI_SUCCESS;
+                return;
         }
     }
-    return run_chunked(team, call, &shm_fallback_parameters);
+    run_chunked(shm, call, &shm_fallback_parameters);
 }
 
 const struct algorithm alltoall_shm_inline = {COLLECTIVE_ALLTOALL, SHM_INLINE_ENTRY, .traits = TRAIT_IN_PLACE,

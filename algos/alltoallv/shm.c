@@ -1,6 +1,6 @@
 /* Alltoallv in shared memory, and gatherv and scatterv as the cases of it in which most blocks are empty.
  *
- * Ranks share no byte count, so each first sends every peer a letter. It holds a short block itself,
+ * Ranks share no byte count, so each first sends every peer a descriptor. It holds a short block itself,
  * announces a block of up to `eager` bytes whose first chunk is already in the bulk ring, or gives the
  * address of a longer one to fetch by single copy. It also says how many rounds its writer needs, so that all
  * ranks go through the same number. Short blocks cost one hand-over. */
@@ -26,7 +26,7 @@ struct exchange {
     struct shm *shm;
     const struct call *call;
     size_t short_bytes, eager_bytes, chunk_bytes, stream_from_bytes, bypass_from_bytes;
-    struct header all; /* what the letters so far say together */
+    struct header all; /* what the descriptors so far say together */
     bool failed, mismatched;
 };
 
@@ -177,8 +177,9 @@ static inline void exchange_blocks(struct exchange *exchange)
     exchange_later_chunks(exchange);
 }
 
-SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const struct parameters *parameters,
-                                size_t stream_from_bytes, size_t bypass_from_bytes)
+SHM_RUN void exchange_until_done(struct shm *shm, const struct call *call,
+                                 const struct parameters *parameters, size_t stream_from_bytes,
+                                 size_t bypass_from_bytes)
 {
     for (;;) {
         struct exchange exchange = {
@@ -191,25 +192,26 @@ SHM_RUN int exchange_until_done(struct shm *shm, const struct call *call, const 
             .bypass_from_bytes = bypass_from_bytes,
         };
         exchange_blocks(&exchange);
+        shm->truncated = exchange.mismatched;
         if (!exchange.all.any_cma || cma_conclude(shm, exchange.failed))
-            return exchange.mismatched ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+            return;
     }
 }
 
-static int run(struct team *team, const struct call *call, const struct parameters *parameters)
+static void run(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
-    return exchange_until_done(team->shm, call, parameters, SIZE_MAX, SIZE_MAX);
+    exchange_until_done(shm, call, parameters, SIZE_MAX, SIZE_MAX);
 }
 
-static int run_streamed(struct team *team, const struct call *call, const struct parameters *parameters)
+static void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
-    return exchange_until_done(team->shm, call, parameters, SHORTEST_STREAMED_BYTES, SIZE_MAX);
+    exchange_until_done(shm, call, parameters, SHORTEST_STREAMED_BYTES, SIZE_MAX);
 }
 
-static int run_bypass(struct team *team, const struct call *call, const struct parameters *parameters)
+static void run_bypass(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
-    return exchange_until_done(team->shm, call, parameters, SHORTEST_STREAMED_BYTES,
-                               SHORTEST_BYPASSING_BYTES / (unsigned)team->shm->ranks);
+    exchange_until_done(shm, call, parameters, SHORTEST_STREAMED_BYTES,
+                        SHORTEST_BYPASSING_BYTES / (unsigned)shm->ranks);
 }
 
 // clang-format off

@@ -1,6 +1,6 @@
 /* Hierarchical barrier. A node's ranks meet in shared memory before and after their leader takes part in a
  * dissemination barrier.
- * Wins with several ranks a node.
+ * Wins with several ranks per node.
  * Costs two node barriers and log_k(N) network rounds, for N nodes. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"

@@ -1,6 +1,6 @@
-/* Hierarchical broadcast. Chunks flow down a tree of one leader a node, with radix children each: radix 1
+/* Hierarchical broadcast. Chunks flow down a tree of one leader per node, with radix children each: radix 1
  * is a chain. A leader hands each chunk to its node through shared memory while later ones are in flight.
- * Wins with several ranks a node.
+ * Wins with several ranks per node.
  * Costs a pipeline over the nodes alone, and one node broadcast for each chunk. */
 #include "algos/patterns/tree.h"
 

@@ -7,12 +7,33 @@
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
-SHM_DEFINE_RUNS(shm_bcast)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_bcast(&inline_medium, shm, call, parameters);
+}
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        shm_bcast(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_bcast(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_bcast(&stream_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    struct shm *shm = team->shm;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
         const size_t pushed_bytes = shm_slice(shm, call->bytes, 0).bytes;
@@ -22,9 +43,9 @@ static int run_direct(struct team *team, const struct call *call, const struct p
             for (int distance = 1; distance < shm->ranks; distance++)
                 cma_write(&cma, shm_ahead(shm, distance), 0, call->input, pushed_bytes);
         if (cma_end(&cma))
-            return MPI_SUCCESS;
+            return;
     }
-    return run_chunked(team, call, &shm_fallback_parameters);
+    run_chunked(shm, call, &shm_fallback_parameters);
 }
 
 #define BCAST COLLECTIVE_BCAST, .traits = TRAIT_IN_PLACE

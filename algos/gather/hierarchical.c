@@ -1,6 +1,6 @@
 /* Hierarchical gather. A leader gathers its node's blocks in shared memory and sends them to the root at
  * once.
- * Wins for short blocks with several ranks a node.
+ * Wins for short blocks with several ranks per node.
  * Costs a node gather and N - 1 messages at the root, for N nodes. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"

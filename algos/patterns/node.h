@@ -26,7 +26,7 @@ struct span node_collect(struct schedule *schedule, const struct problem *proble
 /* Gives the whole node each leader's part of `data`. */
 void node_spread(struct schedule *schedule, const struct problem *problem, struct span data);
 
-/* Room for the blocks of `by_rank` lined up by position, as a buffer with one block a node. It is `by_rank`
+/* Room for the blocks of `by_rank` lined up by position, as a buffer with one block per node. It is `by_rank`
  * itself where the two orders agree. */
 struct buffer node_line_buffer(struct schedule *schedule, const struct problem *problem,
                                const struct buffer *by_rank);

@@ -31,10 +31,10 @@ int tree_line_rank(const struct problem *problem, int index);
 /* A k-nomial tree of leaf switches, and one inside each: data enters a switch once. */
 void tree_knomial(struct tree *tree, const struct problem *problem, int radix);
 
-/* A balanced tree with at most `fan_out` children a rank. A fan-out of 1 is a chain. */
+/* A balanced tree with at most `fan_out` children per rank. A fan-out of 1 is a chain. */
 void tree_balanced(struct tree *tree, const struct problem *problem, int fan_out);
 
-/* The same over one leader a node. Other ranks have no edges, and join in through node phases. */
+/* The same over one leader per node. Other ranks have no edges, and join in through node phases. */
 void tree_of_nodes(struct tree *tree, const struct problem *problem, int fan_out);
 
 /* Both move a chunk at a time, with a window of chunks in flight on each edge. */

@@ -1,6 +1,6 @@
-/* Hierarchical reduce. Chunks flow up a tree of one leader a node, with radix children each: radix 1 is a
+/* Hierarchical reduce. Chunks flow up a tree of one leader per node, with radix children each: radix 1 is a
  * chain. A node reduces each chunk in shared memory while earlier ones are in flight.
- * Wins with several ranks a node.
+ * Wins with several ranks per node.
  * Costs a pipeline over the nodes alone, and one node reduce for each chunk. */
 #include "algos/patterns/tree.h"
 

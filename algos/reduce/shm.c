@@ -1,4 +1,4 @@
-/* Reduce in shared memory. Operands are combined straight out of the peer's board.
+/* Reduce in shared memory. Operands are combined straight out of the peer's segment.
  *
  * inline, chunked, streamed: chunks flow up a k-nomial tree; the root combines (radix - 1) log_radix(P)
  * vectors. Wins for short vectors, and for few ranks. sliced, direct: every rank combines 1/P of the vector
@@ -7,13 +7,34 @@
 #include "algos/shm/patterns.h"
 #include "algos/shm/sliced.h"
 
-SHM_DEFINE_RUNS(shm_reduce)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce(&inline_medium, shm, call, parameters);
+}
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        shm_reduce(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce(&stream_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    sliced_reduce_by_cma(team->shm, call, false);
-    return MPI_SUCCESS;
+    sliced_reduce_by_cma(shm, call, false);
 }
 
 #define REDUCE COLLECTIVE_REDUCE, .traits = TRAIT_IN_PLACE

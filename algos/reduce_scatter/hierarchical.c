@@ -1,6 +1,6 @@
 /* Hierarchical reduce-scatter of equal blocks. A leader reduces its node's inputs in shared memory,
  * finishes its node's blocks with the other leaders by recursive halving, and scatters them.
- * Wins for short blocks with several ranks a node.
+ * Wins for short blocks with several ranks per node.
  * Costs a node reduce, a node scatter and log2(N) network rounds, for N nodes. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"

@@ -1,18 +1,40 @@
 /* Reduce-scatter in shared memory, with equal or varying blocks.
  *
  * inline, chunked, streamed: each rank posts a chunk for every peer and combines its own straight out of
- * their boards. direct: each rank reads its block from the peers' buffers, in pieces that stay in its cache.
+ * their segments. direct: each rank reads its block from the peers' buffers, in pieces that stay in its
+ * cache.
  */
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 #include "algos/shm/sliced.h"
 
-SHM_DEFINE_RUNS(shm_reduce_scatter)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce_scatter(&inline_medium, shm, call, parameters);
+}
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        shm_reduce_scatter(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce_scatter(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_reduce_scatter(&stream_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    struct shm *shm = team->shm;
     const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
@@ -23,10 +45,10 @@ static int run_direct(struct team *team, const struct call *call, const struct p
                 sliced_combine_by_cma(&cma, call, own.offset + done, call->output + done,
                                       least_of(own.bytes - done, SLICED_CMA_CHUNK_BYTES));
             if (cma_end(&cma))
-                return MPI_SUCCESS;
+                return;
         }
     }
-    return run_chunked(team, call, &shm_fallback_parameters);
+    run_chunked(shm, call, &shm_fallback_parameters);
 }
 
 #define EQUAL COLLECTIVE_REDUCE_SCATTER_BLOCK, .traits = TRAIT_IN_PLACE

@@ -1,6 +1,6 @@
 /* Hierarchical scatter. The root sends each node's blocks at once, and a leader scatters them in shared
  * memory.
- * Wins for short blocks with several ranks a node.
+ * Wins for short blocks with several ranks per node.
  * Costs N - 1 messages at the root, for N nodes, and a node scatter. */
 #include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"

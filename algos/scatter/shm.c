@@ -6,13 +6,38 @@
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
-SHM_DEFINE_RUNS(shm_scatter)
-SHM_DEFINE_RUN(run_bypass, bypass_medium, shm_scatter)
+SHM_RUN void run_lines(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_scatter(&inline_medium, shm, call, parameters);
+}
 
-static int run_direct(struct team *team, const struct call *call, const struct parameters *parameters)
+SHM_RUN void run_inline(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    const struct call known = *call;
+    if (call_fits_one_line(&known))
+        shm_scatter(&line_medium, shm, &known, parameters);
+    else
+        run_lines(shm, call, parameters);
+}
+
+SHM_RUN void run_chunked(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_scatter(&bulk_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_scatter(&stream_medium, shm, call, parameters);
+}
+
+SHM_RUN void run_bypass(struct shm *shm, const struct call *call, const struct parameters *parameters)
+{
+    shm_scatter(&bypass_medium, shm, call, parameters);
+}
+
+static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
-    struct shm *shm = team->shm;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
         if (shm->rank == call->root)
@@ -20,9 +45,9 @@ static int run_direct(struct team *team, const struct call *call, const struct p
         else
             cma_read(&cma, call->root, shm->rank * call->bytes, call->output, call->bytes);
         if (cma_end(&cma))
-            return MPI_SUCCESS;
+            return;
     }
-    return run_chunked(team, call, &shm_fallback_parameters);
+    run_chunked(shm, call, &shm_fallback_parameters);
 }
 
 const struct algorithm scatter_shm_inline = {COLLECTIVE_SCATTER, SHM_INLINE_ENTRY, .run = run_inline};

@@ -12,10 +12,11 @@ struct cma {
     bool failed;
 };
 
-/* Local: whether this rank may read and write every other on the node. */
+/* Not collective. Returns whether this rank may read and write every other on the node. */
 bool cma_is_permitted(const struct shm *shm);
 
-/* Collective on the node. Publishes the call's buffers. False on all ranks if single copy is unavailable. */
+/* Collective on the node. Publishes the call's buffers. Returns false on all ranks if single copy is
+ * unavailable. */
 bool cma_begin(struct cma *cma, struct shm *shm, const struct call *call);
 
 /* The same on all ranks: whether any of them has input == output. */
@@ -25,8 +26,8 @@ bool cma_any_in_place(const struct cma *cma);
 void cma_read(struct cma *cma, int peer, size_t offset, char *target, size_t bytes);
 void cma_write(struct cma *cma, int peer, size_t offset, const char *source, size_t bytes);
 
-/* Collective on the node: returns once nobody touches this rank's buffers. False on all ranks if a transfer
- * failed on any. */
+/* Collective on the node: returns once nobody touches this rank's buffers. Returns false on all ranks if a
+ * transfer failed on any. */
 bool cma_end(struct cma *cma);
 
 /* The parts of the above, for an algorithm that exchanges addresses by itself. */

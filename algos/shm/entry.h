@@ -1,6 +1,7 @@
 /* What the registry entries of the shared-memory algorithms have in common. */
 #pragma once
 
+#include "algos/algorithm.h"
 #include "algos/shm/cma.h"
 #include "algos/shm/medium.h"
 
@@ -24,27 +25,10 @@
 #define SHM_DIRECT_ENTRY                                                                                     \
     .name = "shm_direct", .needs = SHM_NEEDS | NEED_SINGLE_COPY, .race_from_bytes = 16 << 10
 
-#define SHM_DEFINE_RUN(name, medium, body)                                                                   \
-    SHM_RUN __attribute__((noinline)) int name(struct team *team, const struct call *call,                   \
-                                               const struct parameters *parameters)                          \
-    {                                                                                                        \
-        body(&medium, team->shm, call, parameters);                                                          \
-        return MPI_SUCCESS;                                                                                  \
-    }
-
-/* Defines a `run` function for each medium that all collectives use. */
-#define SHM_DEFINE_RUNS(body)                                                                                \
-    SHM_DEFINE_RUN(run_lines, inline_medium, body)                                                           \
-    SHM_RUN int run_inline(struct team *team, const struct call *call, const struct parameters *parameters)  \
-    {                                                                                                        \
-        if (call->bytes > SHM_LINE_PAYLOAD_BYTES || call->input_blocks || call->output_blocks)               \
-            return run_lines(team, call, parameters);                                                        \
-        const struct call known = *call;                                                                     \
-        body(&line_medium, team->shm, &known, parameters);                                                   \
-        return MPI_SUCCESS;                                                                                  \
-    }                                                                                                        \
-    SHM_DEFINE_RUN(run_chunked, bulk_medium, body)                                                           \
-    SHM_DEFINE_RUN(run_streamed, stream_medium, body)
+static inline bool call_fits_one_line(const struct call *call)
+{
+    return call->bytes <= SHM_LINE_PAYLOAD_BYTES && !call->input_blocks && !call->output_blocks;
+}
 
 /* What a single-copy algorithm hands to its chunked sibling when it has to give up. */
 static const struct parameters shm_fallback_parameters = {

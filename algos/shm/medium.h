@@ -1,14 +1,15 @@
 /* How a round's parts are filled and read. Each shared-memory algorithm is written once over a medium; those
  * here are constants, so that the compiler makes a straight-line version for each.
  *
- *   inline_medium   every cache line carries its own stamp, so a short message costs one line transfer
- *   bulk_medium     plain bytes, then one stamp: two transfers before the first byte, then full speed
- *   stream_medium   the same, written past the cache while the readers are far away
- *   bypass_medium   the same, and the output is written past the cache too */
+ *   inline_medium   every cache line carries its own sequence number, so a short message costs one line
+ * transfer bulk_medium     plain bytes, then one sequence number: two transfers before the first byte, then
+ * full speed stream_medium   the same, written past the cache while the readers are far away bypass_medium
+ * the same, and the output is written past the cache too */
 #pragma once
 
 #include "algos/shm/copy.h"
 #include "algos/shm/round.h"
+#include "table/choice.h"
 
 struct shm_medium {
     /* The longest part of a round with one part, or with one for each rank. A multiple of 8. */
@@ -23,7 +24,7 @@ struct shm_medium {
 
 /* For an algorithm's body, and for the `run` function that gives it a constant medium. */
 #define SHM_BODY static inline __attribute__((always_inline))
-#define SHM_RUN static __attribute__((flatten))
+#define SHM_RUN static __attribute__((flatten, noinline))
 
 /* What is left of a block from `offset` on, up to a chunk. */
 static inline size_t piece_bytes(size_t block_bytes, size_t offset, size_t chunk_bytes)

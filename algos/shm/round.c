@@ -5,7 +5,6 @@
 enum {
     POLLS_BEFORE_PROGRESS = 1024, /* tens of microseconds */
     POLLS_BEFORE_YIELDING = 8192, /* about a millisecond: a yield to some other program costs several */
-    UNUSED_TAG = 32767,           /* a probe that finds a message may return without making progress */
 };
 
 /* Polling without a pause keeps pulling the line away from its writer, and makes a hand-over half as slow
@@ -19,12 +18,6 @@ static inline void relax(void)
 #endif
 }
 
-static void drive_progress(const struct shm *shm)
-{
-    int found;
-    mpi.Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, shm->progress, &found, MPI_STATUS_IGNORE);
-}
-
 static inline void idle(struct shm *shm, unsigned long polls)
 {
     /* Short waits add up, or a loop of quick collectives could starve a message that it waits for. */
@@ -32,7 +25,7 @@ static inline void idle(struct shm *shm, unsigned long polls)
         relax();
         return;
     }
-    drive_progress(shm);
+    shm->progress(shm->progress_context);
     if (shm->crowded || polls >= POLLS_BEFORE_YIELDING)
         sched_yield();
 }
@@ -49,7 +42,7 @@ void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)
 {
     struct shm_ring *ring = &shm->rings[kind];
     if (kind == SHM_LINES)
-        drive_progress(shm); /* once a lap, for a rank that is always last and never waits */
+        shm->progress(shm->progress_context); /* once a lap, for a rank that is always last and never waits */
     const struct shm_head *opposite = shm_head(shm, shm_ahead(shm, shm->ranks / 2));
     if (kind == SHM_BULK && end >= shm->next_distance_sample) {
         distance_sample(&shm->distance, &opposite->released[SHM_LINES], &opposite->idle);
@@ -66,4 +59,19 @@ void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end)
     }
     ring->writable_until = slowest + ring->bytes;
     shm->distance.last_seen = atomic_load_explicit(&opposite->released[SHM_LINES], memory_order_relaxed);
+}
+
+bool shm_any(struct shm *shm, int radix, bool flag)
+{
+    for (int span = 1; span < shm->ranks; span *= radix) {
+        struct shm_round round;
+        round_open(&round, shm, 1, 1, 0);
+        struct shm_line *line = round_own_part(&round, SHM_LINES, 0);
+        line->payload[0] = (char)flag;
+        round_publish(&round, line);
+        for (int distance = span; distance < span * radix && distance < shm->ranks; distance += span)
+            flag |= *round_await(&round, round_part(&round, SHM_LINES, shm_behind(shm, distance), 0)) != 0;
+        round_close(&round);
+    }
+    return flag;
 }

@@ -1,4 +1,4 @@
-/* A round: the same space on every board, cut into parts. A rank fills the parts of its own board, reads
+/* A round: the same space on every segment, cut into parts. A rank fills the parts of its own segment, reads
  * those of others, and closes the round. Every rank opens and closes every round, in order, even one in which
  * it has nothing to do. No round takes more than a quarter of a ring, and a rank keeps at most two open. */
 #pragma once
@@ -10,7 +10,8 @@ enum { ROUND_PREFETCH_BYTES = 16 * SHM_LINE_BYTES };
 
 struct shm_round {
     struct shm *shm;
-    uint64_t end[SHM_RING_COUNT]; /* the line ring's is also the round's stamp, which no other round has */
+    uint64_t end[SHM_RING_COUNT]; /* the line ring's is also the round's sequence number, which no other round
+                                     has */
     size_t start[SHM_RING_COUNT], part_bytes[SHM_RING_COUNT];
 };
 
@@ -18,6 +19,9 @@ struct shm_round {
  */
 void shm_wait_for_sequence(struct shm *shm, const struct shm_line *line, uint64_t sequence);
 void shm_wait_for_space(struct shm *shm, enum shm_ring_kind kind, uint64_t end);
+
+/* A barrier, by dissemination, that also tells every rank whether any of them passed true. */
+bool shm_any(struct shm *shm, int radix, bool flag);
 
 static inline void round_claim(struct shm_round *round, enum shm_ring_kind kind, int parts, size_t part_bytes)
 {

@@ -39,16 +39,14 @@ void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struc
         reduce_stripe(medium, shm, call, offset, least_of(call->bytes - offset, stripe_bytes));
 }
 
-int sliced_run(struct team *team, const struct call *call, const struct parameters *parameters)
+void sliced_run(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
-    sliced_reduce(&bulk_medium, team->shm, call, parameters);
-    return MPI_SUCCESS;
+    sliced_reduce(&bulk_medium, shm, call, parameters);
 }
 
-int sliced_run_streamed(struct team *team, const struct call *call, const struct parameters *parameters)
+void sliced_run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
-    sliced_reduce(&stream_medium, team->shm, call, parameters);
-    return MPI_SUCCESS;
+    sliced_reduce(&stream_medium, shm, call, parameters);
 }
 
 void sliced_combine_by_cma(struct cma *cma, const struct call *call, size_t offset, char *result,

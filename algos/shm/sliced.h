@@ -8,8 +8,8 @@
 /* Over the bulk or the stream medium. Input may be output. */
 void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                    const struct parameters *parameters);
-int sliced_run(struct team *team, const struct call *call, const struct parameters *parameters);
-int sliced_run_streamed(struct team *team, const struct call *call, const struct parameters *parameters);
+void sliced_run(struct shm *shm, const struct call *call, const struct parameters *parameters);
+void sliced_run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters);
 
 /* By single copy; in-place calls, and those for which it fails, go through sliced_reduce. */
 void sliced_reduce_by_cma(struct shm *shm, const struct call *call, bool to_all);

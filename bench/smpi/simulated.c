@@ -5,8 +5,7 @@
  * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
  * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
 #include "algos/registry.h"
-#include "engine/executor.h"
-#include "engine/locality.h"
+#include "engine/team.h"
 #include "fabric/builder.h"
 
 #include <stdlib.h>
@@ -37,9 +36,10 @@ static void bind_mpi(void)
 {
 #define BIND(name) .name = PMPI_##name
     mpi = (struct mpi_api){
-        BIND(Send),       BIND(Recv),     BIND(Isend),    BIND(Issend),    BIND(Irecv),
-        BIND(Sendrecv),   BIND(Wait),     BIND(Bcast),    BIND(Allreduce), BIND(Get_processor_name),
-        .BYTE = MPI_BYTE, .INT = MPI_INT, .MIN = MPI_MIN, .MAX = MPI_MAX};
+        BIND(Send),      BIND(Recv),      BIND(Isend),      BIND(Issend),    BIND(Irecv),
+        BIND(Sendrecv),  BIND(Wait),      BIND(Bcast),      BIND(Allreduce), BIND(Get_processor_name),
+        BIND(Comm_rank), BIND(Comm_size), .BYTE = MPI_BYTE, .INT = MPI_INT,  .MIN = MPI_MIN,
+        .MAX = MPI_MAX};
 }
 
 static const char *name_of(char name[32], const char *stem, int number)
@@ -91,17 +91,16 @@ static struct fabric *build_fabric(struct fat_tree tree)
 
 static void join_team(struct team *team, const struct fabric *fabric)
 {
-    *team = (struct team){.communicator = MPI_COMM_WORLD, .executor = executor_create()};
-    MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &team->ranks);
-    team->shape = (struct shape){team->ranks, 1};
-    team->node_of = calloc((size_t)team->ranks, sizeof *team->node_of);
-    require(team->executor && team->node_of, "out of memory");
-    for (int rank = 0; rank < team->ranks; rank++)
-        team->node_of[rank] = rank;
-    team->locality = locality_create(team, fabric);
-    require(team->locality && team->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
-    locality_plan_routes(team);
+    struct group *group = &team->group;
+    *team = (struct team){.executor = executor_create()};
+    require(group_allocate(group, MPI_COMM_WORLD) && team->executor, "out of memory");
+    group->communicator = MPI_COMM_WORLD;
+    group->shape = (struct shape){group->ranks, 1};
+    for (int rank = 0; rank < group->ranks; rank++)
+        group->node_of[rank] = rank;
+    team->locality = locality_create(group, NULL, fabric);
+    require(team->locality && group->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
+    locality_plan_routes(team->locality);
 }
 
 static int call_native(enum collective collective, const struct call *call)
@@ -136,7 +135,7 @@ static double time_call(struct team *team, const struct method *method, const st
     sleep_until(start);
     const int status = algorithm_is_native(method->algorithm)
                            ? call_native(method->algorithm->collective, call)
-                           : executor_run(team, method, call);
+                           : executor_run(team->executor, team->locality, method, call);
     require(status == MPI_SUCCESS, "a call failed; bcast, allreduce, allgather and alltoall can be timed");
     double seconds = MPI_Wtime() - start;
     sleep_until(start + seconds + 1); /* so that the next messages disturb nobody */
@@ -164,7 +163,7 @@ int main(int argc, char **argv)
 
     const size_t bytes = (size_t)number(argv[5]);
     const size_t buffer_bytes =
-        collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.ranks : bytes;
+        collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.group.ranks : bytes;
     /* SMPI maps every page of a shared allocation, which for each rank's own takes longer than simulating. */
     static char *input, *output;
     if (!input) {
@@ -185,13 +184,13 @@ int main(int argc, char **argv)
                     method_resolve(collective, &choice, &method, &error),
                 error.message);
         const double seconds = time_call(&team, &method, &call);
-        if (team.rank == 0)
+        if (team.group.rank == 0)
             printf("%s %.0f\n", argv[index], seconds * 1e6);
     }
-    if (team.rank == 0) {
+    if (team.group.rank == 0) {
         SMPI_SHARED_FREE(input);
         SMPI_SHARED_FREE(output);
     }
-    free(team.node_of);
+    free(team.group.node_of);
     return MPI_Finalize();
 }

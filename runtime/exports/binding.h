@@ -6,7 +6,7 @@
 #define EXPORT __attribute__((visibility("default")))
 
 /* True once the runtime has started. False, after one warning, under an MPI with another ABI: the caller must
- * then pass its arguments on untouched. Any thread. */
+ * then pass its arguments on untouched. Safe from any thread. */
 bool binding_is_ours(void);
 
 /* Where the exported `name`, such as "MPI_Bcast", leads: to the runtime, or to the MPI's own. */

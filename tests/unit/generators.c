@@ -1,7 +1,6 @@
 /* The verifier over every generator in the registry. With a rank count as its argument, it checks just that.
  */
 #include "algos/registry.h"
-#include "engine/executor.h"
 #include "tests/support/topologies.h"
 
 #include <setjmp.h>
@@ -129,37 +128,45 @@ static void generators_are_right_at_the_given_count(void **state)
     check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, is_checked_at_scale);
 }
 
+/* Full nodes on one switch, filled in rank order. */
+static struct placement *regular_placement(struct shape shape)
+{
+    const int ranks = shape.nodes * shape.ppn;
+    int *node_of = calloc((size_t)ranks, sizeof *node_of);
+    for (int rank = 0; rank < ranks; rank++)
+        node_of[rank] = rank / shape.ppn;
+    struct placement *placement = placement_create(ranks, node_of, NULL);
+    free(node_of);
+    return placement;
+}
+
+/* The first ranks include the root, its first child, two leaders, and both kinds of rank in a fold. */
+static size_t most_scratch_bytes(const struct method *method, struct shape shape, size_t bytes)
+{
+    struct placement *placement = regular_placement(shape);
+    struct block *blocks = calloc((size_t)placement->ranks, sizeof *blocks);
+    for (int rank = 0; rank < placement->ranks; rank++)
+        blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
+    const struct call call = {.bytes = bytes, .input_blocks = blocks, .output_blocks = blocks};
+    size_t most = 0;
+    for (int rank = 0; rank < shape.ppn + 2; rank++) {
+        const struct problem problem = problem_of_call(method, &call, placement, rank);
+        most = most_of(most, schedule_measure_scratch(method->algorithm->generate, &problem));
+    }
+    free(blocks);
+    placement_destroy(placement);
+    return most;
+}
+
 static void scratch_grows_at_most_linearly_with_the_rank_count(void **state)
 {
     (void)state;
     FOR_EACH_GENERATOR(algorithm)
     {
         const struct method method = method_named(algorithm->collective, algorithm->name);
-        const size_t at_512 = executor_scratch_bytes(&method, (struct shape){64, 8}, 1024);
-        assert_in_range(executor_scratch_bytes(&method, (struct shape){512, 8}, 1024), 0, 8 * at_512);
+        const size_t at_512 = most_scratch_bytes(&method, (struct shape){64, 8}, 1024);
+        assert_in_range(most_scratch_bytes(&method, (struct shape){512, 8}, 1024), 0, 8 * at_512);
     }
-}
-
-static void the_reported_scratch_is_the_most_that_any_rank_takes(void **state)
-{
-    (void)state;
-    enum { NODES = 11, PPN = 3, BYTES = 100000 };
-    struct placement *placement = placement_create_regular((struct shape){NODES, PPN}, NODES);
-    struct block blocks[NODES * PPN];
-    for (size_t rank = 0; rank < NODES * PPN; rank++)
-        blocks[rank] = (struct block){rank * BYTES, BYTES};
-    const struct call call = {.bytes = BYTES, .input_blocks = blocks, .output_blocks = blocks};
-    FOR_EACH_GENERATOR(algorithm)
-    {
-        const struct method method = method_named(algorithm->collective, algorithm->name);
-        size_t most = 0;
-        for (int rank = 0; rank < NODES * PPN; rank++) {
-            const struct problem problem = problem_of_call(&method, &call, placement, rank);
-            most = most_of(most, schedule_measure_scratch(algorithm->generate, &problem));
-        }
-        assert_int_equal(executor_scratch_bytes(&method, (struct shape){NODES, PPN}, BYTES), most);
-    }
-    placement_destroy(placement);
 }
 
 struct flight_counter {
@@ -178,7 +185,7 @@ static void count_flights(struct schedule *schedule, const struct step *step)
 static void a_tiny_chunk_keeps_few_messages_in_flight(void **state)
 {
     (void)state;
-    struct placement *placement = placement_create_regular((struct shape){2, 2}, 2);
+    struct placement *placement = regular_placement((struct shape){2, 2});
     const struct block blocks[] = {{0, 10000}, {10000, 10000}, {20000, 10000}, {30000, 10000}};
     const struct call call = {.bytes = 10000, .input_blocks = blocks, .output_blocks = blocks};
     FOR_EACH_GENERATOR(algorithm)
@@ -235,7 +242,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_generator_is_right_on_uneven_interleaved_and_unknown_hosts),
         cmocka_unit_test(every_generator_is_right_at_large_counts),
         cmocka_unit_test(scratch_grows_at_most_linearly_with_the_rank_count),
-        cmocka_unit_test(the_reported_scratch_is_the_most_that_any_rank_takes),
         cmocka_unit_test(a_tiny_chunk_keeps_few_messages_in_flight),
         cmocka_unit_test(only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network),
     };

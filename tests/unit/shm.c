@@ -1,8 +1,8 @@
 /* The shared-memory algorithms at rank counts that no test machine can launch. Each rank is a thread, and the
  * few MPI calls of the set-up are stood in for. */
-#include "algos/shm/shm.h"
 #include "algos/registry.h"
 #include "algos/shm/copy.h"
+#include "engine/team.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -132,8 +132,9 @@ static bool gives_right_result(struct team *team, const struct method *method, s
 static void *run_rank(void *number)
 {
     rank = (int)(intptr_t)number;
-    struct team team = {.rank = rank, .ranks = ranks, .shape = {1, ranks}, .memory_cap_bytes = cap_bytes};
-    team.shm = shm_create(&team, cap_bytes, true);
+    struct team team = {.group = {.rank = rank, .ranks = ranks, .shape = {1, ranks}},
+                        .memory_cap_bytes = cap_bytes};
+    team.shm = shared_memory_create(&team.group, cap_bytes, true);
     for (size_t index = 0; team.shm && index < registry_count(); index++) {
         struct method method = {.algorithm = registry_at(index)};
         if (!(method.algorithm->needs & NEED_ONE_NODE) || method.algorithm->collective == COLLECTIVE_BARRIER)
@@ -147,7 +148,7 @@ static void *run_rank(void *number)
             if (!gives_right_result(&team, &method, *elements, rooted ? (int)(index + *elements) % ranks : 0))
                 wrong = method.algorithm;
     }
-    shm_destroy(team.shm);
+    shared_memory_destroy(team.shm);
     return NULL;
 }
 

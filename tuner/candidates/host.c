@@ -23,7 +23,7 @@ struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, s
     PMPI_Comm_dup(group->communicator, steered);
     struct team *team = steer_open(*steered, group->memory_cap_bytes, group->fabric, error);
     if (team)
-        locality_plan_routes(team); /* as in a job that makes many calls */
+        locality_plan_routes(team->locality); /* as in a job that makes many calls */
     return team;
 }
 
@@ -71,7 +71,7 @@ static size_t host_list(void *state, enum collective collective, struct candidat
     size_t count = 0;
     for (size_t index = 0; index < registry_count(); index++) {
         const struct algorithm *algorithm = registry_at(index);
-        if (algorithm->collective != collective || algorithm->needs & ~host->team->meets)
+        if (algorithm->collective != collective || algorithm->needs & ~host->team->group.meets)
             continue;
         for (size_t number = 0;
              count < FAMILY_CANDIDATE_CAPACITY && combination(algorithm, number, &candidates[count].method);

@@ -82,8 +82,12 @@ static enum fit steering_fit(void *state, enum collective collective, const stru
 {
     (void)memory;
     const struct steering *steering = state;
-    const struct situation situation = {steering->table, .shape = steering->team->shape, .meets = steering->team->meets};
-    return candidate->number == SAMPLER_NATIVE || choose(&situation, collective, bytes).fallback == FALLBACK_NONE ? FIT_LIKELY : FIT_NEVER;
+    const struct situation situation = {steering->table, .shape = steering->team->group.shape,
+                                        .meets = steering->team->group.meets};
+    return candidate->number == CANDIDATE_NATIVE ||
+                   choose(&situation, collective, bytes).fallback == FALLBACK_NONE
+               ? FIT_LIKELY
+               : FIT_NEVER;
 }
 
 static MPI_Comm steering_prepare(void *state, enum collective collective, const struct candidate *candidate)
