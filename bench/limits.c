@@ -14,25 +14,25 @@
 enum { SAMPLES = 101, BATCH = 64, RING_LINES = 2048, LONGEST_BYTES = 2 << 20 };
 enum kind { BARRIER, BCAST, ALLREDUCE, ALLTOALL };
 
-struct board {
+struct segment {
     struct {
-        _Alignas(64) atomic_long stamp;
+        _Alignas(64) atomic_long sequence;
     } lines[RING_LINES];
     char input[2 * LONGEST_BYTES], output[2 * LONGEST_BYTES];
 };
 
 static int rank;
-static struct board *own, *other;
+static struct segment *own, *other;
 static char *input, *output;
 
 static void hand_over(bool write, bool read)
 {
-    static long stamp;
-    stamp++;
+    static long sequence;
+    sequence++;
     if (write)
-        atomic_store_explicit(&own->lines[stamp % RING_LINES].stamp, stamp, memory_order_release);
-    while (read &&
-           atomic_load_explicit(&other->lines[stamp % RING_LINES].stamp, memory_order_acquire) != stamp) {
+        atomic_store_explicit(&own->lines[sequence % RING_LINES].sequence, sequence, memory_order_release);
+    while (read && atomic_load_explicit(&other->lines[sequence % RING_LINES].sequence,
+                                        memory_order_acquire) != sequence) {
 #ifdef __x86_64__
         __builtin_ia32_pause();
 #endif
@@ -44,7 +44,7 @@ static void call_limit(enum kind kind, size_t bytes, int root)
     if (bytes <= sizeof(double)) {
         hand_over(kind != BCAST || rank == root, kind != BCAST || rank != root);
     } else if (kind == BCAST) {
-        const struct board *source = rank == root ? own : other;
+        const struct segment *source = rank == root ? own : other;
         memcpy((rank == root ? other : own)->output + rank * bytes / 2, source->input + rank * bytes / 2,
                bytes / 2);
         hand_over(true, true);
@@ -105,13 +105,13 @@ static void compare(const char *name, enum kind kind, size_t bytes)
                collective / limit);
 }
 
-static struct board *board_of(MPI_Win window, int owner)
+static struct segment *segment_of(MPI_Win window, int owner)
 {
     MPI_Aint bytes;
     int unit;
     char *start;
     MPI_Win_shared_query(window, owner, &bytes, &unit, &start);
-    return (struct board *)(start + -(size_t)start % _Alignof(struct board));
+    return (struct segment *)(start + -(size_t)start % _Alignof(struct segment));
 }
 
 int main(int argc, char **argv)
@@ -128,10 +128,10 @@ int main(int argc, char **argv)
     }
     MPI_Win window;
     char *start;
-    MPI_Win_allocate_shared(sizeof(struct board) + _Alignof(struct board), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
-                            &start, &window);
-    own = board_of(window, rank);
-    other = board_of(window, !rank);
+    MPI_Win_allocate_shared(sizeof(struct segment) + _Alignof(struct segment), 1, MPI_INFO_NULL,
+                            MPI_COMM_WORLD, &start, &window);
+    own = segment_of(window, rank);
+    other = segment_of(window, !rank);
     memset(own, 0, sizeof *own);
     if (rank == 0)
         printf("# %-8s %8s %12s %10s %9s\n", "call", "bytes", "call_us", "limit_us", "distance");

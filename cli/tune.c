@@ -189,7 +189,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         request->options.budget_seconds = option_seconds(state, "--budget", value);
         return 0;
     case KEY_TIMEOUT:
-        request->patience_seconds = option_seconds(state, "--timeout", value);
+        request->timeout_seconds = option_seconds(state, "--timeout", value);
         return 0;
     case KEY_COLLECTIVES:
     case KEY_SIZES:
@@ -248,7 +248,7 @@ static int run(int argc, char **argv)
 {
     struct arguments arguments = {.request = {.table_path = "tutti.yaml",
                                               .database_path = DATABASE_DEFAULT_PATH,
-                                              .patience_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS}};
+                                              .timeout_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS}};
     argp_parse(&(struct argp){.options = option_list, .parser = parse_option, .doc = description}, argc, argv,
                0, NULL, &arguments);
     if (arguments.dry_run && !job_is_launched())

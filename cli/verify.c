@@ -42,7 +42,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         request->budget_seconds = option_seconds(state, "--budget", value);
         return 0;
     case KEY_TIMEOUT:
-        request->patience_seconds = option_seconds(state, "--timeout", value);
+        request->timeout_seconds = option_seconds(state, "--timeout", value);
         return 0;
     case 'q':
         request->quiet = true;
@@ -68,7 +68,7 @@ static int verify_in_job(MPI_Comm world, void *request)
 
 static int run(int argc, char **argv)
 {
-    struct verify_request request = {.patience_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS};
+    struct verify_request request = {.timeout_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS};
     argp_parse(&(struct argp){options, parse_option, "TABLE", .doc = description}, argc, argv, 0, NULL,
                &request);
     return job_run(argc, argv, MPI_THREAD_SINGLE, verify_in_job, &request);

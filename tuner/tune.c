@@ -298,7 +298,7 @@ static bool measure_and_conclude(struct tuning *tuning, double start, struct err
         error_print("run %" PRId64 ": tuning %s with %s on %d x %d ranks, for at most %s", tuning->run,
                     tuning->cluster.name, tuning->cluster.mpi, tuning->job.shape.nodes, tuning->job.shape.ppn,
                     units_format_seconds(scope->budget_seconds, (char[UNITS_TEXT_CAPACITY]){0}));
-    watchdog_start(tuning->request->database_path, tuning->run, tuning->request->patience_seconds);
+    watchdog_start(tuning->request->database_path, tuning->run, tuning->request->timeout_seconds);
     const bool measured = measure(tuning, &budget, error);
     if (is_root)
         time_budget_clear_progress(&budget);

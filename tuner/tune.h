@@ -10,7 +10,7 @@ struct tune_request {
     const char *table_path, *database_path;
     const char *profile_path, *cluster_name; /* may be NULL */
     const char *arguments;                   /* as typed, for the record */
-    double patience_seconds;                 /* see guard.h */
+    double timeout_seconds;                  /* see guard.h */
     bool resume;
 };
 

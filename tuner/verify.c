@@ -361,7 +361,7 @@ static bool check_table(struct verification *verification, const struct job_shap
     if (given_seconds)
         host.budget_seconds = given_seconds / (device.shape_count ? 1 + device_time_share : 1);
     device.budget_seconds = device_time_share * host.budget_seconds;
-    watchdog_start(NULL, 0, verification->request->patience_seconds);
+    watchdog_start(NULL, 0, verification->request->timeout_seconds);
     return check_shapes(verification, &table_family, &host, job, fabric, error) &&
            check_shapes(verification, &device_table_family, &device, job, fabric, error) &&
            ranks_agree(job->world, job->rank != 0 || conclude(verification, job, error), error);

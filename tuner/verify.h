@@ -7,10 +7,10 @@
 #include <mpi.h>
 
 struct verify_request {
-    const char *table_path;  /* a table, or a folder of tables */
-    double budget_seconds;   /* 0 means the default */
-    double patience_seconds; /* see guard.h */
-    bool quiet;              /* print only what is amiss */
+    const char *table_path; /* a table, or a folder of tables */
+    double budget_seconds;  /* 0 means the default */
+    double timeout_seconds; /* see guard.h */
+    bool quiet;             /* print only what is amiss */
 };
 
 /* Collective. Rank 0 reads the table and prints a line for each rule. Fails on all ranks alike, also when the

@@ -136,16 +136,16 @@ static void add_row(FILE *batch, const struct cursor *cursor, struct column *col
 /* Returns the cell after the row's last. */
 static char *print_aligned_row(FILE *stream, char *cell, const struct column *columns, int count)
 {
-    int owed = 0;
+    int pending_blanks = 0;
     for (const struct column *column = columns; column < columns + count; column++) {
         const int padding = column->width - count_characters(cell);
         ascii_make_printable(cell);
-        owed += column->is_numeric ? padding : 0;
+        pending_blanks += column->is_numeric ? padding : 0;
         if (*cell) {
-            fprintf(stream, "%*s%s", owed, "", cell);
-            owed = 0;
+            fprintf(stream, "%*s%s", pending_blanks, "", cell);
+            pending_blanks = 0;
         }
-        owed += COLUMN_GAP + (column->is_numeric ? 0 : padding);
+        pending_blanks += COLUMN_GAP + (column->is_numeric ? 0 : padding);
         cell += strlen(cell) + 1;
     }
     putc('\n', stream);

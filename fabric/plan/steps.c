@@ -271,18 +271,18 @@ static void trade(struct planner *planner, int sender)
     struct resource *resource = &planner->resources[sender];
     for (int left = resource->route_count, tries = 0; left > 0 && tries < CANDIDATE_LIMIT; left--) {
         const int route = next_route(resource), receiver = route / planner->map->block_count;
-        const int rival = planner->turns[receiver].source;
-        if (rival == PLAN_IDLE || !(planner->pending[route] & slots_served_by(planner, sender)))
+        const int other_sender = planner->turns[receiver].source;
+        if (other_sender == PLAN_IDLE || !(planner->pending[route] & slots_served_by(planner, sender)))
             continue;
-        move_message(planner, TAKE_BACK, rival, receiver);
+        move_message(planner, TAKE_BACK, other_sender, receiver);
         if (worth_of(planner, route, receiver) >= 0) {
             move_message(planner, SEND, sender, receiver);
-            if (serve(planner, rival))
+            if (serve(planner, other_sender))
                 return;
             move_message(planner, TAKE_BACK, sender, receiver);
             tries++;
         }
-        move_message(planner, SEND, rival, receiver);
+        move_message(planner, SEND, other_sender, receiver);
     }
 }
 

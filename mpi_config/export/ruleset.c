@@ -86,15 +86,15 @@ bool ruleset_add_series(void *context, const struct series *series, const struct
     struct export_rule *rules = reallocarray(ruleset->rules, ruleset->count + count, sizeof *rules);
     struct table_rule *merged = calloc(count, sizeof *merged);
     size_t *firsts = calloc(count, sizeof *firsts);
-    struct measurement *priced = calloc(count, sizeof *priced);
-    const bool allocated = rules && merged && firsts && priced;
+    struct measurement *adjusted = calloc(count, sizeof *adjusted);
+    const bool allocated = rules && merged && firsts && adjusted;
     ruleset->rules = rules ? rules : ruleset->rules;
     if (allocated) {
         for (size_t index = 0; index < count; index++)
-            priced[index] = as_rule(ruleset->library, winners[index]);
-        add_merged(ruleset, series, priced, count, merged, firsts);
+            adjusted[index] = as_rule(ruleset->library, winners[index]);
+        add_merged(ruleset, series, adjusted, count, merged, firsts);
     }
-    free(priced);
+    free(adjusted);
     free(merged);
     free(firsts);
     return allocated || error_set(error, "out of memory for the rules");

@@ -71,7 +71,7 @@ static int compare_cables(const struct cable *one, const struct cable *other)
     return order ? order : compare_ends(&one->ends[1], &other->ends[1]);
 }
 
-static int compare_sightings(const void *left, const void *right)
+static int compare_duplicates(const void *left, const void *right)
 {
     const struct cable *one = left, *other = right;
     const int order = compare_cables(one, other);
@@ -79,7 +79,7 @@ static int compare_sightings(const void *left, const void *right)
 }
 
 /* Where the two ends disagree on the speed, the slower one sets the pace. */
-static void merge_sighting(struct cable *cable, const struct cable *again)
+static void merge_duplicate(struct cable *cable, const struct cable *again)
 {
     for (int side = 0; side < 2; side++) {
         struct cable_end *end = &cable->ends[side];
@@ -93,15 +93,15 @@ static void merge_sighting(struct cable *cable, const struct cable *again)
     }
 }
 
-static void merge_sightings(struct cabling *cabling, struct fabric_source *source)
+static void merge_duplicates(struct cabling *cabling, struct fabric_source *source)
 {
     struct cable *cables = cabling->cables;
-    qsort(cables, cabling->count, sizeof *cables, compare_sightings);
+    qsort(cables, cabling->count, sizeof *cables, compare_duplicates);
     int kept = 0, one_sided = 0, example_line = 0;
     for (int first = 0, next; first < cabling->count; first = next) {
         for (next = first + 1; next < cabling->count && !compare_cables(&cables[first], &cables[next]);
              next++)
-            merge_sighting(&cables[first], &cables[next]);
+            merge_duplicate(&cables[first], &cables[next]);
         if (next == first + 1 && one_sided++ == 0)
             example_line = cables[first].line;
         cables[kept++] = cables[first];
@@ -274,7 +274,7 @@ bool cabling_build(struct cabling *cabling, struct fabric **fabric, struct fabri
 {
     if (cabling->count == 0)
         return error_set(error, "%s: no port has a cable", cabling->name);
-    merge_sightings(cabling, source);
+    merge_duplicates(cabling, source);
     struct plug *plugs = calloc(2 * cabling->count + 1, sizeof *plugs);
     if (!plugs)
         return error_set(error, "%s: out of memory", cabling->name);

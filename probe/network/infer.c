@@ -133,14 +133,14 @@ static int load_uplinks(struct rounds *rounds, const int *leaf_of, int leaf)
 }
 
 /* While a leaf's uplinks are full, only a host inside it can reach one of its idle hosts without queueing. */
-static int locate_stray(struct rounds *rounds, const int *leaf_of, int leaf_count, int stray)
+static int locate_host(struct rounds *rounds, const int *leaf_of, int leaf_count, int unplaced)
 {
     double least = INFINITY, second_least = INFINITY;
     int nearest = LEAVES_UNPLACED;
     for (int leaf = 0; leaf < leaf_count; leaf++) {
         double samples[LOADED_PINGS];
         for (int sample = 0; sample < LOADED_PINGS; sample++)
-            samples[sample] = rounds_ping_under_load(rounds, stray, load_uplinks(rounds, leaf_of, leaf));
+            samples[sample] = rounds_ping_under_load(rounds, unplaced, load_uplinks(rounds, leaf_of, leaf));
         const double seconds = median_above_zero(samples, LOADED_PINGS);
         second_least = fmin(second_least, fmax(least, seconds));
         nearest = seconds < least ? leaf : nearest;
@@ -150,13 +150,14 @@ static int locate_stray(struct rounds *rounds, const int *leaf_of, int leaf_coun
 }
 
 /* Stops before the rounds would outgrow the host count. */
-static void locate_strays(struct rounds *rounds, const int *leaf_of, int leaf_count, int *final_leaf_of)
+static void locate_unplaced_hosts(struct rounds *rounds, const int *leaf_of, int leaf_count,
+                                  int *final_leaf_of)
 {
     int tests_left = rounds->host_count;
     for (int host = 0; host < rounds->host_count; host++) {
         final_leaf_of[host] = leaf_of[host];
         if (leaf_of[host] == LEAVES_UNPLACED && (tests_left -= leaf_count) >= 0)
-            final_leaf_of[host] = locate_stray(rounds, leaf_of, leaf_count, host);
+            final_leaf_of[host] = locate_host(rounds, leaf_of, leaf_count, host);
     }
 }
 
@@ -207,7 +208,7 @@ void network_infer(struct rounds *rounds, struct cluster *cluster)
                        "no fabric: timing shows no clear groups of hosts, so they share a switch or the "
                        "difference is lost in noise; give --topology");
     } else {
-        locate_strays(rounds, leaf_of, result.leaf_count, final_leaf_of);
+        locate_unplaced_hosts(rounds, leaf_of, result.leaf_count, final_leaf_of);
         if (rounds->self == 0)
             build_fabric(&result, final_leaf_of, cluster);
     }

@@ -39,7 +39,7 @@ static void measure_bisection(struct rounds *rounds, const int *hosts, struct he
 
 /* From the target's word to the senders, until it has a message from each. Known to the target only. */
 static double time_inflow(const struct rounds *rounds, int target, const int *senders, int count, int bytes,
-                          char *inbox)
+                          char *buffer)
 {
     if (rounds->self != target) {
         for (int index = 0; index < count; index++) {
@@ -53,8 +53,8 @@ static double time_inflow(const struct rounds *rounds, int target, const int *se
     MPI_Request requests[MOST_SENDERS];
     MPI_Status statuses[MOST_SENDERS];
     for (int index = 0; index < count; index++)
-        PMPI_Irecv(inbox + (size_t)index * bytes, bytes, MPI_BYTE, senders[index], TAG_HOT_SPOT, rounds->comm,
-                   &requests[index]);
+        PMPI_Irecv(buffer + (size_t)index * bytes, bytes, MPI_BYTE, senders[index], TAG_HOT_SPOT,
+                   rounds->comm, &requests[index]);
     const double start = clock_seconds();
     for (int index = 0; index < count; index++)
         PMPI_Send(NULL, 0, MPI_BYTE, senders[index], TAG_HOT_SPOT, rounds->comm);
@@ -64,13 +64,13 @@ static double time_inflow(const struct rounds *rounds, int target, const int *se
 
 static double median_inflow(struct rounds *rounds, int target, const int *senders, int count, int bytes)
 {
-    char *inbox = ranks_allocate(rounds->self == target ? count : 0, bytes);
+    char *buffer = ranks_allocate(rounds->self == target ? count : 0, bytes);
     double seconds[REPEATS];
     for (int repeat = 0; repeat < REPEATS; repeat++) {
         rounds_synchronize(rounds);
-        seconds[repeat] = time_inflow(rounds, target, senders, count, bytes, inbox);
+        seconds[repeat] = time_inflow(rounds, target, senders, count, bytes, buffer);
     }
-    free(inbox);
+    free(buffer);
     double median = median_above_zero(seconds, REPEATS);
     ranks_sleep_barrier(rounds->comm);
     PMPI_Bcast(&median, 1, MPI_DOUBLE, target, rounds->comm);

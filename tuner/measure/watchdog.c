@@ -31,7 +31,7 @@ struct note {
 static struct {
     char path[PATH_MAX];
     struct note note;
-    double patience_seconds;
+    double timeout_seconds;
     atomic_long ticks_left; /* 0 outside a candidate's calls */
     volatile sig_atomic_t stop_requested;
     struct sigaction previous[NSIG];
@@ -116,12 +116,12 @@ static void *watch_for_hangs(void *unused)
     return unused;
 }
 
-void watchdog_start(const char *database_path, int64_t run, double patience_seconds)
+void watchdog_start(const char *database_path, int64_t run, double timeout_seconds)
 {
     if (database_path)
         snprintf(watchdog.path, sizeof watchdog.path, "%s" NOTES_SUFFIX, database_path);
     watchdog.note.run = run;
-    watchdog.patience_seconds = patience_seconds;
+    watchdog.timeout_seconds = timeout_seconds;
     for (size_t index = 0; index < sizeof crash_signals / sizeof *crash_signals; index++)
         sigaction(crash_signals[index], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
                   &watchdog.previous[crash_signals[index]]);
@@ -154,7 +154,7 @@ void watchdog_enter(const struct series *series, size_t bytes, const char *choic
     note->shape = series->shape;
     strncpy(note->family, series->family, sizeof note->family - 1);
     strncpy(note->choice, choice, sizeof note->choice - 1);
-    atomic_store(&watchdog.ticks_left, 2 + (long)(TICKS_PER_SECOND * (watchdog.patience_seconds +
+    atomic_store(&watchdog.ticks_left, 2 + (long)(TICKS_PER_SECOND * (watchdog.timeout_seconds +
                                                                       PATIENCE_FACTOR * expected_seconds)));
 }
 

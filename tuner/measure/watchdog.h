@@ -11,8 +11,8 @@
 enum { WATCHDOG_DEFAULT_TIMEOUT_SECONDS = 60 };
 
 /* On every rank. From now on SIGINT and SIGTERM only ask to stop. Without a `database_path` nothing is noted.
- * A sample counts as hung after `patience_seconds`, plus a hundred times what it should take. */
-void watchdog_start(const char *database_path, int64_t run, double patience_seconds);
+ * A sample counts as hung after `timeout_seconds`, plus a hundred times what it should take. */
+void watchdog_start(const char *database_path, int64_t run, double timeout_seconds);
 
 /* Makes an MPI error on the communicator, and on those made from it, count as a crash. */
 void watchdog_watch(MPI_Comm communicator);

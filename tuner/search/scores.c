@@ -71,7 +71,7 @@ static double best_seconds(const struct scores *scores, const struct size_scores
     int most_samples = 0;
     double best = INFINITY;
     for (const struct measurement *result = results; result < results + count; result++) {
-        if (!may_win(scores, size, candidate_called(scores, result->choice)) ||
+        if (!scores_may_win(scores, size, scores_find_candidate(scores, result->choice)) ||
             result->samples < most_samples)
             continue;
         best = fmin(result->samples > most_samples ? INFINITY : best, significance_typical_seconds(result));
@@ -90,7 +90,7 @@ static void score_race(const struct scores *scores, struct size_scores *size,
         const double loss = fmin(fabs(log(significance_typical_seconds(result) / best)), greatest_loss);
         const double weight =
             fmin(1, (result->samples > 1 ? result->samples + 10 * loss : 1) / FULL_WEIGHT_SAMPLES);
-        struct score *score = &size->scores[candidate_called(scores, result->choice)];
+        struct score *score = &size->scores[scores_find_candidate(scores, result->choice)];
         score->weight += weight;
         score->loss_sum += weight * loss;
         score->worst_deficit = fmax(score->worst_deficit, -weight * log(result->speedup));
@@ -109,7 +109,7 @@ static void score_again(const struct scores *scores, struct size_scores *size)
 
 void scores_add_fault(struct scores *scores, const struct measurement *fault)
 {
-    const int faulty = candidate_called(scores, fault->choice);
+    const int faulty = scores_find_candidate(scores, fault->choice);
     for (int candidate = 0; faulty != NO_CANDIDATE && candidate < scores->candidate_count; candidate++)
         if (scores->algorithm_of[candidate] == scores->algorithm_of[faulty])
             scores->faults[candidate] = fault->outcome;
@@ -127,7 +127,7 @@ void scores_add_race(struct scores *scores, struct size_scores *size, const stru
             scores_add_fault(scores, result);
     const size_t first = all->count;
     for (const struct measurement *result = results; result < results + count; result++)
-        if (result->outcome == OUTCOME_OK && candidate_called(scores, result->choice) != NO_CANDIDATE)
+        if (result->outcome == OUTCOME_OK && scores_find_candidate(scores, result->choice) != NO_CANDIDATE)
             measurements_append(all, result);
     if (all->count > first)
         score_race(scores, size, &all->items[first], all->count - first);

@@ -47,8 +47,8 @@ static bool is_refuted(const struct scores *scores, const struct size_scores *si
 {
     struct significance significance = {0};
     add_confirmations(scores, size, candidate, &significance);
-    return is_sized(scores) ? significance_lost_a_race(&significance)
-                            : significance.races > 1 && significance_loses(&significance);
+    return scores_are_sized(scores) ? significance_lost_a_race(&significance)
+                                    : significance.races > 1 && significance_loses(&significance);
 }
 
 /* What picking a candidate is feared to lose. Having lost to native even once counts heavily. */
@@ -57,14 +57,14 @@ static double pessimistic_loss(const struct scores *scores, const struct size_sc
     const struct score *score = &size->scores[candidate];
     if (candidate == CANDIDATE_NATIVE)
         return score->weight > 0
-                   ? mean_loss(size, candidate) + race_uncertainty / (score->weight + 1) - native_bonus
+                   ? scores_mean_loss(size, candidate) + race_uncertainty / (score->weight + 1) - native_bonus
                    : 0;
-    if (score->weight == 0 || !may_win(scores, size, candidate) || is_refuted(scores, size, candidate))
+    if (score->weight == 0 || !scores_may_win(scores, size, candidate) || is_refuted(scores, size, candidate))
         return INFINITY;
-    const double deficit = mean_loss(size, candidate) - mean_loss(size, CANDIDATE_NATIVE);
-    return mean_loss(size, candidate) + race_uncertainty / (score->weight + 0.5) +
+    const double deficit = scores_mean_loss(size, candidate) - scores_mean_loss(size, CANDIDATE_NATIVE);
+    return scores_mean_loss(size, candidate) + race_uncertainty / (score->weight + 0.5) +
            0.5 * score->worst_deficit + (scores->candidates[candidate].loses_ties ? tie_margin : 0) +
-           (is_sized(scores) ? 0 : 10 * fmax(0, deficit - least_crossover_loss));
+           (scores_are_sized(scores) ? 0 : 10 * fmax(0, deficit - least_crossover_loss));
 }
 
 static int cheapest(const double *costs, int count)
@@ -80,7 +80,7 @@ static int cheapest(const double *costs, int count)
 void selection_update(struct scores *scores)
 {
     const int count = scores->candidate_count;
-    const double change_cost = is_sized(scores) ? rule_cost : INFINITY;
+    const double change_cost = scores_are_sized(scores) ? rule_cost : INFINITY;
     double costs[FAMILY_CANDIDATE_CAPACITY] = {0};
     int *came_from = ranks_allocate((size_t)(scores->size_count + 1) * (size_t)count, sizeof *came_from);
     for (int index = 0; index < scores->size_count; index++) {
@@ -102,19 +102,20 @@ void selection_update(struct scores *scores)
 bool selection_has_crossover(const struct scores *scores, int index)
 {
     const struct size_scores *below = &scores->sizes[index], *above = below + 1;
-    const double upward = mean_loss(above, below->selected) - mean_loss(above, above->selected);
-    const double downward = mean_loss(below, above->selected) - mean_loss(below, below->selected);
+    const double upward = scores_mean_loss(above, below->selected) - scores_mean_loss(above, above->selected);
+    const double downward =
+        scores_mean_loss(below, above->selected) - scores_mean_loss(below, below->selected);
     return below->selected != above->selected && fmax(upward, downward) > least_crossover_loss;
 }
 
 static bool is_confirmed(const struct scores *scores, const struct size_scores *size)
 {
     const int selected = size->selected;
-    const struct size_scores *first = is_sized(scores) ? size : scores->sizes;
-    const struct size_scores *end = first + (is_sized(scores) ? 1 : scores->size_count);
+    const struct size_scores *first = scores_are_sized(scores) ? size : scores->sizes;
+    const struct size_scores *end = first + (scores_are_sized(scores) ? 1 : scores->size_count);
     struct significance significance = {0};
     for (size = first; size < end; size++) {
-        if (!selection_confirmations(scores, size) || !may_win(scores, size, selected) ||
+        if (!selection_confirmations(scores, size) || !scores_may_win(scores, size, selected) ||
             is_refuted(scores, size, selected))
             return false;
         add_confirmations(scores, size, selected, &significance);
@@ -131,7 +132,7 @@ static const struct measurement *typical_race(const struct scores *scores, const
     add_confirmations(scores, size, candidate, &significance);
     double least = INFINITY;
     for (const struct measurement *item = size->measurements.items; item < end; item++) {
-        if (candidate_called(scores, item->choice) != candidate ||
+        if (scores_find_candidate(scores, item->choice) != candidate ||
             (candidate != CANDIDATE_NATIVE && item->stage != STAGE_CONFIRM))
             continue;
         const double distance = candidate == CANDIDATE_NATIVE

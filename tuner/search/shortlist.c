@@ -15,7 +15,7 @@ static double optimistic_loss(const struct scores *scores, int index, int candid
         for (int other = index - distance; other <= index + distance; other += distance ? 2 * distance : 1) {
             if (other < 0 || other >= scores->size_count)
                 continue;
-            const double loss = mean_loss(&scores->sizes[other], candidate);
+            const double loss = scores_mean_loss(&scores->sizes[other], candidate);
             if (isnan(loss))
                 continue;
             if (distance == 0)
@@ -94,7 +94,7 @@ void shortlist_for_search(const struct scores *scores, const struct size_scores 
     struct estimate estimates[FAMILY_CANDIDATE_CAPACITY];
     for (int candidate = 0; candidate < scores->candidate_count; candidate++)
         eligible[candidate] =
-            may_run(scores, size, candidate) && size->eligibilities[candidate].fit == FIT_LIKELY;
+            scores_may_run(scores, size, candidate) && size->eligibilities[candidate].fit == FIT_LIKELY;
     const int count = rank_candidates(scores, size, eligible, false, estimates);
     enter(race, CANDIDATE_NATIVE);
     for (int index = 0; index < count; index++)
@@ -105,12 +105,12 @@ void shortlist_for_search(const struct scores *scores, const struct size_scores 
  */
 static bool may_be_finalist(const struct scores *scores, const struct size_scores *size, int candidate)
 {
-    if (is_sized(scores))
-        return may_win(scores, size, candidate) &&
+    if (scores_are_sized(scores))
+        return scores_may_win(scores, size, candidate) &&
                (size->eligibilities[candidate].fit == FIT_LIKELY || size->scores[candidate].weight > 0);
     bool likely = false;
     for (size = scores->sizes; size < scores->sizes + scores->size_count; size++) {
-        if (!may_win(scores, size, candidate))
+        if (!scores_may_win(scores, size, candidate))
             return false;
         likely |= size->eligibilities[candidate].fit == FIT_LIKELY;
     }
@@ -124,9 +124,9 @@ void shortlist_for_final(const struct scores *scores, const struct size_scores *
     struct estimate estimates[FAMILY_CANDIDATE_CAPACITY];
     for (int candidate = 0; candidate < scores->candidate_count; candidate++)
         eligible[candidate] = may_be_finalist(scores, size, candidate);
-    const int count = rank_candidates(scores, size, eligible, !is_sized(scores), estimates);
+    const int count = rank_candidates(scores, size, eligible, !scores_are_sized(scores), estimates);
     enter(race, CANDIDATE_NATIVE);
-    if (may_win(scores, size, size->selected))
+    if (scores_may_win(scores, size, size->selected))
         enter(race, size->selected);
     /* A neighbour's pick that does as well here saves a rule. */
     const int index = (int)(size - scores->sizes);
@@ -134,7 +134,7 @@ void shortlist_for_final(const struct scores *scores, const struct size_scores *
         if (other < 0 || other >= scores->size_count)
             continue;
         const int selected = scores->sizes[other].selected;
-        if (may_win(scores, size, selected) && !(mean_loss(size, selected) > unknown_loss))
+        if (scores_may_win(scores, size, selected) && !(scores_mean_loss(size, selected) > unknown_loss))
             enter(race, selected);
     }
     for (int next = 0; next < count && race->count < limit && estimates[next].loss < hopeless_loss; next++)

@@ -176,9 +176,9 @@ static bool drop_costliest_size(struct survey surveys[COLLECTIVE_COUNT])
         if (survey->count < 2)
             continue;
         const struct sample_spec *last = &survey->specs[survey->count - 1];
-        const double price = last->sample_seconds * (double)last->bytes;
-        if (price >= highest)
-            costliest = survey, highest = price;
+        const double cost = last->sample_seconds * (double)last->bytes;
+        if (cost >= highest)
+            costliest = survey, highest = cost;
     }
     if (costliest)
         costliest->count--;
