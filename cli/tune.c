@@ -248,7 +248,8 @@ static int run(int argc, char **argv)
 {
     struct arguments arguments = {.request = {.table_path = "tutti.yaml",
                                               .database_path = DATABASE_DEFAULT_PATH,
-                                              .timeout_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS}};
+                                              .timeout_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS,
+                                              .native_family = &native_family}};
     argp_parse(&(struct argp){.options = option_list, .parser = parse_option, .doc = description}, argc, argv,
                0, NULL, &arguments);
     if (arguments.dry_run && !job_is_launched())

@@ -1,6 +1,5 @@
 #include "job/job.h"
 
-#include "cli/common/command.h"
 #include "job/ranks.h"
 
 #include <errno.h>
@@ -154,8 +153,10 @@ static int refuse_foreign_launcher(void)
 int job_run(int argc, char **argv, int thread_level, job_body *body, void *context)
 {
     struct error error;
-    if (!job_is_launched() && !relaunch(argc, argv, &error))
-        return command_fail(&error);
+    if (!job_is_launched() && !relaunch(argc, argv, &error)) {
+        error_print("%s", error.message);
+        return EXIT_FAILURE;
+    }
     bind_to_own_processor();
 
     int provided, size, status;

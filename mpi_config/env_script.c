@@ -1,6 +1,7 @@
 #include "mpi_config/env_script.h"
 
 #include "base/file.h"
+#include "base/shell.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -44,17 +45,6 @@ bool env_script_can_save(const char *path, const char *command, struct error *er
     return file_can_replace(path, error);
 }
 
-void env_script_quote(const char *word, FILE *stream)
-{
-    fputc('\'', stream);
-    for (; *word; word++)
-        if (*word == '\'')
-            fputs("'\\''", stream);
-        else
-            fputc(*word, stream);
-    fputc('\'', stream);
-}
-
 static bool write_script(FILE *stream, const void *context, struct error *error)
 {
     (void)error;
@@ -66,7 +56,7 @@ static bool write_script(FILE *stream, const void *context, struct error *error)
     for (size_t index = 0; index < script->count; index++) {
         const char *assignment = script->assignments[index], *value = strchr(assignment, '=') + 1;
         fprintf(stream, "export %.*s", (int)(value - assignment), assignment);
-        env_script_quote(value, stream);
+        shell_quote(value, stream);
         fputc('\n', stream);
     }
     return true;

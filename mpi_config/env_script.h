@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-#include <stdio.h>
+#include <stddef.h>
 
 struct env_script {
     const char *command;            /* the subcommand that writes it */
@@ -17,9 +17,6 @@ char *env_script_make_folder(const char *folder, struct error *error);
 
 /* Fails if `path` cannot be written, or holds a script that `command` did not write. */
 bool env_script_can_save(const char *path, const char *command, struct error *error);
-
-/* Writes any text as one word of a shell command. */
-void env_script_quote(const char *word, FILE *stream);
 
 /* Atomic. */
 bool env_script_save(const char *path, const struct env_script *script, struct error *error);

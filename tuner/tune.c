@@ -7,7 +7,6 @@
 #include "db/runs.h"
 #include "job/ranks.h"
 #include "job/site.h"
-#include "mpi_config/native/family.h"
 #include "probe/formats/fabric_source.h"
 #include "tuner/candidates/device.h"
 #include "tuner/measure/mpi_sampler.h"
@@ -182,7 +181,7 @@ static int list_families(const struct tuning *tuning, const struct family *famil
     int count = 0;
     families[count++] = &host_family;
     if (tuning->scope.native)
-        families[count++] = &native_family;
+        families[count++] = tuning->request->native_family;
     if (tuning->has_gpus)
         families[count++] = &device_family;
     return count;

@@ -12,6 +12,7 @@ struct tune_request {
     const char *arguments;                   /* as typed, for the record */
     double timeout_seconds;                  /* see guard.h */
     bool resume;
+    const struct family *native_family; /* the MPI's own algorithms; needed even to resume a --native run */
 };
 
 /* Collective. Only rank 0 touches files, and prints: progress to stderr, and the summary to stdout. Fails on

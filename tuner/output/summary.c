@@ -1,9 +1,8 @@
 #include "tuner/output/summary.h"
 
+#include "base/shell.h"
 #include "base/units.h"
-#include "mpi_config/env_script.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,23 +99,12 @@ bool summary_print_speedups(struct database *database, const struct table_cluste
     return true;
 }
 
-static void print_shell_word(const char *word)
-{
-    bool plain = true;
-    for (const char *letter = word; *letter; letter++)
-        plain &= isalnum((unsigned char)*letter) || strchr("/._-+", *letter);
-    if (plain)
-        fputs(word, stdout);
-    else
-        env_script_quote(word, stdout);
-}
-
 void summary_print_usage(const char *table_path)
 {
     char *absolute = realpath(table_path, NULL);
     printf("\nWrote %s. In a job script:\n  %s tutti run ", table_path,
            getenv("SLURM_STEP_ID") ? "srun" : basename(TUTTI_MPIEXEC));
-    print_shell_word(absolute ? absolute : table_path);
+    shell_quote_if_needed(absolute ? absolute : table_path, stdout);
     puts(" -- ./program");
     free(absolute);
 }
