@@ -4,7 +4,7 @@
 #include "cli/common/command.h"
 #include "cli/common/option.h"
 #include "fabric/hostlist.h"
-#include "probe/formats/fabric_source.h"
+#include "probe/formats/load.h"
 
 #include <argp.h>
 #include <inttypes.h>

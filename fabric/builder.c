@@ -227,7 +227,7 @@ static void move_ports(const struct fabric_builder *builder, struct fabric *fabr
 
 static bool check_switch_ports(const struct fabric *fabric, struct error *error)
 {
-    for (int i = 1; i < fabric->private->first_host_port; i++) {
+    for (int i = 1; i < fabric->index.first_host_port; i++) {
         const struct fabric_port *port = &fabric->ports[i];
         if (compare_ends(port - 1, port) == 0)
             return error_set(error, "port %d of switch '%s' has two cables", port->number,
@@ -247,7 +247,7 @@ static bool fill_fabric(struct fabric_builder *builder, struct fabric *fabric)
         move_ports(builder, fabric, scratch);
     }
     free(scratch);
-    return allocated && fabric_index(fabric) && fabric_assign_places(fabric);
+    return allocated && fabric_build_index(fabric) && fabric_assign_places(fabric);
 }
 
 bool fabric_build(struct fabric_builder *builder, struct fabric **fabric, struct error *error)

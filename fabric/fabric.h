@@ -40,6 +40,16 @@ struct fabric_port {
     char adapter[FABRIC_ADAPTER_CAPACITY]; /* "mlx5_0"; empty if unknown */
 };
 
+/* Lookup and forwarding tables. Outside fabric/, use the functions below to read them. */
+struct fabric_index {
+    int first_host_port, host_port_count;
+    const struct fabric_node **hosts_by_name; /* ignoring case */
+    const struct fabric_port **ports_by_guid; /* the hosts' */
+    /* For each switch, NULL or a byte for each host port: which of the switch's ports leads there, counted
+     * from 1, or 0. */
+    uint8_t **tables;
+};
+
 /* Nodes are numbered switches first, then hosts, then the rest; ports node by node. */
 struct fabric {
     int node_count, switch_count, host_count, aggregator_count;
@@ -48,7 +58,7 @@ struct fabric {
     int routed_switch_count; /* those with a forwarding table; 0 means that only the cabling is known */
     struct fabric_node *nodes;
     struct fabric_port *ports;
-    struct fabric_private *private;
+    struct fabric_index index;
 };
 
 void fabric_free(struct fabric *fabric); /* accepts NULL */

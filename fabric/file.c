@@ -21,8 +21,8 @@ static void write_table(FILE *stream, const struct fabric *fabric, int switch_no
 {
     static const char digits[] = "0123456789abcdef";
     fprintf(stream, "routes %d ", switch_node);
-    for (int i = 0; i < fabric->private->host_port_count; i++) {
-        const int port = fabric_forward(fabric, switch_node, fabric->private->first_host_port + i);
+    for (int i = 0; i < fabric->index.host_port_count; i++) {
+        const int port = fabric_forward(fabric, switch_node, fabric->index.first_host_port + i);
         const int number = port == FABRIC_NONE ? 0 : fabric->ports[port].number;
         putc_unlocked(digits[number / 16], stream);
         putc_unlocked(digits[number % 16], stream);
@@ -47,7 +47,7 @@ static bool write_fabric(FILE *stream, const void *context, struct error *error)
         fputc('\n', stream);
     }
     for (int node = 0; node < fabric->switch_count; node++) {
-        if (fabric->private->tables[node])
+        if (fabric->index.tables[node])
             write_table(stream, fabric, node);
     }
     fputs("end\n", stream);
@@ -165,7 +165,7 @@ static bool read_links(struct reader *reader, struct fabric_builder *builder)
 
 static bool read_table(struct reader *reader, struct fabric *fabric)
 {
-    const struct fabric_private *index = fabric->private;
+    const struct fabric_index *index = &fabric->index;
     struct scan *line = &reader->line;
     int node;
     if (!scan_decimal(line, fabric->switch_count - 1, &node) || scan_done(line) ||

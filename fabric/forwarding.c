@@ -18,7 +18,7 @@ static int place_of_port(const struct fabric *fabric, const struct fabric_node *
 
 bool fabric_set_route(struct fabric *fabric, int switch_node, int host_port, int number, struct error *error)
 {
-    const struct fabric_private *index = fabric->private;
+    const struct fabric_index *index = &fabric->index;
     const int place =
         number <= HIGHEST_ROUTED_PORT ? place_of_port(fabric, &fabric->nodes[switch_node], number) : 0;
     if (!place)
@@ -38,8 +38,8 @@ bool fabric_set_route(struct fabric *fabric, int switch_node, int host_port, int
 
 int fabric_forward(const struct fabric *fabric, int switch_node, int host_port)
 {
-    const uint8_t *table = fabric->private->tables[switch_node];
-    const int place = table ? table[host_port - fabric->private->first_host_port] : 0;
+    const uint8_t *table = fabric->index.tables[switch_node];
+    const int place = table ? table[host_port - fabric->index.first_host_port] : 0;
     return place ? fabric->nodes[switch_node].first_port + place - 1 : FABRIC_NONE;
 }
 
@@ -91,7 +91,7 @@ int64_t fabric_unroutable_pairs(const struct fabric *fabric)
 {
     int64_t pairs = (int64_t)fabric->host_count * (fabric->host_count - 1);
     for (int leaf = 0; leaf < fabric->switch_count; leaf++) {
-        if (fabric->private->tables[leaf])
+        if (fabric->index.tables[leaf])
             pairs -= routable_pairs_from(fabric, leaf);
     }
     for (int host = fabric->switch_count; host < fabric->switch_count + fabric->host_count; host++) {

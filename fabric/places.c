@@ -7,7 +7,7 @@
 static int assign_levels(struct fabric *fabric, int *queue)
 {
     int count = 0;
-    for (int port = 0; port < fabric->private->first_host_port; port++) {
+    for (int port = 0; port < fabric->index.first_host_port; port++) {
         const int node = fabric->ports[port].node;
         if (!fabric->nodes[node].level && fabric->nodes[fabric_neighbor(fabric, port)].kind == FABRIC_HOST) {
             fabric->nodes[node].level = 1;

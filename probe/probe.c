@@ -1,7 +1,8 @@
 #include "probe/probe.h"
 
 #include "job/ranks.h"
-#include "probe/formats/fabric_source.h"
+#include "probe/formats/load.h"
+#include "probe/formats/subnet.h"
 #include "probe/network/network.h"
 #include "probe/node/host.h"
 #include "probe/node/machine.h"
@@ -141,7 +142,9 @@ static bool survey(const struct layers *layers, const struct probe_request *requ
 {
     struct host_report report = {0};
     struct cluster_rank rank;
-    const bool described = host_survey(layers->host, request, &report, &rank.place, error);
+    const char *hwloc_path = request->hwloc_count > 0 ? request->hwloc_paths[0] : NULL;
+    const bool described =
+        host_survey(layers->host, hwloc_path, request->measure_gpus, &report, &rank.place, error);
     if (!ranks_agree(layers->all, described, error))
         return false;
     host_measure(layers->host, &rank.place, &report);

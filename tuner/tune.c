@@ -7,7 +7,7 @@
 #include "db/runs.h"
 #include "job/ranks.h"
 #include "job/site.h"
-#include "probe/formats/fabric_source.h"
+#include "probe/formats/load.h"
 #include "tuner/candidates/device.h"
 #include "tuner/measure/mpi_sampler.h"
 #include "tuner/measure/watchdog.h"

@@ -28,7 +28,16 @@ struct plan_members {
     int count;
 };
 
-struct plan;
+struct plan_turn {
+    int16_t destination, source;
+};
+
+/* Either a shift around a ring of step_count + 1 places, or a table. */
+struct plan {
+    int member_count, step_count;
+    int *place_of, *member_at; /* the latter is PLAN_IDLE at an empty place */
+    struct plan_turn *turns;   /* step by step, one for each member */
+};
 
 /* "shift", "switch_sorted", "leaf_padded", "routed". */
 const char *plan_kind_name(enum plan_kind kind);

@@ -12,11 +12,8 @@ struct fabric_source {
     int note_count;
 };
 
-/* Reads the file of --topology, in any supported format, and that of --routes, which may be NULL. */
-bool fabric_load(const char *topology_path, const char *routes_path, struct fabric **fabric,
-                 struct fabric_source *source, struct error *error);
+/* Drops the note when there is no room for it. */
+__attribute__((format(printf, 2, 3))) void fabric_note(struct fabric_source *source, const char *format, ...);
 
-/* Reads the InfiniBand subnet of this host's first active port, with its forwarding tables. It only queries,
- * with time-outs, which rdma-core reports on stderr. Call it from one process. Without a subnet or the
- * rights to read it, the error is one line that says so and what an administrator can do. */
-bool fabric_discover(struct fabric **fabric, struct fabric_source *source, struct error *error);
+/* Notes the gaps in a fabric's forwarding tables. */
+void fabric_note_route_gaps(const struct fabric *fabric, struct fabric_source *source);

@@ -10,13 +10,6 @@ struct fabric_text {
     const char *name; /* for messages */
 };
 
-/* Drops the note when there is no room for it. */
-__attribute__((format(printf, 2, 3))) void fabric_note(struct fabric_source *source, const char *format, ...);
-
-/* Any format that --topology takes, told by its content. */
-bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
-                 struct error *error);
-
 bool ibnetdiscover_owns(struct scan line);
 bool ibnetdiscover_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
                         struct error *error);
@@ -29,6 +22,3 @@ bool slurm_read(struct fabric_text text, struct fabric **fabric, struct fabric_s
 bool ibroute_owns(struct scan line);
 bool ibroute_read(struct fabric_text text, struct fabric *fabric, struct fabric_source *source,
                   struct error *error);
-
-/* Notes the gaps in a fabric's forwarding tables. */
-void fabric_note_route_gaps(const struct fabric *fabric, struct fabric_source *source);

@@ -1,5 +1,7 @@
 /* Reads the live InfiniBand subnet: the cabling through libibnetdisc, the forwarding tables through libibmad.
  * Both send only Get requests. */
+#include "probe/formats/subnet.h"
+
 #include "fabric/builder.h"
 #include "probe/formats/cabling.h"
 

@@ -97,11 +97,10 @@ static void make_own(struct cluster_host *host)
     }
 }
 
-static bool describe_and_locate(const struct probe_request *request, const cpu_set_t *sets, int count,
+static bool describe_and_locate(const char *hwloc_path, bool measure_gpus, const cpu_set_t *sets, int count,
                                 struct host_report *report, struct node_place *places, struct error *error)
 {
-    const char *hwloc_path = request->hwloc_count > 0 ? request->hwloc_paths[0] : NULL;
-    struct machine *machine = host_describe(hwloc_path, request->measure_gpus, report, error);
+    struct machine *machine = host_describe(hwloc_path, measure_gpus, report, error);
     if (!machine)
         return false;
     if (hwloc_path)
@@ -113,7 +112,7 @@ static bool describe_and_locate(const struct probe_request *request, const cpu_s
     return true;
 }
 
-bool host_survey(MPI_Comm ranks, const struct probe_request *request, struct host_report *report,
+bool host_survey(MPI_Comm ranks, const char *hwloc_path, bool measure_gpus, struct host_report *report,
                  struct node_place *place, struct error *error)
 {
     const int count = ranks_count(ranks);
@@ -121,8 +120,8 @@ bool host_survey(MPI_Comm ranks, const struct probe_request *request, struct hos
     struct node_place *places = ranks_allocate(count, sizeof *places);
     sched_getaffinity(0, sizeof own, &own);
     PMPI_Gather(&own, sizeof own, MPI_BYTE, sets, sizeof own, MPI_BYTE, 0, ranks);
-    const bool described =
-        ranks_own(ranks) != 0 || describe_and_locate(request, sets, count, report, places, error);
+    const bool described = ranks_own(ranks) != 0 ||
+                           describe_and_locate(hwloc_path, measure_gpus, sets, count, report, places, error);
     ranks_sleep_barrier(ranks);
     PMPI_Scatter(places, sizeof *place, MPI_BYTE, place, sizeof *place, MPI_BYTE, 0, ranks);
     free(places);

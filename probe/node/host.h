@@ -1,7 +1,9 @@
 /* Everything about one host of a job: its hardware, its ranks' places, and what can be measured inside it. */
 #pragma once
 
-#include "probe/probe.h"
+#include "inventory/cluster.h"
+
+#include <mpi.h>
 
 enum { HOST_NOTE_COUNT = 2, HOST_NOTE_BYTES = 256 };
 
@@ -18,7 +20,7 @@ struct machine *host_describe(const char *hwloc_path, bool measure_gpus, struct 
 
 /* Collective over the ranks of a host. Fills `report` on the first, and `place` on each. Only the first can
  * fail, and it then gives the others no place. */
-bool host_survey(MPI_Comm ranks, const struct probe_request *request, struct host_report *report,
+bool host_survey(MPI_Comm ranks, const char *hwloc_path, bool measure_gpus, struct host_report *report,
                  struct node_place *place, struct error *error);
 
 /* Collective likewise. Adds the measurements to the first rank's report. */

@@ -1,7 +1,7 @@
 /* Fabrics for cmocka tests. These fail the test rather than return NULL. */
 #pragma once
 
-#include "probe/formats/readers.h"
+#include "probe/formats/load.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

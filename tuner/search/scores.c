@@ -1,5 +1,4 @@
-/* Keeps each candidate's score at each size. */
-#include "tuner/search/scores_private.h"
+#include "tuner/search/scores.h"
 
 #include "job/ranks.h"
 #include "tuner/search/significance.h"

@@ -2,7 +2,10 @@
  * to pick. It depends only on the measurements added, so a resumed run stands where the stopped one did. */
 #pragma once
 
-#include "tuner/search/race.h"
+#include "tuner/measure/sampler.h"
+
+#include <math.h>
+#include <string.h>
 
 enum { SCORES_SIZE_CAPACITY = 256 };
 
@@ -47,22 +50,36 @@ void scores_add_race(struct scores *scores, struct size_scores *size, const stru
 /* Bars the algorithm of a candidate that went wrong, hung or crashed. */
 void scores_add_fault(struct scores *scores, const struct measurement *fault);
 
-/* Fill in a race's entrants: all that are worth searching at a size, or the `limit` that may yet win there.
- */
-void shortlist_for_search(const struct scores *scores, const struct size_scores *size, struct race *race);
-void shortlist_for_final(const struct scores *scores, const struct size_scores *size, int limit,
-                         struct race *race);
+enum { NO_CANDIDATE = -1 };
 
-/* Sets every size's pick: the candidates that lose least, changing as seldom as is worth it. A confirming
- * race can only rule one out. A collective without a shared size gets one pick for all. */
-void selection_update(struct scores *scores);
+static const double race_uncertainty = 0.04; /* about the mean of one race; divided by the weight */
 
-/* How many confirming races the pick has had. */
-int selection_confirmations(const struct scores *scores, const struct size_scores *size);
+static inline int scores_find_candidate(const struct scores *scores, const char *choice)
+{
+    for (int candidate = 0; candidate < scores->candidate_count; candidate++)
+        if (strcmp(scores->candidates[candidate].choice, choice) == 0)
+            return candidate;
+    return NO_CANDIDATE;
+}
 
-/* Whether it matters where between sizes `index` and `index + 1` the pick changes. */
-bool selection_has_crossover(const struct scores *scores, int index);
+static inline bool scores_are_sized(const struct scores *scores)
+{
+    return collective_traits[scores->series.collective].sized;
+}
 
-/* Each size's pick if the confirming races bear it out, else native, as a stored measurement. Returns the
- * number of sizes that have one. */
-size_t selection_winners(const struct scores *scores, struct measurement *winners);
+static inline bool scores_may_run(const struct scores *scores, const struct size_scores *size, int candidate)
+{
+    return scores->faults[candidate] == OUTCOME_OK && size->eligibilities[candidate].fit != FIT_NEVER;
+}
+
+static inline bool scores_may_win(const struct scores *scores, const struct size_scores *size, int candidate)
+{
+    return scores_may_run(scores, size, candidate) && !scores->candidates[candidate].comparison_only;
+}
+
+/* NaN if it never ran at this size. */
+static inline double scores_mean_loss(const struct size_scores *size, int candidate)
+{
+    const struct score *score = &size->scores[candidate];
+    return score->weight > 0 ? score->loss_sum / score->weight : NAN;
+}

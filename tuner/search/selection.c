@@ -1,5 +1,4 @@
-/* Whom to pick, by the most that each candidate is feared to lose, and whether the races confirm it. */
-#include "tuner/search/scores_private.h"
+#include "tuner/search/selection.h"
 
 #include "job/ranks.h"
 #include "tuner/search/significance.h"

@@ -1,5 +1,4 @@
-/* Whom to race next, by the least that each candidate may be losing. */
-#include "tuner/search/scores_private.h"
+#include "tuner/search/shortlist.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,8 @@
 
 #include "base/units.h"
 #include "job/ranks.h"
-#include "tuner/search/scores.h"
+#include "tuner/search/selection.h"
+#include "tuner/search/shortlist.h"
 
 #include <math.h>
 #include <stdlib.h>
