@@ -1,7 +1,6 @@
 #include "base/quantity.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { PREFIX_COUNT = 5 };
 
@@ -14,13 +13,32 @@ static void format_scaled(double value, double step, const char *const units[PRE
     snprintf(text, UNITS_TEXT_CAPACITY, "%.3g %s", value, units[unit]);
 }
 
+static void format_seconds(double seconds, char text[UNITS_TEXT_CAPACITY])
+{
+    static const char *const names[] = {"ns", "us", "ms", "s"};
+    if (seconds >= 59.5 && seconds < 1e9) {
+        const long whole = (long)(seconds + 0.5), minutes = (whole + 30) / 60;
+        if (whole < 3600)
+            snprintf(text, UNITS_TEXT_CAPACITY, "%ldm%02lds", whole / 60, whole % 60);
+        else
+            snprintf(text, UNITS_TEXT_CAPACITY, "%ldh%02ldm", minutes / 60, minutes % 60);
+        return;
+    }
+    size_t unit = seconds > 0 ? 0 : 3;
+    double value = seconds > 0 ? seconds * 1e9 : seconds;
+    for (; value >= 999.5 && unit < 3; unit++)
+        value /= 1000;
+    snprintf(text, UNITS_TEXT_CAPACITY, "%.3g %s", value, names[unit]);
+}
+
 const char *quantity_format(enum quantity quantity, double value, char text[UNITS_TEXT_CAPACITY])
 {
     switch (quantity) {
     case QUANTITY_SIZE:
         return units_format_bytes(value > 0 && value < 1e19 ? (size_t)value : 0, text);
     case QUANTITY_SECONDS:
-        return units_format_seconds(value, text);
+        format_seconds(value, text);
+        break;
     case QUANTITY_MEMORY:
         format_scaled(value, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB"}, text);
         break;
@@ -41,26 +59,4 @@ const char *quantity_format(enum quantity quantity, double value, char text[UNIT
         break;
     }
     return text;
-}
-
-enum quantity quantity_of_column(const char *name)
-{
-    static const struct {
-        const char *ending;
-        enum quantity quantity;
-    } endings[] = {{"bytes_per_second", QUANTITY_BANDWIDTH},
-                   {"seconds", QUANTITY_SECONDS},
-                   {"speedup", QUANTITY_SPEEDUP},
-                   {"share", QUANTITY_SHARE},
-                   {"below_bytes", QUANTITY_SIZE},
-                   {"above_bytes", QUANTITY_SIZE},
-                   {"first_bytes", QUANTITY_SIZE},
-                   {"_bytes", QUANTITY_MEMORY},
-                   {"bytes", QUANTITY_SIZE}};
-    for (size_t index = 0; index < sizeof endings / sizeof *endings; index++) {
-        const size_t length = strlen(name), ending = strlen(endings[index].ending);
-        if (length >= ending && strcmp(name + length - ending, endings[index].ending) == 0)
-            return endings[index].quantity;
-    }
-    return QUANTITY_PLAIN;
 }

@@ -19,6 +19,3 @@ const char *quantity_format(enum quantity quantity, double value, char text[UNIT
 
 /* The same, in room that lasts to the end of the enclosing block. */
 #define QUANTITY_TEXT(quantity, value) quantity_format(quantity, value, (char[UNITS_TEXT_CAPACITY]){0})
-
-/* By the unit that ends a column's name. */
-enum quantity quantity_of_column(const char *name);

@@ -140,22 +140,3 @@ const char *units_format_bytes(size_t bytes, char text[UNITS_TEXT_CAPACITY])
     snprintf(text, UNITS_TEXT_CAPACITY, "%zu%s", bytes, names[unit]);
     return text;
 }
-
-const char *units_format_seconds(double seconds, char text[UNITS_TEXT_CAPACITY])
-{
-    static const char *const names[] = {"ns", "us", "ms", "s"};
-    if (seconds >= 59.5 && seconds < 1e9) {
-        const long whole = (long)(seconds + 0.5), minutes = (whole + 30) / 60;
-        if (whole < 3600)
-            snprintf(text, UNITS_TEXT_CAPACITY, "%ldm%02lds", whole / 60, whole % 60);
-        else
-            snprintf(text, UNITS_TEXT_CAPACITY, "%ldh%02ldm", minutes / 60, minutes % 60);
-        return text;
-    }
-    size_t unit = seconds > 0 ? 0 : 3;
-    double value = seconds > 0 ? seconds * 1e9 : seconds;
-    for (; value >= 999.5 && unit < 3; unit++)
-        value /= 1000;
-    snprintf(text, UNITS_TEXT_CAPACITY, "%.3g %s", value, names[unit]);
-    return text;
-}

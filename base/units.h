@@ -21,6 +21,3 @@ bool units_parse_seconds(const char *text, double *seconds, struct error *error)
 
 /* Exact, and as short as possible: "512B", "64KiB", "65537B". Returns `text`. */
 const char *units_format_bytes(size_t bytes, char text[UNITS_TEXT_CAPACITY]);
-
-/* Rounded for people: "85 ns", "1.25 us", "42 s", "3m10s". Returns `text`. */
-const char *units_format_seconds(double seconds, char text[UNITS_TEXT_CAPACITY]);

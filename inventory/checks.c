@@ -2,6 +2,7 @@
 #include "inventory/cluster.h"
 
 #include "base/median.h"
+#include "base/quantity.h"
 
 #include <stdlib.h>
 
@@ -123,17 +124,16 @@ static void check_network(struct cluster *cluster)
     for (int index = 0; index < cluster->host_count; index++) {
         const struct cluster_host *host = &cluster->hosts[index];
         const struct health_path *best = &host->health.network;
-        char own[UNITS_TEXT_CAPACITY], usual[UNITS_TEXT_CAPACITY];
         if (best->bytes_per_second < HEALTH_SLOW_SHARE * usual_rate)
             cluster_report(cluster, CLUSTER_SLOW_LINK, index,
                            "%s has a slow link: %s at best, against the usual %s", host->name,
-                           health_format_rate(best->bytes_per_second, own),
-                           health_format_rate(usual_rate, usual));
+                           QUANTITY_TEXT(QUANTITY_BANDWIDTH, best->bytes_per_second),
+                           QUANTITY_TEXT(QUANTITY_BANDWIDTH, usual_rate));
         else if (best->latency_seconds > SLOW_LATENCY_FACTOR * usual_latency)
             cluster_report(cluster, CLUSTER_SLOW_NODE, index,
                            "%s answers slowly: %s at best, against the usual %s", host->name,
-                           units_format_seconds(best->latency_seconds, own),
-                           units_format_seconds(usual_latency, usual));
+                           QUANTITY_TEXT(QUANTITY_SECONDS, best->latency_seconds),
+                           QUANTITY_TEXT(QUANTITY_SECONDS, usual_latency));
     }
 }
 

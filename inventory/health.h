@@ -1,8 +1,6 @@
 /* What was measured on a cluster. Zero means not measured. docs/probe.md gives the methods. */
 #pragma once
 
-#include "base/units.h"
-
 enum health_level {
     HEALTH_SAME_CACHE,
     HEALTH_SAME_NODE,
@@ -48,6 +46,3 @@ struct health {
 
 /* "same_cache", "same_node", "same_leaf", "across_leaves", "between_nodes". */
 const char *health_level_name(enum health_level level);
-
-/* Rounded for people, in powers of 1000: "12.1 GB/s". Returns `text`. */
-const char *health_format_rate(double bytes_per_second, char text[UNITS_TEXT_CAPACITY]);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/units.h"
+#include "base/quantity.h"
 #include "db/cluster.h"
 #include "db/runs.h"
 #include "job/ranks.h"
@@ -296,7 +296,7 @@ static bool measure_and_conclude(struct tuning *tuning, double start, struct err
     if (is_root)
         error_print("run %" PRId64 ": tuning %s with %s on %d x %d ranks, for at most %s", tuning->run,
                     tuning->cluster.name, tuning->cluster.mpi, tuning->job.shape.nodes, tuning->job.shape.ppn,
-                    units_format_seconds(scope->budget_seconds, (char[UNITS_TEXT_CAPACITY]){0}));
+                    QUANTITY_TEXT(QUANTITY_SECONDS, scope->budget_seconds));
     watchdog_start(tuning->request->database_path, tuning->run, tuning->request->timeout_seconds);
     const bool measured = measure(tuning, &budget, error);
     if (is_root)
@@ -347,8 +347,7 @@ bool tune_print_plan(const struct job_shape *job, const struct tune_request *req
         printf("Table:         %s\nDatabase:      %s\n", request->table_path, request->database_path);
         scope_print(&scope, profile, stdout);
         if (!request->options.budget_seconds)
-            printf("With GPUs:     %s\n",
-                   units_format_seconds(budget_with_gpus(request, &scope), (char[UNITS_TEXT_CAPACITY]){0}));
+            printf("With GPUs:     %s\n", QUANTITY_TEXT(QUANTITY_SECONDS, budget_with_gpus(request, &scope)));
         warn_of_files(request);
     }
     fabric_free(fabric);

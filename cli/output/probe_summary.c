@@ -1,6 +1,8 @@
 /* A cluster as a person wants to read it: one screen, with lists cut short. */
 #include "cli/output/probe.h"
 
+#include "base/quantity.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,10 +10,9 @@
 
 enum { SHOWN_NAMES = 8, SHOWN_LEAVES = 16, SHOWN_FINDINGS = 10, SHOWN_SPEEDS = 8 };
 
-#define UNITS(format, value) format(value, (char[UNITS_TEXT_CAPACITY]){0})
-#define SECONDS(value) UNITS(units_format_seconds, value)
-#define BYTES(value) UNITS(units_format_bytes, value)
-#define RATE(value) UNITS(health_format_rate, value)
+#define SECONDS(value) QUANTITY_TEXT(QUANTITY_SECONDS, value)
+#define BYTES(value) QUANTITY_TEXT(QUANTITY_SIZE, (double)(value))
+#define RATE(value) QUANTITY_TEXT(QUANTITY_BANDWIDTH, value)
 #define GIB(bytes) ((double)(bytes) / (1 << 30))
 #define COUNTED(count, one, many) (count), (count) == 1 ? (one) : (many) /* for "%d %s" */
 

@@ -98,6 +98,29 @@ static void print_json(struct cursor *cursor, char *const *names)
     fputs(cursor->rows ? "\n]\n" : "]\n", stream);
 }
 
+/* A column's name ends in its unit. */
+static enum quantity quantity_of_column(const char *name)
+{
+    static const struct {
+        const char *ending;
+        enum quantity quantity;
+    } endings[] = {{"bytes_per_second", QUANTITY_BANDWIDTH},
+                   {"seconds", QUANTITY_SECONDS},
+                   {"speedup", QUANTITY_SPEEDUP},
+                   {"share", QUANTITY_SHARE},
+                   {"below_bytes", QUANTITY_SIZE},
+                   {"above_bytes", QUANTITY_SIZE},
+                   {"first_bytes", QUANTITY_SIZE},
+                   {"_bytes", QUANTITY_MEMORY},
+                   {"bytes", QUANTITY_SIZE}};
+    for (size_t index = 0; index < sizeof endings / sizeof *endings; index++) {
+        const size_t length = strlen(name), ending = strlen(endings[index].ending);
+        if (length >= ending && strcmp(name + length - ending, endings[index].ending) == 0)
+            return endings[index].quantity;
+    }
+    return QUANTITY_PLAIN;
+}
+
 struct column {
     enum quantity quantity;
     int width;

@@ -1,5 +1,6 @@
 #include "probe/network/network.h"
 
+#include "base/quantity.h"
 #include "job/ranks.h"
 
 #include <math.h>
@@ -118,14 +119,13 @@ static void check_uplinks(const struct rounds *rounds, const struct leaf_order *
     const double usual = rounds_median(best, count).bytes_per_second;
     for (int leaf = 0; leaf < count; leaf++) {
         const int fastest = leaf_fastest_host(rounds, order, leaf);
-        char own_text[UNITS_TEXT_CAPACITY], usual_text[UNITS_TEXT_CAPACITY];
         if (best[leaf].bytes_per_second < HEALTH_SLOW_SHARE * usual &&
             !network_is_slow(rounds, fastest, usual))
             cluster_report(cluster, CLUSTER_SLOW_LINK, CLUSTER_NONE,
                            "switch %s has a slow uplink: %s to other leaves, against the usual %s",
                            cluster_fabric_name(cluster, cluster_leaf(cluster, fastest)),
-                           health_format_rate(best[leaf].bytes_per_second, own_text),
-                           health_format_rate(usual, usual_text));
+                           QUANTITY_TEXT(QUANTITY_BANDWIDTH, best[leaf].bytes_per_second),
+                           QUANTITY_TEXT(QUANTITY_BANDWIDTH, usual));
     }
     free(best);
 }

@@ -6,6 +6,7 @@
 #include "inventory/health.h"
 
 #include <mpi.h>
+#include <stddef.h>
 
 enum { ROUNDS_NOBODY = -1 };
 

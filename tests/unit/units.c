@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "base/quantity.h"
 #include "table/choice.h"
 #include "table/collective.h"
 
@@ -92,9 +93,8 @@ static void times_are_rounded_for_people(void **state)
         const char *text;
     } cases[] = {{0, "0 s"},   {85e-9, "85 ns"}, {1.254e-6, "1.25 us"}, {999.7e-6, "1 ms"},
                  {42, "42 s"}, {59.7, "1m00s"},  {190, "3m10s"},        {7199, "2h00m"}};
-    char text[UNITS_TEXT_CAPACITY];
     for (size_t index = 0; index < COUNT(cases); index++)
-        assert_string_equal(units_format_seconds(cases[index].seconds, text), cases[index].text);
+        assert_string_equal(QUANTITY_TEXT(QUANTITY_SECONDS, cases[index].seconds), cases[index].text);
 }
 
 static void a_choice_has_one_form_however_it_is_typed(void **state)

@@ -1,6 +1,7 @@
 #include "tuner/scope/scope.h"
 
 #include "algos/registry.h"
+#include "base/quantity.h"
 #include "base/units.h"
 #include "job/ranks.h"
 
@@ -224,7 +225,7 @@ void scope_print(const struct scope *scope, const struct profile *profile, FILE 
     for (int index = 0; index < scope->shape_count; index++)
         fprintf(stream, "%7d %6d %11d %9s\n", scope->shapes[index].nodes, scope->shapes[index].ppn,
                 count_algorithms(scope->collectives, scope->shapes[index]),
-                units_format_seconds(scope->budget_seconds * scope_share(scope, profile, index), text));
+                QUANTITY_TEXT(QUANTITY_SECONDS, scope->budget_seconds * scope_share(scope, profile, index)));
     fprintf(stream, "\nExpected time: %s, or less if the races settle early\n",
-            units_format_seconds(scope->budget_seconds, text));
+            QUANTITY_TEXT(QUANTITY_SECONDS, scope->budget_seconds));
 }

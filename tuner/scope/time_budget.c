@@ -1,7 +1,7 @@
 #include "tuner/scope/time_budget.h"
 
 #include "base/error.h"
-#include "base/units.h"
+#include "base/quantity.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -42,13 +42,13 @@ void time_budget_show_progress(struct time_budget *budget, double now, const cha
         return;
     budget->last_shown = now;
 
-    char step[128], left[UNITS_TEXT_CAPACITY], line[256];
+    char step[128], line[256];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(step, sizeof step, format, arguments);
     va_end(arguments);
     snprintf(line, sizeof line, "%3.0f%%, %s left: %s", 100 * (1 - budget->share_left),
-             units_format_seconds(left_seconds, left), step);
+             QUANTITY_TEXT(QUANTITY_SECONDS, left_seconds), step);
     if (budget->on_terminal)
         fprintf(stderr, "\r\033[K%s", line);
     else
