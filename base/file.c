@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { FIRST_CAPACITY_BYTES = 32 << 10 };
@@ -102,10 +102,8 @@ static bool open_draft(const char *path, struct replacement *replacement)
         errno = *path ? EISDIR : ENOENT;
         return false;
     }
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char name[64];
-    snprintf(name, sizeof name, ".tutti-%ld-%ld.part", (long)getpid(), now.tv_nsec);
+    snprintf(name, sizeof name, ".tutti-%ld-%.0f.part", (long)getpid(), 1e9 * clock_seconds());
     replacement->target = exists ? realpath(path, NULL) : strdup(path);
     replacement->draft = replacement->target ? file_beside(replacement->target, name) : NULL;
     replacement->stream = replacement->draft ? fopen(replacement->draft, "wxe") : NULL;

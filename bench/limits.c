@@ -4,6 +4,8 @@
  *   short messages   one cache line, stamped by one core and seen by the other
  *   long messages    each byte that must move is copied once, with the work shared evenly between the cores
  * Each sample of a limit is followed by one of the collective, so both see the machine in the same state. */
+#include "base/clock.h"
+
 #include <mpi.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -77,10 +79,10 @@ static double sample(bool limit, enum kind kind, size_t bytes)
     for (size_t i = 0; i < buffer_bytes / sizeof(double); i++)
         fresh[i] = (double)i;
     PMPI_Barrier(MPI_COMM_WORLD);
-    double seconds = MPI_Wtime();
+    double seconds = clock_seconds();
     for (int call = 0; call < batch; call++)
         (limit ? call_limit : call_collective)(kind, bytes, call % 2);
-    seconds = (MPI_Wtime() - seconds) / batch;
+    seconds = (clock_seconds() - seconds) / batch;
     for (size_t i = 0; i < buffer_bytes / sizeof(double); i++)
         (void)result[i];
     PMPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);

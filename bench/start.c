@@ -1,6 +1,8 @@
 /* Prints what a job's start costs its slowest rank, in milliseconds: the processor time before main, the
  * first collective, in which the runtime loads its table, and the next ones, in which it sets the
  * communicator up. */
+#include "base/clock.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <time.h>
@@ -11,10 +13,10 @@ enum { NEXT_CALL_COUNT = 32 };
 static double time_barriers(int count)
 {
     PMPI_Barrier(MPI_COMM_WORLD);
-    const double start = MPI_Wtime();
+    const double start = clock_seconds();
     for (int call = 0; call < count; call++)
         MPI_Barrier(MPI_COMM_WORLD);
-    return 1e3 * (MPI_Wtime() - start);
+    return 1e3 * (clock_seconds() - start);
 }
 
 int main(int argc, char **argv)

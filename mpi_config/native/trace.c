@@ -1,5 +1,6 @@
 #include "mpi_config/native/trace.h"
 
+#include "base/clock.h"
 #include "job/ranks.h"
 
 #include <dlfcn.h>
@@ -24,17 +25,10 @@ static void *frames[FRAME_CAPACITY];
 static volatile sig_atomic_t frame_count, watching;
 static volatile int64_t entered_nanoseconds;
 
-static int64_t thread_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
-
 static void look(int signal_number)
 {
     (void)signal_number;
-    if (watching && !frame_count && thread_nanoseconds() - entered_nanoseconds >= SETTLED_NANOSECONDS)
+    if (watching && !frame_count && clock_thread_nanoseconds() - entered_nanoseconds >= SETTLED_NANOSECONDS)
         frame_count = backtrace(frames, FRAME_CAPACITY);
 }
 
@@ -49,7 +43,7 @@ static void run_watched(MPI_Comm communicator, const struct traced_call *call)
     const bool timed = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
     if (timed)
         timer_settime(timer, 0, &period, NULL);
-    entered_nanoseconds = thread_nanoseconds();
+    entered_nanoseconds = clock_thread_nanoseconds();
     watching = true;
     workload_call(call->workload, communicator, ROOT);
     watching = false;

@@ -1,5 +1,6 @@
 #include "mpi_config/settings/measure.h"
 
+#include "base/clock.h"
 #include "base/median.h"
 #include "job/ranks.h"
 
@@ -52,10 +53,10 @@ static void run_step(const struct traffic *traffic, struct step step)
 static double time_batch(const struct traffic *traffic, struct step step, int calls)
 {
     MPI_Barrier(traffic->world);
-    double seconds = MPI_Wtime();
+    double seconds = clock_seconds();
     for (int call = 0; call < calls; call++)
         run_step(traffic, step);
-    seconds = (MPI_Wtime() - seconds) / calls;
+    seconds = (clock_seconds() - seconds) / calls;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, traffic->world);
     return seconds;
 }

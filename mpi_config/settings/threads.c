@@ -2,6 +2,7 @@
  * partner, then small allreduces. Whether time is up travels in the data, so all stop at the same call. */
 #include "mpi_config/settings/measure.h"
 
+#include "base/clock.h"
 #include "job/ranks.h"
 
 #include <pthread.h>
@@ -44,7 +45,7 @@ static void *exchange_messages(void *context)
     for (int64_t over = partner == rank, theirs[WINDOW] = {0}; !over && !theirs[0]; sent += WINDOW) {
         MPI_Request requests[2 * WINDOW];
         MPI_Status statuses[2 * WINDOW];
-        over = MPI_Wtime() > worker->deadline;
+        over = clock_seconds() > worker->deadline;
         for (int index = 0; index < WINDOW; index++)
             MPI_Irecv(&theirs[index], 1, MPI_INT64_T, partner, worker->tag, communicator, &requests[index]);
         for (int index = 0; index < WINDOW; index++)
@@ -66,7 +67,7 @@ static void *run_collectives(void *context)
             over = worker->turns->over;
         }
         if (!over) {
-            const int64_t late = MPI_Wtime() > worker->deadline;
+            const int64_t late = clock_seconds() > worker->deadline;
             MPI_Allreduce(&late, &over, 1, MPI_INT64_T, MPI_MAX, worker->communicator);
             calls++;
         }
@@ -87,7 +88,7 @@ static double rate_over(double seconds, void *(*work)(void *), struct worker *wo
     if (workers[0].turns)
         workers[0].turns->over = false;
     MPI_Barrier(ranks);
-    const double start = MPI_Wtime();
+    const double start = clock_seconds();
     for (int index = 0; index < count; index++) {
         workers[index].deadline = start + seconds;
         const int failure = index > 0 ? pthread_create(&threads[index], NULL, work, &workers[index]) : 0;
@@ -102,7 +103,7 @@ static double rate_over(double seconds, void *(*work)(void *), struct worker *wo
         pthread_join(threads[index], NULL);
         completed += workers[index].completed;
     }
-    double rate = completed / (MPI_Wtime() - start);
+    double rate = completed / (clock_seconds() - start);
     MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, ranks);
     return rate;
 }
