@@ -1,5 +1,7 @@
 #include "db/database.h"
 
+#include "base/embedded.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,10 +20,7 @@ struct database {
     struct error error;
 };
 
-static const struct {
-    int version;
-    const char *sql;
-} schema_files[] = {
+static const struct embedded_file schema_files[] = {
 #include "schema.inc"
 };
 
@@ -194,12 +193,18 @@ static void connect_to_read(struct database *database)
         reconnect(database, SQLITE_OPEN_READONLY);
 }
 
+/* Schema files are named VERSION-TOPIC.sql. */
+static int version_of(size_t file)
+{
+    return (int)strtol(schema_files[file].name, NULL, 10);
+}
+
 static int newest_version(void)
 {
     int newest = 0;
     for (size_t file = 0; file < SCHEMA_FILE_COUNT; file++)
-        if (schema_files[file].version > newest)
-            newest = schema_files[file].version;
+        if (version_of(file) > newest)
+            newest = version_of(file);
     return newest;
 }
 
@@ -241,8 +246,8 @@ static bool migrate(struct database *database, struct error *error)
     while (version < newest_version()) {
         version++;
         for (size_t file = 0; file < SCHEMA_FILE_COUNT; file++)
-            if (schema_files[file].version == version)
-                run_script(database, schema_files[file].sql);
+            if (version_of(file) == version)
+                run_script(database, schema_files[file].text);
         char stamp[96];
         sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
                          APPLICATION_ID, version);

@@ -1,13 +1,13 @@
 #include "db/query.h"
 
+#include "base/ascii.h"
+#include "base/embedded.h"
 #include "table/choice.h"
 
 #include <math.h>
 #include <string.h>
 
-static const struct {
-    const char *name, *sql;
-} stored[] = {
+static const struct embedded_file query_files[] = {
 #include "queries.inc"
 };
 
@@ -101,14 +101,26 @@ static sqlite3_stmt *with_filters(sqlite3_stmt *query, const struct query_filter
     return query;
 }
 
+/* An unknown name is returned as it is, and then fails as bad SQL. */
+static const char *query_file_text(const char *name, const char *extension)
+{
+    const size_t length = strcspn(name, ".");
+    for (size_t index = 0; index < sizeof query_files / sizeof *query_files; index++) {
+        const struct embedded_file *file = &query_files[index];
+        if (strncmp(file->name, name, length) == 0 && strcmp(file->name + length, extension) == 0)
+            return file->text;
+    }
+    return name;
+}
+
 sqlite3_stmt *query_start(struct database *database, const char *name, const struct query_filters *filters)
 {
-    const char *sql = name; /* an unknown name then fails as bad SQL */
-    for (size_t index = 0; index < sizeof stored / sizeof *stored; index++)
-        if (strcmp(stored[index].name, name) == 0)
-            sql = stored[index].sql;
+    const char *text = query_file_text(name, ".sql"), *included = ascii_after(text, "-- include ");
+    char *sql = sqlite3_mprintf("%s%s", included ? query_file_text(included, ".part") : "", text);
     define_functions(database_connection(database));
-    return with_filters(database_select(database, sql), filters);
+    sqlite3_stmt *query = database_select(database, sql); /* SQLite reports a NULL as a failure */
+    sqlite3_free(sql);
+    return with_filters(query, filters);
 }
 
 /* The connection is read-only already, but ATTACH and VACUUM INTO could write other files. */

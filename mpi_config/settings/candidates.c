@@ -1,6 +1,7 @@
 #include "mpi_config/settings/candidates.h"
 
 #include "base/document.h"
+#include "base/embedded.h"
 #include "base/file.h"
 
 #include <ctype.h>
@@ -10,11 +11,9 @@
 
 enum { FILE_LIMIT_BYTES = 1 << 20, VALUE_LIMIT_BYTES = 4096 };
 
-__asm__(".pushsection .rodata\n"
-        "built_in_text: .incbin \"mpi_config/settings/candidates.yaml\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern __attribute__((visibility("hidden"))) const char built_in_text[];
+static const struct embedded_file built_in[] = {
+#include "settings.inc"
+};
 
 struct reader {
     const char *name, *mpi;
@@ -192,7 +191,7 @@ bool settings_start(const char *mpi, struct settings *settings, struct error *er
 {
     settings->items[0] = (struct setting){.name = "default", .kind = "default"};
     settings->count = 1;
-    return settings_parse(built_in_text, strlen(built_in_text), "candidates.yaml", mpi, settings, error);
+    return settings_parse(built_in->text, strlen(built_in->text), built_in->name, mpi, settings, error);
 }
 
 bool settings_load(const char *path, const char *mpi, struct settings *settings, struct error *error)
