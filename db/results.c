@@ -9,7 +9,7 @@
 
 #define IN_SERIES "family = ? AND buffers = ? AND collective = ? AND nodes = ? AND ppn = ?"
 #define SERIES_VALUES(series)                                                                                \
-    SQL_TEXT((series)->family), SQL_TEXT(results_buffers_name((series)->buffers)),                           \
+    SQL_TEXT((series)->family), SQL_TEXT(buffers_name((series)->buffers)),                                   \
         SQL_TEXT(collective_name((series)->collective)), SQL_INTEGER((series)->shape.nodes),                 \
         SQL_INTEGER((series)->shape.ppn)
 #define MEASUREMENT_COLUMNS                                                                                  \
@@ -28,7 +28,7 @@ const char *results_outcome_name(enum outcome outcome)
     return outcome_names[outcome];
 }
 
-const char *results_buffers_name(enum memory_kind buffers)
+static const char *buffers_name(enum memory_kind buffers)
 {
     return buffers_names[buffers];
 }

@@ -54,7 +54,6 @@ struct measurements {
 };
 
 const char *results_outcome_name(enum outcome outcome);
-const char *results_buffers_name(enum memory_kind buffers);
 
 /* False when out of memory. */
 bool measurements_append(struct measurements *list, const struct measurement *item);
