@@ -16,6 +16,9 @@ enum {
 static const double sure_seconds = 0.03;
 static const double opening_share = 0.5; /* of the allowance, for the first round */
 
+/* A candidate is dropped once it is slower than the leader by the ratio plus the margin over the rounds. */
+static const double settled_drop_ratio = 1.02, early_drop_margin = 1.2;
+
 struct race_entry {
     int candidate;
     bool wrong;
@@ -102,7 +105,8 @@ static int fastest_first(const void *left, const void *right)
  */
 static bool clearly_loses(const struct race_entry *entry, const struct race_entry *leader, int rounds)
 {
-    return rounds >= 2 && entry->so_far.low_seconds > leader->so_far.seconds * (1.02 + 1.2 / rounds);
+    return rounds >= 2 && entry->so_far.low_seconds >
+                              leader->so_far.seconds * (settled_drop_ratio + early_drop_margin / rounds);
 }
 
 static void drop_losers(struct race_state *state, double affordable)

@@ -5,10 +5,23 @@
 
 #include <stdlib.h>
 
-static const double native_bonus = 0.02;         /* the MPI's own wins a tie */
-static const double tie_margin = 0.06;           /* by which a candidate that loses ties must win */
-static const double rule_cost = 0.03;            /* that another rule must save, summed over its sizes */
-static const double least_crossover_loss = 0.05; /* from which a crossover is worth locating */
+/* These are losses, as in struct score: 0.03 is about 3% of a call's time. */
+static const double native_bonus = 0.02;         /* credited to native, so that it wins ties */
+static const double tie_margin = 0.06;           /* charged to a candidate that has `loses_ties` */
+static const double rule_cost = 0.03;            /* what one more rule must save, summed over its sizes */
+static const double least_crossover_loss = 0.05; /* a crossover that costs less is not worth locating */
+
+/* The uncertainty of a mean loss is race_uncertainty / (races + prior). Native is the default and needs less
+ * evidence, so it gets the larger prior. */
+static const double native_prior_races = 1, challenger_prior_races = 0.5;
+
+/* A candidate that once lost to native may lose again in production, so it is charged this share of its worst
+ * deficit on top of its mean. */
+static const double worst_deficit_share = 0.5;
+
+/* Where one rule covers all sizes, gains at some sizes must not pay for a clear slowdown at another. A mean
+ * deficit against native beyond the tolerance is therefore charged this many times over. */
+static const double slowdown_tolerance = 0.05, slowdown_weight = 10;
 
 static const double widest_drift = 4; /* a factor, between the machine's states */
 
@@ -50,20 +63,27 @@ static bool is_refuted(const struct scores *scores, const struct size_scores *si
                                     : significance.races > 1 && significance_loses(&significance);
 }
 
-/* What picking a candidate is feared to lose. Having lost to native even once counts heavily. */
+/* A candidate's mean loss at a size, plus penalties for the risks of selecting it. INFINITY rules it out. */
 static double pessimistic_loss(const struct scores *scores, const struct size_scores *size, int candidate)
 {
     const struct score *score = &size->scores[candidate];
+    const double mean = scores_mean_loss(size, candidate);
     if (candidate == CANDIDATE_NATIVE)
         return score->weight > 0
-                   ? scores_mean_loss(size, candidate) + race_uncertainty / (score->weight + 1) - native_bonus
+                   ? mean + race_uncertainty / (score->weight + native_prior_races) - native_bonus
                    : 0;
     if (score->weight == 0 || !scores_may_win(scores, size, candidate) || is_refuted(scores, size, candidate))
         return INFINITY;
-    const double deficit = scores_mean_loss(size, candidate) - scores_mean_loss(size, CANDIDATE_NATIVE);
-    return scores_mean_loss(size, candidate) + race_uncertainty / (score->weight + 0.5) +
-           0.5 * score->worst_deficit + (scores->candidates[candidate].loses_ties ? tie_margin : 0) +
-           (scores_are_sized(scores) ? 0 : 10 * fmax(0, deficit - least_crossover_loss));
+
+    double loss = mean + race_uncertainty / (score->weight + challenger_prior_races);
+    loss += worst_deficit_share * score->worst_deficit;
+    if (scores->candidates[candidate].loses_ties)
+        loss += tie_margin;
+    if (!scores_are_sized(scores)) {
+        const double deficit = mean - scores_mean_loss(size, CANDIDATE_NATIVE);
+        loss += slowdown_weight * fmax(0, deficit - slowdown_tolerance);
+    }
+    return loss;
 }
 
 static int cheapest(const double *costs, int count)
