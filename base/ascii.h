@@ -1,5 +1,5 @@
-/* <ctype.h> and strcasecmp follow the application's locale, in which "I" need not be the capital of "i".
- * These do not. */
+/* Character and string tests that ignore the locale. <ctype.h> and strcasecmp follow the application's
+ * locale, in which "I" need not be the capital of "i". */
 #pragma once
 
 #include <stdbool.h>
@@ -25,7 +25,7 @@ static inline const char *ascii_skip_blanks(const char *text)
     return text + strspn(text, ASCII_BLANKS);
 }
 
-/* What follows `prefix`, in any letter case, at the start of `text`. NULL if it is not there. */
+/* If `text` starts with `prefix`, ignoring case, returns the rest of it; otherwise NULL. */
 static inline const char *ascii_after(const char *text, const char *prefix)
 {
     for (; *prefix; text++, prefix++)
@@ -34,7 +34,7 @@ static inline const char *ascii_after(const char *text, const char *prefix)
     return text;
 }
 
-/* Whether `text` is `name`, in any letter case and with any blanks around it. */
+/* Whether `text` equals `name`, ignoring case and surrounding blanks. */
 static inline bool ascii_is_name(const char *text, const char *name)
 {
     const char *rest = ascii_after(ascii_skip_blanks(text), name);

@@ -1,5 +1,5 @@
-/* One YAML document as a tree that remembers its lines. Unlike libyaml's own loader, it stops at limits on
- * nesting and aliases, so a walk of the tree is finite and short. */
+/* Parses one YAML document into a tree with line numbers. Unlike libyaml's own loader, it limits nesting and
+ * alias expansion, so walking the tree takes bounded time. */
 #pragma once
 
 #include "base/error.h"
@@ -23,8 +23,8 @@ struct document {
     struct document_storage *storage;
 };
 
-/* Errors start with "NAME:LINE: ". An empty text has a root of DOCUMENT_NOTHING. Nothing is left to free
- * after a failure. */
+/* `name` is for messages, which start with "NAME:LINE: ". Empty text gives a root of kind DOCUMENT_NOTHING.
+ * After a failure there is nothing to free. */
 bool document_parse(const char *text, size_t length, const char *name, struct document *document,
                     struct error *error);
 void document_free(struct document *document);

@@ -1,3 +1,4 @@
+/* The minimum and maximum of two sizes. */
 #pragma once
 
 #include <stddef.h>

@@ -93,7 +93,8 @@ static bool check_not_database(const char *path, struct error *error)
     return !is_database || error_set(error, "%s is a database; name another file for the output", path);
 }
 
-/* Sets errno on failure. The draft is hidden, so that a folder of tables never offers half of one. */
+/* Sets errno on failure. The temporary file is hidden, so that no job loads a half-written table from a
+ * folder of tables. */
 static bool open_draft(const char *path, struct replacement *replacement)
 {
     struct stat old;

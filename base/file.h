@@ -1,35 +1,37 @@
-/* Whole files in and out. Errors start with the path. */
+/* Reads and writes whole files. Error messages start with the path. */
 #pragma once
 
 #include "base/error.h"
 
 #include <stdio.h>
 
-/* Reads a file or pipe of at most `limit_bytes`. `text` gets a zero byte after its `length`, and the caller
- * frees it. Outputs are written only on success. */
+/* Reads a file or pipe of at most `limit_bytes`. `*text` is NUL-terminated, and the caller frees it. Outputs
+ * are written only on success. */
 bool file_read(const char *path, size_t limit_bytes, char **text, size_t *length, struct error *error);
 
-/* Fills a stream. It need not check its writes: file_replace does. */
+/* A callback that writes a file's contents. It need not check its writes, since its caller checks the
+ * stream. */
 typedef bool file_writer(FILE *stream, const void *context, struct error *error);
 
-/* Readers see the old contents or the new, never a part, and a failure leaves the old. Keeps the file's
- * permissions and follows a symbolic link. A device or pipe, such as /dev/stdout, is written directly. An
- * SQLite database is never replaced. */
+/* Replaces a file atomically: readers see the old contents or the new, and a failure leaves the old. Keeps
+ * the file's permissions and follows a symbolic link. A device or pipe, such as /dev/stdout, is written
+ * directly. Refuses to replace an SQLite database. */
 bool file_replace(const char *path, file_writer *writer, const void *context, struct error *error);
 
-/* Whether file_replace could start now. For failing before long work rather than after it. */
+/* Checks that file_replace could write `path` now, so that a command can fail before long work. */
 bool file_can_replace(const char *path, struct error *error);
 
-/* Prints on stdout only once the writer has finished, so that a pager cannot keep it, and its locks, waiting.
- */
+/* Buffers the writer's output and then prints it on stdout, so that a slow reader such as a pager cannot
+ * block the writer while it holds locks. */
 bool file_print(file_writer *writer, const void *context, struct error *error);
 
-/* `name` itself if it is absolute, else `name` in the folder that holds `path`. The caller frees the result,
- * which is NULL when out of memory. */
+/* Resolves `name` relative to the folder that contains `path`. An absolute `name` is copied unchanged. The
+ * caller frees the result, which is NULL when out of memory. */
 char *file_beside(const char *path, const char *name);
 
-/* Whether both paths lead to one existing file. For refusing to write an output over an input. */
+/* Whether both paths name the same existing file. */
 bool file_same(const char *a, const char *b);
 
-/* Growing any file, one in memory too, past the process's limit raises SIGXFSZ, which kills the program. */
+/* Whether RLIMIT_FSIZE allows a file of this size. Growing a file past the limit, even one in memory, raises
+ * SIGXFSZ, which kills the program. */
 bool file_size_allowed(size_t bytes);

@@ -1,7 +1,7 @@
-/* The median of measurements, among which zero means not measured. */
+/* The median of measurements, where zero means "not measured". */
 #pragma once
 
 #include <stddef.h>
 
-/* Reorders the values. 0 if none is above zero. */
+/* Returns the median of the positive values, or 0 if there are none. Reorders `values`. */
 double median_above_zero(double *values, size_t count);

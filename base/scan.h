@@ -1,6 +1,5 @@
-/* The few moves that the parsers of fabrics, routes and host lists are made of. A scan is a piece of text
- * that need not end in a zero byte. A move skips blanks first, and takes text off the front only if it
- * succeeds. */
+/* Scanning primitives for the parsers of fabrics, routes and host lists. A scan is a span of text, not
+ * necessarily NUL-terminated. Each function skips leading blanks, and consumes text only if it succeeds. */
 #pragma once
 
 #include "base/error.h"
@@ -15,10 +14,10 @@ struct scan {
 
 struct scan_lines {
     struct scan rest;
-    int number; /* of the line last taken */
+    int number; /* of the line that scan_line last returned */
 };
 
-/* For printing a scan's beginning with "%.*s". */
+/* The arguments for "%.*s" that print a scan's first 80 characters. */
 #define SCAN_QUOTE(scan) (int)(scan_length(scan) < 80 ? scan_length(scan) : 80), (scan).at
 
 static inline size_t scan_length(struct scan scan)
@@ -37,19 +36,21 @@ static inline unsigned scan_digit(char character)
 
 struct scan scan_of(const char *text);
 
-/* Rids text, in place, of a terminal's colour codes and a web page's no-break spaces. */
+/* Removes terminal colour codes and no-break spaces, which pasted text often has. Works in place. */
 struct scan scan_tidy(char *text, size_t length);
 
-/* Refuses archives and UTF-16. `name` is for the message. */
+/* Fails for archives and UTF-16. `name` is for the message. */
 bool scan_check_is_text(struct scan text, const char *name, struct error *error);
 
-/* Lines end in LF, CRLF or CR, and come without a byte-order mark or blanks at either end. */
+/* Reads the next line, without a byte-order mark or surrounding blanks. Lines end in LF, CRLF or CR. Returns
+ * false at the end of the text. */
 bool scan_line(struct scan_lines *lines, struct scan *line);
 
 /* Whether only blanks are left. */
 bool scan_done(struct scan *scan);
 
-/* These ignore case. scan_literal matches at the front, and scan_past anywhere. */
+/* These ignore case. scan_literal consumes `literal` at the start, scan_past consumes everything through its
+ * first occurrence, and scan_equals compares the whole scan. */
 bool scan_literal(struct scan *scan, const char *literal);
 bool scan_past(struct scan *scan, const char *literal);
 bool scan_equals(struct scan scan, const char *literal);
@@ -57,14 +58,15 @@ bool scan_equals(struct scan scan, const char *literal);
 bool scan_decimal(struct scan *scan, int maximum, int *value);
 bool scan_hexadecimal(struct scan *scan, uint64_t *value); /* with or without "0x" */
 
-/* Up to the next blank. */
+/* Consumes the text up to the next blank. */
 bool scan_word(struct scan *scan, struct scan *word);
 
-/* From a quote at the front to the last one, since the tools do not escape those in between. */
+/* Consumes a quoted string. It ends at the last quote in the scan, because the InfiniBand tools do not escape
+ * quotes within names. */
 bool scan_quoted(struct scan *scan, char quote, struct scan *text);
 
-/* Takes everything before the first `stop`, or all. */
+/* Consumes and returns the text before the first `stop`, or all of it if there is none. */
 struct scan scan_until(struct scan *scan, char stop);
 
-/* Cuts the text short if need be. Returns `copy`. */
+/* Copies the scan as a NUL-terminated string, truncated to fit. Returns `copy`. */
 char *scan_copy(struct scan scan, char *copy, size_t capacity);

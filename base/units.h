@@ -1,4 +1,5 @@
-/* Sizes, counts and durations as people type them. Outputs are written only on success. */
+/* The syntax of sizes, counts and durations in options and files. Outputs are written only on success. To
+ * display a measurement, use base/quantity.h. */
 #pragma once
 
 #include "base/error.h"
@@ -19,5 +20,6 @@ bool units_parse_decimal(const char *text, double *value, struct error *error);
 /* "90", "90s", "10m", "1.5h", "1h30m". */
 bool units_parse_seconds(const char *text, double *seconds, struct error *error);
 
-/* Exact, and as short as possible: "512B", "64KiB", "65537B". Returns `text`. */
+/* The inverse of units_parse_bytes: writes the shortest exact form, such as "512B", "64KiB" or "65537B".
+ * Returns `text`. */
 const char *units_format_bytes(size_t bytes, char text[UNITS_TEXT_CAPACITY]);

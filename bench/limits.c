@@ -1,7 +1,7 @@
 /* How far two ranks' collectives are from what the hardware allows. Run it under the runtime.
  *
  * The limits use memory that both ranks have mapped, which no MPI program's buffers are:
- *   short messages   one cache line, stamped by one core and seen by the other
+ *   short messages   one cache line, written by one core and seen by the other
  *   long messages    each byte that must move is copied once, with the work shared evenly between the cores
  * Each sample of a limit is followed by one of the collective, so both see the machine in the same state. */
 #include "base/clock.h"
@@ -69,7 +69,7 @@ static void call_collective(enum kind kind, size_t bytes, int root)
         MPI_Alltoall(input, count, MPI_DOUBLE, output, count, MPI_DOUBLE, MPI_COMM_WORLD);
 }
 
-/* Seconds a call on the slower rank, with the input freshly written and the output read afterwards. */
+/* Seconds per call on the slower rank, with the input freshly written and the output read afterwards. */
 static double sample(bool limit, enum kind kind, size_t bytes)
 {
     const size_t buffer_bytes = kind == ALLTOALL ? 2 * bytes : bytes;

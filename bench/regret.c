@@ -1,9 +1,9 @@
-/* How much slower a table's picks are than the winners of an exhaustive search.
+/* How much slower a table's choices are than the winners of an exhaustive search.
  *
  * usage: mpiexec -n 2 regret TABLE [ROUNDS]
  *
  * The search gives every candidate, pruned or not, the same number of samples at every power of two from 8 B
- * to 4 MiB, in three passes. Its winner and the table's pick then race on fresh samples, so neither gains
+ * to 4 MiB, in three passes. Its winner and the table's rule then race on fresh samples, so neither gains
  * from the luck that made it win. A collective without a shared size has one winner, as it has one rule. */
 #include "job/ranks.h"
 #include "table/table.h"
@@ -47,7 +47,9 @@ static bool add_cells(struct study *study, struct sampler *sampler, enum collect
         struct cell *cell = &study->cells[study->count++];
         *cell = (struct cell){survey_sample_spec(&survey, sizes[size]), .candidate_count = count};
         char choice[CHOICE_TEXT_CAPACITY];
-        choice_format(&table_choose(&study->table, MEMORY_HOST, collective, sampler->shape, sizes[size]).rule->choice, choice);
+        choice_format(
+            &table_choose(&study->table, MEMORY_HOST, collective, sampler->shape, sizes[size]).rule->choice,
+            choice);
         while (strcmp(candidates[cell->selected].choice, choice) != 0)
             if (++cell->selected == count)
                 return error_set(error, "%s is not a candidate here; tune the table on this machine", choice);
@@ -137,7 +139,8 @@ static bool drive(struct sampler *sampler, void *context, struct error *error)
     struct study *study = context;
     const double start = sampler->now(sampler);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        if (table_lookup_shape(&study->table, MEMORY_HOST, collective, sampler->shape) && !add_cells(study, sampler, collective, error))
+        if (table_lookup_shape(&study->table, MEMORY_HOST, collective, sampler->shape) &&
+            !add_cells(study, sampler, collective, error))
             return false;
     }
     if (!for_each_pass_and_cell(study, sampler, search, error))

@@ -31,18 +31,20 @@ enum database_access {
 
 struct database;
 
-/* Refuses a corrupt, foreign or newer file with the cause, and leaves it untouched. */
+/* Opens a database. Returns NULL for a corrupt file, one that is not Tutti's or one from a newer version, and
+ * leaves such a file unchanged. */
 struct database *database_open(const char *path, enum database_access access, struct error *error);
 
-/* Accepts NULL. Abandons an open transaction and any unfinished rows. */
+/* Closes the database, which may be NULL. Rolls back an open transaction and finalizes unfinished queries. */
 void database_close(struct database *database);
 
 const char *database_path(const struct database *database);
 
-/* For what the helpers below do not cover. */
+/* The SQLite connection, for whatever the helpers below do not cover. */
 sqlite3 *database_connection(struct database *database);
 
-/* A value for one `?`. A NULL text or blob and a NaN are stored as NULL. Nothing is kept after the call. */
+/* A value to bind to one `?`. A NULL text or blob and a NaN are stored as NULL. The data need not outlive the
+ * call. */
 struct sql_value {
     enum { SQL_KIND_END, SQL_KIND_INTEGER, SQL_KIND_REAL, SQL_KIND_TEXT, SQL_KIND_BLOB } kind;
     int64_t integer; /* or a blob's length */
@@ -73,15 +75,15 @@ sqlite3_stmt *database_select_with(struct database *database, const char *sql,
                                    const struct sql_value *values);
 bool database_next(struct database *database, sqlite3_stmt **row);
 
-/* "" for NULL. Valid until the next row. */
+/* A column's text, or "" for NULL. Valid until the next row. */
 const char *database_text(sqlite3_stmt *row, int column);
 
-/* The same for the caller to free, but NULL for NULL. */
+/* Returns a copy of a column's text, which the caller frees, or NULL for NULL. */
 char *database_copy_text(struct database *database, sqlite3_stmt *row, int column);
 
 /* A transaction locks other writers out, so never measure inside one. A failed commit stores nothing. */
 void database_begin(struct database *database);
 bool database_commit(struct database *database, struct error *error);
 
-/* Reports the first failure since the last check, and forgets it. */
+/* Fails with the first error since the last check, and clears it. */
 bool database_check(struct database *database, struct error *error);

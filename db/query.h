@@ -1,4 +1,4 @@
-/* Questions to the database: the stored ones in db/queries/, and the user's own SQL.
+/* Runs the stored queries in db/queries/, and the user's own SQL.
  *
  * Both may name filters as parameters (`:collective`), which are NULL when not set, and may call
  *   geomean(x)               the geometric mean of the values above zero
@@ -25,7 +25,7 @@ enum query_filter {
     FILTER_COUNT
 };
 
-/* Zeroed, it sets none. Texts must outlive the query. */
+/* A zeroed struct sets no filter. Strings must outlive the query. */
 struct query_filters {
     struct sql_value value[FILTER_COUNT];
 };
@@ -40,11 +40,13 @@ const char *query_filter_name(enum query_filter filter);
 /* Fails if a filter names a run or a cluster that the database does not hold. */
 bool query_check_filters(struct database *database, const struct query_filters *filters, struct error *error);
 
-/* Starts db/queries/NAME.sql. Step with database_next; database_check reports any failure. */
+/* Starts db/queries/NAME.sql. Step with database_next; database_check reports any failure. If the file's
+ * first line is "-- include NAME.part", that file is put in front of it. */
 sqlite3_stmt *query_start(struct database *database, const char *name, const struct query_filters *filters);
 
-/* Likewise for one statement that only reads. NULL, with the cause, for anything else. */
+/* Starts the user's SQL likewise. Returns NULL unless it is a single read-only statement. */
 sqlite3_stmt *query_start_sql(struct database *database, const char *sql, const struct query_filters *filters,
                               struct error *error);
 
+/* Whether the query names this filter. */
 bool query_uses(sqlite3_stmt *query, enum query_filter filter);

@@ -1,4 +1,4 @@
-/* What the tuner measured and decided. */
+/* Stores and loads the tuner's measurements and winners. */
 #pragma once
 
 #include "db/database.h"
@@ -7,7 +7,7 @@
 #define FAMILY_TUTTI "tutti" /* the runtime's algorithms */
 #define FAMILY_MPI "mpi"     /* the MPI library's own */
 
-/* One collective at one shape: the sizes of a series are decided together. */
+/* One collective at one shape, over all message sizes. The winners of a series are selected together. */
 struct series {
     const char *family;
     enum memory_kind buffers;
@@ -15,7 +15,7 @@ struct series {
     struct shape shape;
 };
 
-/* Bytes a rank. */
+/* In bytes per rank. */
 struct memory_use {
     size_t scratch_bytes, shared_bytes, pinned_bytes;
 };
@@ -27,8 +27,8 @@ static inline size_t memory_use_total(const struct memory_use *use)
 
 enum stage {
     STAGE_SEARCH,  /* all candidates */
-    STAGE_FINAL,   /* the best few, again later */
-    STAGE_CONFIRM, /* the pick against native, on samples that had no part in picking it */
+    STAGE_FINAL,   /* the best few, measured again later */
+    STAGE_CONFIRM, /* the selected candidate against native, on fresh samples */
     STAGE_COUNT
 };
 
@@ -38,7 +38,7 @@ enum outcome { OUTCOME_OK, OUTCOME_WRONG, OUTCOME_HUNG, OUTCOME_CRASHED, OUTCOME
 struct measurement {
     size_t bytes;
     enum stage stage;
-    int pass; /* a stage visits each size several times, and each visit is one race */
+    int pass;                          /* a stage runs one race per size and pass */
     char choice[CHOICE_TEXT_CAPACITY]; /* "ALGORITHM" or "ALGORITHM:key=value:..." */
     enum outcome outcome;
     int samples;
@@ -55,33 +55,34 @@ struct measurements {
 
 const char *results_outcome_name(enum outcome outcome);
 
-/* False when out of memory. */
+/* Appends a copy of `item`. Returns false when out of memory. */
 bool measurements_append(struct measurements *list, const struct measurement *item);
 
-/* How many items from `first` on are of one race. */
+/* The number of consecutive items, starting at `first`, that belong to one race. */
 size_t measurements_race_length(const struct measurements *list, size_t first);
 
-/* One transaction. */
+/* Stores measurements, in one transaction. */
 bool results_store(struct database *database, int64_t run, const struct series *series,
                    const struct measurement *items, size_t count, struct error *error);
 
-/* One transaction. Makes each of `winners`, which are stored already and ascend in size, the decision at its
- * size. They replace the cluster's earlier decisions over that range of sizes. */
+/* Marks `winners` as the decisions at their sizes, replacing the cluster's earlier decisions over that range
+ * of sizes. They must be stored already, and sorted by size. Uses one transaction. */
 bool results_decide(struct database *database, int64_t run, const struct series *series,
                     const struct measurement *winners, size_t count, struct error *error);
 
-/* All that a run measured of a series, in the order taken, and whether it went on to decide it. */
+/* Loads a run's measurements of a series, in the order taken. `decided` tells whether the run also stored
+ * winners for it. */
 bool results_load(struct database *database, int64_t run, const struct series *series,
                   struct measurements *measurements, bool *decided, struct error *error);
 
-/* Calls `visit` for each series of a family that any run decided on a cluster, with the current winners in
- * ascending order of size. Stops at the first false. */
+/* Calls `visit` for each of a family's series that has winners on the cluster, with the current winners
+ * sorted by size. Stops when `visit` returns false. */
 typedef bool results_visitor(void *context, const struct series *series, const struct measurement *winners,
                              size_t count, struct error *error);
 bool results_visit_winners(struct database *database, const struct table_cluster *cluster, const char *family,
                            results_visitor *visit, void *context, struct error *error);
 
-/* The --memory of the cluster's latest run that decided any of the runtime's algorithms, and the text of the
- * latest fabric file (NULL if there is none), which the caller frees. */
+/* Returns the --memory of the cluster's latest run that has winners among the runtime's algorithms, and the
+ * text of the latest fabric file, or NULL. The caller frees `*fabric`. */
 bool results_table_settings(struct database *database, const struct table_cluster *cluster,
                             size_t *memory_bytes, char **fabric, struct error *error);

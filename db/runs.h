@@ -1,4 +1,4 @@
-/* Clusters and runs. Every command that stores results starts a run and files them under its id. */
+/* Clusters and runs. Every command that stores results starts a run, and stores them under its id. */
 #pragma once
 
 #include "db/database.h"
@@ -7,16 +7,17 @@
 struct run_description {
     const struct table_cluster *cluster; /* its name, cpu and mpi identify it */
     const char *command;                 /* "tune", "probe" or "settings" */
-    const char *arguments;               /* as typed, for the reader; may be NULL */
+    const char *arguments;               /* the command line, for display; may be NULL */
     int nodes, ranks;
     size_t memory_bytes;   /* --memory, or 0 */
-    const char *plan;      /* what a run must share with this one to resume it; may be NULL */
+    const char *plan;      /* the scope, which --resume must match; may be NULL */
     const char *fabric;    /* the text of the fabric file that belongs beside the table; may be NULL */
     const char *profile;   /* the text of the profile that it follows; may be NULL */
     double budget_seconds; /* or 0 */
 };
 
-/* Each is one transaction; runs_finish may also be part of the caller's. */
+/* Record the start and the end of a run. Each uses one transaction; runs_finish may also be called inside the
+ * caller's. */
 bool runs_start(struct database *database, const struct run_description *description, int64_t *run,
                 struct error *error);
 bool runs_finish(struct database *database, int64_t run, struct error *error);
@@ -29,12 +30,13 @@ struct run_record {
     double budget_seconds;
 };
 
-/* The cluster's latest `tune` run, among those with this plan unless that is NULL. */
+/* Finds the cluster's latest `tune` run. Unless `plan` is NULL, only runs with that plan count. */
 bool runs_find_latest(struct database *database, const struct table_cluster *cluster, const char *plan,
                       struct run_record *record, struct error *error);
 
-/* The cluster of the latest `tune` run, among clusters called `name` unless that is NULL. Fails, listing the
- * names, if there is none, or if `name` is NULL and several names were tuned. `tuned` is that run's date. */
+/* Finds the cluster of the latest `tune` run, among clusters called `name` unless that is NULL, and sets its
+ * `tuned` to that run's date. Fails, listing the known names, if there is none, or if `name` is NULL and
+ * several clusters were tuned. */
 bool runs_find_cluster(struct database *database, const char *name, struct table_cluster *cluster,
                        struct error *error);
 

@@ -1,9 +1,10 @@
-/* What `tutti settings` measured. The tables and views are in db/schema/1-settings.sql. */
+/* Stores the results of `tutti settings`. The tables and views are in db/schema/1-settings.sql. */
 #pragma once
 
 #include "db/database.h"
 
-/* In the order of their columns. Memory is the mean over the ranks; rates are sums over the job. */
+/* The figures of one launch, in column order. Memory is the mean over the ranks; rates are sums over the
+ * job. */
 enum figure {
     FIGURE_NODES,
     FIGURE_RANKS,
@@ -32,7 +33,7 @@ struct setting_record {
     const double *figures;       /* FIGURE_COUNT of them, NaN where not measured */
 };
 
-/* A rank's memory as a straight line in the job's size, to be read off at `ranks`. */
+/* A linear fit of memory per rank against job size, and the size to project it to. */
 struct memory_fit {
     double base_bytes, bytes_per_peer;
     int ranks;
@@ -43,5 +44,5 @@ bool settings_store(struct database *database, int64_t run, const struct setting
 bool settings_store_fit(struct database *database, int64_t run, const char *setting,
                         const struct memory_fit *fit, struct error *error);
 
-/* The cores of all the hosts that any probe found in the cluster of this name, or 0. */
+/* The total cores of all probed hosts in the named cluster, or 0. */
 int settings_cluster_cores(struct database *database, const char *cluster);

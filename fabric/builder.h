@@ -1,5 +1,6 @@
-/* Makes a fabric from nodes and links given in any order. The first failure is remembered, makes later calls
- * do nothing, and is reported by fabric_build; so a NULL builder is accepted everywhere too. */
+/* Builds a fabric from nodes and links given in any order. Errors are sticky: after the first, calls do
+ * nothing, and fabric_build reports it. Every function therefore accepts a NULL builder, which means out of
+ * memory. */
 #pragma once
 
 #include "fabric/fabric.h"
@@ -22,22 +23,23 @@ struct fabric_link {
 struct fabric_builder *fabric_builder_create(void);
 void fabric_builder_free(struct fabric_builder *builder);
 
-/* Returns a handle for links, not the node's final index. A node of the same kind and GUID or, without a
- * GUID, of the same kind and name is the same node. Handles count up from 0; a failure gives FABRIC_NONE. */
+/* Adds a node and returns a handle for fabric_add_link, or FABRIC_NONE on failure. Handles count up from 0
+ * and are not the final node indices. Adding a node again returns the same handle; nodes are identified by
+ * kind and GUID, or without a GUID by kind and name. */
 int fabric_add_node(struct fabric_builder *builder, enum fabric_kind kind, const char *name, uint64_t guid);
 
-/* Once for each link. */
+/* Adds a link. Add each link once, not once per end. */
 void fabric_add_link(struct fabric_builder *builder, const struct fabric_link *link);
 
-/* A link of which only the two nodes are known. */
+/* Adds a link whose ports and speed are unknown. */
 void fabric_connect(struct fabric_builder *builder, int node, int other_node);
 
-/* False, with the cause, once a call has failed. */
+/* Fails with the first error, if an earlier call had one. */
 bool fabric_builder_check(const struct fabric_builder *builder, struct error *error);
 
-/* Frees the builder, whether it succeeds or not. */
+/* Builds the fabric. Frees the builder, also on failure. */
 bool fabric_build(struct fabric_builder *builder, struct fabric **fabric, struct error *error);
 
-/* Enters in a switch's forwarding table that its port `number` leads to a host's port. A number that
- * has no cable, or is above 254, leaves no route. */
+/* Records in a switch's forwarding table that `host_port` is reached through its port `number`. Does nothing
+ * if that port has no cable or is above 254. */
 bool fabric_set_route(struct fabric *fabric, int switch_node, int host_port, int number, struct error *error);

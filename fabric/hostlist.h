@@ -8,8 +8,8 @@ enum { HOSTLIST_LIMIT = 1 << 18 };
 
 typedef bool hostlist_visitor(const char *name, void *context, struct error *error);
 
-/* Checks a list and adds the number of its names to `total`, which may not pass HOSTLIST_LIMIT. Takes no
- * longer for large ranges, so a file's lists can all be counted before any is expanded. */
+/* Validates a list and adds its number of names to `total`, failing above HOSTLIST_LIMIT. Ranges are not
+ * expanded, so it is cheap to count all of a file's lists first. */
 bool hostlist_count(struct scan list, int64_t *total, struct error *error);
 
 /* Visits each name in order, until the visitor fails. Commas or blanks separate the items. A list that is
@@ -21,8 +21,8 @@ struct hostlist {
     int count;
 };
 
-/* The hosts of a job, each once, in the order of their first mention. Takes lists, and the host files of the
- * launchers and schedulers: "node1:4", "node1 slots=4", "node1 4", or a line for each rank. Passes over a
- * shell's prompts. `name` is for messages. */
+/* Reads a job's hosts, without duplicates, in order of first appearance. Accepts host lists and the host
+ * files of launchers and schedulers: "node1:4", "node1 slots=4", "node1 4", or one line per rank. Skips shell
+ * prompts. `name` is for messages. */
 bool hostlist_parse_file(struct scan text, const char *name, struct hostlist *hosts, struct error *error);
 void hostlist_free(struct hostlist *hosts);

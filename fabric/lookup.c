@@ -1,4 +1,4 @@
-/* Looks things up in a fabric. */
+/* Indexes a fabric, and finds its switches, ports and hosts by GUID or name. */
 #include "base/ascii.h"
 #include "fabric/private.h"
 

@@ -1,4 +1,4 @@
-/* Works out each switch's level and each host's position from the cabling. */
+/* Computes each switch's level and each host's position from the cabling. */
 #include "fabric/private.h"
 
 #include <stdlib.h>

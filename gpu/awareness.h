@@ -1,6 +1,8 @@
+/* Detects a CUDA-aware MPI. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Whether the MPI says that it takes device pointers, unless TUTTI_CUDA_AWARE says otherwise. Local. */
+/* Whether the MPI reports that it accepts device pointers. TUTTI_CUDA_AWARE overrides the answer. Not
+ * collective. */
 bool gpu_mpi_is_aware(void);

@@ -1,9 +1,10 @@
-/* Finds device memory in an element of a derived type, without asking the driver about each of its runs. */
+/* Detects device memory in an element of a derived datatype, without querying the driver for each contiguous
+ * run. */
 #pragma once
 
 #include "mpi/api.h"
 
 #include <stdint.h>
 
-/* Whether element `index` of the buffer has any device memory. Any thread. */
+/* Whether any part of element `index` of the buffer is in device memory. Thread-safe. */
 bool landmarks_show_device(const void *buffer, int64_t index, MPI_Datatype type);

@@ -1,12 +1,12 @@
-/* Pipelined transfers of contiguous bytes between two ranks, in host or device memory at either end. The copy
- * from the device, the transfer and the copy to the device all overlap. Within a node there is no transfer:
- * both devices use the same pinned memory. */
+/* Pipelined transfers of contiguous bytes between two ranks, with host or device memory at either end. The
+ * device-to-host copy, the message and the host-to-device copy overlap. Within a node the data need no
+ * message: both devices use the same pinned memory. */
 #pragma once
 
 #include "gpu/rule.h"
 #include "mpi/api.h"
 
-/* Transfers use this many tags on the communicator, the highest that the MPI has. */
+/* Transfers reserve this many tags on the communicator, at the top of the MPI's range. */
 enum { TRANSFER_TAG_COUNT = 512 };
 
 struct transfer_send {
@@ -22,11 +22,11 @@ struct transfer_receive {
     size_t capacity_bytes;
     int peer, tag;     /* may be wildcards */
     MPI_Status status; /* set to the source and the tag that matched */
-    size_t bytes;      /* set to what was written */
+    size_t bytes;      /* set to the number of bytes received */
 };
 
-/* Runs both at once; either may be NULL. Returns an MPI error code. The message in `error` is empty if the
- * error is the MPI's own, and so has been through the communicator's handler. A CUDA error leaves no rank
- * waiting. */
+/* Runs the send and the receive concurrently; either may be NULL. Returns an MPI error code. If the error
+ * came from the MPI, the communicator's error handler has already run and the message in `error` is empty. A
+ * CUDA error does not leave the peer waiting. */
 int transfer_run(MPI_Comm communicator, const struct transfer_send *send, struct transfer_receive *receive,
                  struct error *error);

@@ -1,4 +1,5 @@
-/* The bytes that an MPI datatype covers. The MPI cannot pack memory that it must not touch, so Tutti does. */
+/* Flattens an MPI datatype into contiguous runs of bytes. An MPI that is not CUDA-aware cannot pack device
+ * memory, so Tutti does. */
 #pragma once
 
 #include "mpi/api.h"
@@ -11,7 +12,7 @@ struct typemap_run {
     size_t bytes;
 };
 
-/* Runs in the type's own order, with neighbours merged. A zeroed typemap is empty. */
+/* Runs in type-map order, with adjacent ones merged. A zeroed typemap is empty. */
 struct typemap {
     struct typemap_run *runs;
     size_t count, capacity;
@@ -21,12 +22,14 @@ struct typemap {
     bool failed;       /* memory ran out, or the MPI could not describe the type */
 };
 
+/* Flattens one element of `type`. Check `failed`, and free the result with typemap_free. */
 struct typemap typemap_of_type(MPI_Datatype type);
 
-/* Whether the type, or one that it wraps, was made from a list of addresses that spans `least_bytes`. */
+/* Whether the type, or one that it wraps, was built from a list of displacements that spans at least
+ * `least_bytes`. */
 bool typemap_type_lists_addresses(MPI_Datatype type, int64_t least_bytes);
 
-/* Appends `count` elements, one after the other, from `offset` on. */
+/* Appends `count` consecutive copies of `element`, starting at `offset`. */
 void typemap_repeat(struct typemap *typemap, const struct typemap *element, int64_t offset, int64_t count);
 
 /* Keeps only the first `bytes`. The bounds stay as they were. */

@@ -1,4 +1,5 @@
-/* What stands out in a cluster. There is no notion of a good value: each part is compared with its peers. */
+/* Finds outliers in a cluster. There are no absolute thresholds for speed: each part is compared with its
+ * peers. */
 #include "inventory/cluster.h"
 
 #include "base/median.h"

@@ -1,4 +1,4 @@
-/* Everything that a probe found, whatever its source. A zeroed cluster is valid and empty. */
+/* The results of a probe, whatever their source. A zeroed cluster is valid and empty. */
 #pragma once
 
 #include "fabric/fabric.h"
@@ -7,12 +7,12 @@
 
 enum { CLUSTER_NAME_CAPACITY = 256, CLUSTER_MESSAGE_CAPACITY = 768, CLUSTER_NONE = -1 };
 
-#define CLUSTER_INFERRED "timing" /* a fabric_source */
+#define CLUSTER_INFERRED "timing" /* `fabric_source` of a fabric inferred from timings */
 
 struct cluster_host {
     char name[CLUSTER_NAME_CAPACITY];
     int rank_count;
-    int group;       /* hosts of one kind share it; 0 is the commonest kind */
+    int group;       /* shared by hosts with equal hardware; 0 is the largest group */
     int fabric_host; /* its node in the fabric, or FABRIC_NONE */
     bool matched_by_guid;
     struct health_host health;
@@ -38,7 +38,7 @@ enum cluster_finding_kind {
 struct cluster_finding {
     enum cluster_finding_kind kind;
     int host;                               /* or CLUSTER_NONE */
-    char message[CLUSTER_MESSAGE_CAPACITY]; /* one line that stands alone */
+    char message[CLUSTER_MESSAGE_CAPACITY]; /* one self-contained line */
 };
 
 struct cluster {
@@ -62,33 +62,33 @@ int cluster_group_size(const struct cluster *cluster, int group);
 /* The fabric's switch that a host is plugged into, or FABRIC_NONE. */
 int cluster_leaf(const struct cluster *cluster, int host);
 
-/* The fabric's switches that have any host, in the job or not. */
+/* Counts the fabric's leaf switches, including those with no host in the job. */
 int cluster_leaf_count(const struct cluster *cluster);
 
 /* The name of one of the fabric's nodes; NULL for FABRIC_NONE. */
 const char *cluster_fabric_name(const struct cluster *cluster, int fabric_node);
 
-/* Adds a finding. A note that is there already is not repeated. */
+/* Adds a finding about `host`, which may be CLUSTER_NONE. Duplicate notes are dropped. */
 __attribute__((format(printf, 4, 5))) void
 cluster_report(struct cluster *cluster, enum cluster_finding_kind kind, int host, const char *format, ...);
 
 /* "note", "odd_node", "slow_link"... */
 const char *cluster_finding_name(enum cluster_finding_kind kind);
 
-/* Sets each host's group, and reports the odd ones. */
+/* Groups the hosts by hardware, and reports those that differ from the majority. */
 void cluster_group_hosts(struct cluster *cluster);
 
-/* Whether cluster_match_hosts would find any. */
+/* Whether cluster_match_hosts would find at least one host. */
 bool cluster_has_host_in_fabric(const struct cluster *cluster);
 
 /* Finds each host in the fabric, by GUID or else by name, and reports those that are not there. */
 void cluster_match_hosts(struct cluster *cluster);
 
-/* Reports the fabric's links that are slower than those beside them, and hosts that lack a rail. */
+/* Reports links that are slower than similar links on the same switch, and hosts that lack a rail. */
 void cluster_check_links(struct cluster *cluster);
 
-/* Whether most hosts lose so much time to other work that fine timings mean little. */
+/* Whether most hosts lose so much processor time to other work that timings are unreliable. */
 bool cluster_is_busy(const struct cluster *cluster);
 
-/* Reports the hosts whose measurements stand out. */
+/* Reports hosts that are much slower or noisier than their peers. */
 void cluster_check_health(struct cluster *cluster);

@@ -1,4 +1,5 @@
-/* What was measured on a cluster. Zero means not measured. docs/probe.md gives the methods. */
+/* A cluster's measured latencies, bandwidths and noise. Zero means not measured. docs/probe.md gives the
+ * methods. */
 #pragma once
 
 enum health_level {
@@ -12,33 +13,33 @@ enum health_level {
 
 enum { HEALTH_SCALING_CAPACITY = 32, HEALTH_BCAST_BYTES = 16384 };
 
-/* A link that carries less than this share of the usual rate is slow. */
+/* A link counts as slow below this fraction of the typical bandwidth. */
 #define HEALTH_SLOW_SHARE 0.7
 
 struct health_path {
     double latency_seconds;  /* half a round trip */
-    double bytes_per_second; /* each way, with both ways busy */
+    double bytes_per_second; /* per direction, with both directions busy */
 };
 
 struct health_host {
-    struct health_path network;   /* at its best, with any other host */
+    struct health_path network;   /* its best result with any other host */
     double work_seconds;          /* for a fixed piece of arithmetic */
-    double noise_share;           /* of a busy core's time that it lost, on the worst core */
+    double noise_share;           /* fraction of time lost to other work, on the worst core */
     double longest_pause_seconds; /* likewise */
 };
 
 struct health_scaling {
     int nodes;
-    double barrier_seconds, bcast_seconds; /* the MPI's own, with one rank a node */
+    double barrier_seconds, bcast_seconds; /* the MPI's own, with one rank per node */
 };
 
 struct health {
     struct health_path levels[HEALTH_LEVEL_COUNT];
-    double bisection_bytes_per_second; /* each way */
-    double oversubscription;           /* what the hosts' own links could carry across, over that */
+    double bisection_bytes_per_second; /* per direction */
+    double oversubscription;           /* the host links' capacity over the bisection bandwidth */
     int hot_spot_senders;
     double hot_spot_slowdown;         /* of a message, when all send to one host at once */
-    double hot_spot_bytes_per_second; /* what that host then takes in */
+    double hot_spot_bytes_per_second; /* what that host then receives */
     int scaling_count;
     struct health_scaling scaling[HEALTH_SCALING_CAPACITY];
     int rounds; /* of transfers between nodes */

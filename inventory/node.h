@@ -1,5 +1,5 @@
-/* One machine's hardware. Plain data without pointers, so it can be sent between ranks as bytes. A zero or
- * an empty text means unknown, and an index of NODE_NONE likewise. */
+/* One node's hardware. It holds no pointers, so ranks can send it as bytes. Zero, an empty string and
+ * NODE_NONE all mean unknown. */
 #pragma once
 
 #include <stdbool.h>
@@ -43,7 +43,7 @@ struct node_gpu {
 struct node_port {
     char state[16], link_layer[16]; /* "active", "InfiniBand" */
     int number, lid, mtu_bytes;
-    int megabits; /* the data rate a second, each way */
+    int megabits; /* data rate per second and direction */
     uint64_t guid;
 };
 
@@ -53,7 +53,7 @@ struct node_hca {
     uint64_t guid;
     int max_queue_pairs, max_work_requests, max_completions, max_regions;
     uint64_t max_region_bytes;
-    /* To register a buffer and release it again takes the first, plus the second for each MiB. */
+    /* Registering and deregistering a buffer costs a fixed time plus a time per MiB. */
     double register_seconds, register_seconds_per_mib;
     int port_count;
     struct node_port ports[NODE_PORT_CAPACITY];
@@ -62,7 +62,7 @@ struct node_hca {
 struct node {
     char cpu[128];
     int packages, cores, threads;
-    int numa_nodes;      /* not those that are a GPU's memory */
+    int numa_nodes;      /* excluding GPU memory */
     size_t memory_bytes; /* likewise */
     struct node_cache caches[NODE_CACHE_LEVELS];
     int gpu_count, hca_count;
@@ -70,9 +70,9 @@ struct node {
     struct node_hca hcas[NODE_HCA_CAPACITY];
 };
 
-/* Where on its node a rank may run. An index is NODE_NONE if the rank may move between several. */
+/* A rank's binding within its node. An index is NODE_NONE if the binding spans several. */
 struct node_place {
-    char processors[64]; /* "0-3,8", cut short if need be */
+    char processors[64]; /* "0-3,8", truncated to fit */
     int package, numa_node, last_cache, core;
     int nearest_hca;
 };
@@ -81,11 +81,12 @@ struct node_place {
 void node_port_set_state(struct node_port *port, int state);
 bool node_port_is_active(const struct node_port *port);
 
-/* NULL for NODE_NONE. */
+/* The HCA's name, or NULL if `hca` is NODE_NONE. */
 const char *node_hca_name(const struct node *node, int hca);
 
-/* Returns `text`, as "0x0002c90300a1b2c3", or NULL for 0. */
+/* Formats a GUID as "0x0002c90300a1b2c3". Returns `text`, or NULL if `guid` is 0. */
 const char *node_format_guid(uint64_t guid, char text[NODE_GUID_CAPACITY]);
 
-/* Whether two nodes are not of one kind. `how` then compares `node` with `usual`: "46 cores, not 48". */
+/* Whether two nodes' hardware differs. If so, `how` describes `node` relative to `usual`: "46 cores, not
+ * 48". */
 bool node_differs(const struct node *node, const struct node *usual, char how[NODE_DIFFERENCE_CAPACITY]);

@@ -1,17 +1,17 @@
-/* Starts MPI jobs as child processes, each under a time-out, for work that needs a new launch. */
+/* Runs MPI jobs as child processes with a time-out, for measurements that need a fresh launch. */
 #pragma once
 
 #include "base/error.h"
 
 #include <wordexp.h>
 
-/* A job reports back with one line that starts with this. */
+/* A job returns its result by printing one line with this prefix. */
 #define LAUNCH_RESULT_PREFIX "tutti-result:"
 
 struct launcher {
     wordexp_t words;
     char *tool;      /* this program's absolute path */
-    int local_ranks; /* the usual job size, or 0 if the command line has its own */
+    int local_ranks; /* the default job size, or 0 if the command line sets one */
     double timeout_seconds;
 };
 
@@ -19,25 +19,27 @@ enum launch_status { LAUNCH_OK, LAUNCH_CRASHED, LAUNCH_HUNG };
 
 struct launch {
     enum launch_status status;
-    char result[1024];    /* what followed the prefix, or "". A job that failed at its end has one too */
-    char complaint[256];  /* the most telling line of its other output, or "" */
+    char result[1024];    /* the text after the prefix, or ""; may be set even if the job then failed */
+    char complaint[256];  /* the most relevant line of its other output, or "" */
     bool lacks_something; /* the complaint says that something is "not available" */
 };
 
-/* `command` is split into words as a shell would, but runs nothing. */
+/* `command` is the launcher with its options. It is split into words as by a shell, but without command
+ * substitution. */
 bool launcher_open(const char *command, int local_ranks, double timeout_seconds, struct launcher *launcher,
                    struct error *error);
 void launcher_close(struct launcher *launcher);
 
-/* Runs `program`, a list of words ended by NULL, on `ranks` ranks; 0 means the usual job size. No shell sees
- * the words. Fails only if this process lacks the resources to try. */
+/* Runs `program`, a NULL-terminated argument list, on `ranks` ranks; 0 means the default job size. No shell
+ * interprets the arguments. A job that crashes or hangs is reported in `launch`; the call itself fails only
+ * if this process lacks the resources to start one. */
 bool launcher_run(const struct launcher *launcher, int ranks, const char *const *program,
                   struct launch *launch, struct error *error);
 
-/* For the ranks of such a job: end this process after `seconds`, and have the launch count as hung. Ranks
- * that the launcher loses track of then never outlive the time-out. A later call replaces the earlier. */
+/* Called by the ranks of such a job. Ends the process after `seconds` and makes the launch count as hung, so
+ * that ranks orphaned by the launcher do not outlive the time-out. A later call replaces the deadline. */
 void launcher_expire_after(double seconds);
 
-/* The same, for a rank that has given its result: some transports hang in MPI_Finalize, which need not cost
- * the whole time-out. */
+/* Shortens that deadline once a rank has printed its result. Some transports hang in MPI_Finalize, which
+ * should not cost the whole time-out. */
 void launcher_expire_soon(double timeout_seconds);

@@ -1,4 +1,4 @@
-/* Where a job's ranks are, and the smaller shapes that can be cut out of them. */
+/* A job's shape (nodes x ranks per node), and the communicators for smaller shapes within it. */
 #pragma once
 
 #include "fabric/fabric.h"
@@ -11,27 +11,27 @@ struct job_shape {
     int rank, ranks;
     int node, local_index; /* nodes are numbered in order of their lowest rank */
     struct shape shape;
-    int *ranks_on; /* each node */
+    int *ranks_on; /* the number of ranks per node */
 };
 
-/* Collective. */
+/* Finds which node each rank of `world` is on. Collective. */
 struct job_shape job_shape_create(MPI_Comm world);
 
-/* `ppn` ranks on each of `nodes`, with no job behind it: for planning. */
+/* Describes a job of this shape without any MPI job, for dry runs. */
 struct job_shape job_shape_for_planning(struct shape shape);
 
 void job_shape_destroy(struct job_shape *job);
 
-/* The nearest shape that the job holds, which may be a single rank. */
+/* The nearest shape that fits in the job. It may be a single rank. */
 struct shape job_shape_clamp(const struct job_shape *job, struct shape shape);
 
-/* Collective. The first `ppn` ranks of the first `nodes` nodes, in their order; the others get MPI_COMM_NULL.
- */
+/* Creates a communicator of the first `ppn` ranks on each of the first `nodes` nodes, in rank order.
+ * Collective over the job; the other ranks get MPI_COMM_NULL. */
 MPI_Comm job_shape_select(const struct job_shape *job, struct shape shape);
 
-/* Collective. Gives the other ranks a copy of rank 0's text, which may be NULL. The caller frees it. */
+/* Broadcasts rank 0's string, which may be NULL. Collective. Every rank frees its `*text`. */
 void job_shape_share_text(const struct job_shape *job, char **text);
 
-/* The same for the text of a fabric file, which every rank then parses. `name` is for messages. */
+/* Broadcasts the text of a fabric file likewise, and parses it on every rank. `name` is for messages. */
 bool job_shape_share_fabric(const struct job_shape *job, char **text, const char *name,
                             struct fabric **fabric, struct error *error);

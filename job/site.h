@@ -1,9 +1,9 @@
-/* Which cluster a job runs on. */
+/* Identifies the cluster that a job runs on. */
 #pragma once
 
 #include "table/table.h"
 
-/* Fills the processor, the MPI library, today's date and the name: `name`, or if that is NULL Slurm's name
- * for the cluster, or else this host's name without its domain and number. Does not need MPI to be started.
- */
+/* Fills in the processor model, the MPI library, today's date and the cluster's name. If `name` is NULL, uses
+ * Slurm's cluster name, or else the host name without its domain and number. May be called before
+ * MPI_Init. */
 void site_describe(const char *name, struct table_cluster *cluster);

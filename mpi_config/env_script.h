@@ -1,4 +1,4 @@
-/* The env.sh that switches a configuration on. Any POSIX shell can source it. */
+/* Writes the env.sh that enables a configuration. Any POSIX shell can source it. */
 #pragma once
 
 #include "base/error.h"
@@ -12,11 +12,11 @@ struct env_script {
     size_t count;
 };
 
-/* Makes `folder` and its parents. Returns its absolute path, for the caller to free, or NULL. */
+/* Creates `folder` and its parents. Returns its absolute path, which the caller frees, or NULL on failure. */
 char *env_script_make_folder(const char *folder, struct error *error);
 
 /* Fails if `path` cannot be written, or holds a script that `command` did not write. */
 bool env_script_can_save(const char *path, const char *command, struct error *error);
 
-/* Atomic. */
+/* Writes the script atomically. */
 bool env_script_save(const char *path, const struct env_script *script, struct error *error);

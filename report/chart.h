@@ -10,9 +10,9 @@
 
 enum chart_style {
     CHART_LINES,     /* a colour for each series */
-    CHART_FAINT,     /* grey, in the background, and left out of the axes' range */
+    CHART_FAINT,     /* grey, in the background; does not affect the axes' range */
     CHART_REFERENCE, /* dashed */
-    CHART_WINNERS,   /* one line, on which the series colours the marks */
+    CHART_WINNERS,   /* a single line, whose marks are coloured by series */
 };
 
 struct chart_point {
@@ -30,15 +30,16 @@ struct chart {
     size_t count;
 };
 
-/* Adds the rows of a stored query, whose columns are a point's series, x, y, low, high and note, and may go
- * on with its detail and is_projected. They are sorted by x within each line. */
+/* Adds one point per row of a stored query. Its columns are series, x, y, low, high and note, optionally
+ * followed by detail and is_projected. Within each series the rows must be sorted by x. */
 void chart_add(struct page *page, struct chart *chart, const char *query, const struct query_filters *filters,
                enum chart_style style);
 
-/* Draws nothing without points. `title` is HTML. */
+/* Draws the chart, unless it has no points. `title` is HTML. */
 void chart_draw(struct page *page, const struct chart *chart, const char *title);
 
-/* A bar for each row of a stored query, whose columns are a label, a value and a note. Returns the count. */
+/* Draws one bar per row of a stored query, whose columns are a label, a value and a note. Returns the number
+ * of bars. */
 size_t chart_draw_bars(struct page *page, const char *query, enum quantity quantity, int width,
                        const char *title);
 

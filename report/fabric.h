@@ -4,6 +4,6 @@
 #include "fabric/fabric.h"
 #include "report/page.h"
 
-/* `troubles` has an item for each node of the fabric: NULL for a host that was not probed, "" for a healthy
- * one, and otherwise what is wrong with it. */
+/* `troubles` has one entry per fabric node: NULL for a host that was not probed, "" for a healthy one, and
+ * otherwise a description of its problems. */
 void report_draw_fabric(struct page *page, const struct fabric *fabric, const char *const *troubles);

@@ -74,7 +74,7 @@ static void draw_fabric(struct page *page, const struct hosts *hosts)
     fabric_free(fabric);
 }
 
-/* A dot a host, on a scale from zero. `values` is room for one figure of each host. */
+/* One dot per host, on a scale from zero. `values` is scratch space for one figure per host. */
 static void draw_figure(struct page *page, const struct hosts *hosts, int figure, double *values)
 {
     enum { WIDTH = 540, HEIGHT = 130, LEFT = 66, TOP = 10, BOTTOM = 120 };

@@ -19,11 +19,12 @@ struct page {
 
 enum { PAGE_WIDTH = 1130, PAGE_TEXT_CAPACITY = 1024 };
 
-/* Every text from the database goes through this. It cuts a very long one short, and returns `escaped`. */
+/* Escapes text for HTML, truncating it to fit, and returns `escaped`. Use it on every string from the
+ * database. */
 const char *page_escape(const char *text, char escaped[PAGE_TEXT_CAPACITY]);
 #define ESCAPED(text) page_escape(text, (char[PAGE_TEXT_CAPACITY]){0})
 
-/* Makes room for one more item in a list that started as NULL. Returns it zeroed, or NULL. */
+/* Appends a zeroed item to an array that started as NULL. Returns the item, or NULL when out of memory. */
 #define page_append(page, items, count)                                                                      \
     (page_grow(page, (void *)&(items), count, sizeof *(items)) ? &(items)[(count)++] : NULL)
 bool page_grow(struct page *page, void *items_address, size_t count, size_t item_bytes);
@@ -32,8 +33,10 @@ bool page_grow(struct page *page, void *items_address, size_t count, size_t item
 void page_start_section(struct page *page, const char *title, const char *text);
 void page_note(struct page *page, const char *text);
 
+/* Writes the whole page. */
 void page_write(struct page *page);
 
+/* The page's sections. */
 void report_speed(struct page *page);
 void report_fabric_and_health(struct page *page);
 void report_resources(struct page *page);

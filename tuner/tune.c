@@ -261,8 +261,7 @@ static bool measure(struct tuning *tuning, struct time_budget *budget, struct er
     return true;
 }
 
-/* In a transaction, so that of two runs that end together, the one that writes last has the other's results.
- */
+/* In a transaction, so that if two runs end together, the later table has the results of both. */
 static bool publish(const struct tuning *tuning, struct error *error)
 {
     database_begin(tuning->database);
@@ -317,7 +316,8 @@ bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *
     return ok;
 }
 
-/* Better now than after hours in the queue. Only warnings, since the job may see other files. */
+/* Reports problems before the job has waited in the queue. They are only warnings, since the job may see
+ * other files. */
 static void warn_of_files(const struct tune_request *request)
 {
     struct error error;

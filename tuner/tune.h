@@ -1,4 +1,5 @@
-/* A calibration from end to end: probe, measure every shape, store, and write the table. */
+/* `tutti tune` from end to end: probes the job, measures every shape, stores the results and writes the
+ * table. */
 #pragma once
 
 #include "probe/probe.h"
@@ -9,15 +10,15 @@ struct tune_request {
     struct probe_request probe;
     const char *table_path, *database_path;
     const char *profile_path, *cluster_name; /* may be NULL */
-    const char *arguments;                   /* as typed, for the record */
-    double timeout_seconds;                  /* see guard.h */
+    const char *arguments;                   /* the command line, which is stored with the run */
+    double timeout_seconds;                  /* see watchdog_start */
     bool resume;
-    const struct family *native_family; /* the MPI's own algorithms; needed even to resume a --native run */
+    const struct family *native_family; /* the MPI's own algorithms; --resume may need it too */
 };
 
-/* Collective. Only rank 0 touches files, and prints: progress to stderr, and the summary to stdout. Fails on
- * all ranks alike, and then leaves an old table as it was. */
+/* Runs the tuner. Collective. Only rank 0 accesses files and prints: progress to stderr, and the summary to
+ * stdout. A failure is reported on every rank, and leaves an existing table unchanged. */
 bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *error);
 
-/* Local. Prints what tune_run would do in a job with this seating, and changes no file. */
+/* Prints what tune_run would do in a job of this shape. Not collective, and changes no file. */
 bool tune_print_plan(const struct job_shape *job, const struct tune_request *request, struct error *error);

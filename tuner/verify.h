@@ -1,5 +1,5 @@
-/* Checks a table against this job, afresh: is it for this machine and MPI, can its rules run, are their
- * results right, and are they still no slower than native? */
+/* `tutti verify`: checks that a table was made for this machine and MPI, that its rules can run and give
+ * correct results, and that they are still no slower than native. */
 #pragma once
 
 #include "base/error.h"
@@ -9,10 +9,10 @@
 struct verify_request {
     const char *table_path; /* a table, or a folder of tables */
     double budget_seconds;  /* 0 means the default */
-    double timeout_seconds; /* see guard.h */
-    bool quiet;             /* print only what is amiss */
+    double timeout_seconds; /* see watchdog_start */
+    bool quiet;             /* print only problems */
 };
 
-/* Collective. Rank 0 reads the table and prints a line for each rule. Fails on all ranks alike, also when the
- * table does not pass. */
+/* Collective. Rank 0 reads the table and prints one line per rule. Fails on every rank if there is an error
+ * or the table does not pass. */
 bool verify_run(MPI_Comm world, const struct verify_request *request, struct error *error);

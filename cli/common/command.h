@@ -1,4 +1,4 @@
-/* A subcommand: one file, arguments in, text out. Options are parsed with argp. */
+/* The interface of a subcommand. Each is one file in cli/, and parses its options with argp. */
 #pragma once
 
 #include "base/error.h"

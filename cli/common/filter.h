@@ -1,4 +1,4 @@
-/* The options that pick rows of the database, for the commands that read it. */
+/* The options that filter rows, for the commands that read the database. */
 #pragma once
 
 #include "db/query.h"
@@ -8,9 +8,10 @@
 /* An argp key for each filter; a command's own long options start at FILTER_KEY(FILTER_COUNT). */
 #define FILTER_KEY(filter) (0x100 + (filter))
 
-/* Sets the filter that `key` stands for, or ends the program as misused. ARGP_ERR_UNKNOWN for other keys. */
+/* Sets the filter for `key`, or exits with EXIT_MISUSE if the argument is invalid. Returns ARGP_ERR_UNKNOWN
+ * for other keys. */
 error_t filter_parse_option(int key, char *argument, struct argp_state *state, struct query_filters *filters);
 
-/* Opens a database to read, and checks that it holds what the filters name. */
+/* Opens a database read-only, and checks that the runs and the cluster named by the filters exist. */
 struct database *filter_open_database(const char *path, const struct query_filters *filters,
                                       struct error *error);

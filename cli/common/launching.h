@@ -14,5 +14,6 @@ struct launching {
 /* An argp child, whose input is a struct launching. */
 extern const struct argp_child launching_options[];
 
-/* Fails inside a job, where every rank would start jobs too. */
+/* Opens the launcher. Fails if this process is itself part of a job, since every rank would then launch
+ * jobs. */
 bool launching_open(const struct launching *launching, struct launcher *launcher, struct error *error);

@@ -1,4 +1,4 @@
-/* What `tutti export` says of the rules that it wrote, and of the algorithms that it left out. */
+/* Prints the rules that `tutti export` wrote, and the algorithms that it left out. */
 #pragma once
 
 #include "mpi_config/export/ruleset.h"

@@ -5,5 +5,5 @@
 
 void probe_print_summary(const struct cluster *cluster);
 
-/* One object; docs/probe.md lists its members. */
+/* Prints one JSON object; docs/probe.md lists its members. */
 bool probe_print_json(const struct cluster *cluster, struct error *error);

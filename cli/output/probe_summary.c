@@ -1,4 +1,4 @@
-/* A cluster as a person wants to read it: one screen, with lists cut short. */
+/* Prints a summary of a cluster that fits one screen, with long lists shortened. */
 #include "cli/output/probe.h"
 
 #include "base/quantity.h"

@@ -1,4 +1,4 @@
-/* A query's rows as text. */
+/* Prints a query's rows as a table, CSV or JSON. */
 #pragma once
 
 #include "db/database.h"
@@ -12,6 +12,6 @@ enum output_form {
     OUTPUT_JSON,
 };
 
-/* Runs `query` to its end, and counts the rows. */
+/* Prints all rows of `query`, and stores their number in `rows`. */
 bool output_rows(FILE *stream, struct database *database, sqlite3_stmt *query, enum output_form form,
                  size_t *rows, struct error *error);

@@ -111,7 +111,7 @@ static void measure_distances(struct tracer *tracer, int leaf)
     }
 }
 
-/* One of the ports that lead closer, picked by a digit of `spread`, as fat-tree routing does. */
+/* One of the ports that lead closer, chosen by a digit of `spread`, as fat-tree routing does. */
 static int port_towards_leaf(struct tracer *tracer, int from, int *spread)
 {
     const struct fabric *fabric = tracer->members->fabric;

@@ -1,6 +1,6 @@
-/* The paths between a plan's members, in the compact form that planning and scoring need. Where the
- * forwarding tables give no path, a shortest one stands in. A member on an unknown host has links of its own
- * and crosses no others. */
+/* The routes between a plan's members, in the compact form that planning and scoring need. Where the
+ * forwarding tables give no route, a shortest path is assumed. A member on an unknown host gets host links of
+ * its own and crosses no others. */
 #pragma once
 
 #include "fabric/plan/plan.h"
@@ -14,11 +14,12 @@ struct route_link {
 };
 
 struct route_member {
-    int block, slot;      /* seats count from 0 within a block */
-    int uplink, downlink; /* its host's */
+    int block, slot;      /* slots count from 0 within a block */
+    int uplink, downlink; /* its host's links */
 };
 
-/* A block is a run of members on one leaf, which therefore take the same route to any destination. */
+/* A block is a group of consecutive members on one leaf, which share their route to any destination. A trunk
+ * is a link between two switches. */
 struct route_map {
     int member_count, block_count, link_count;
     int first_trunk; /* links from here on join two switches */
@@ -31,16 +32,19 @@ struct route_map {
     int *trunks;
 };
 
-/* For at most PLAN_MEMBER_LIMIT members. NULL when out of memory. */
+/* Computes the routes for at most PLAN_MEMBER_LIMIT members. Returns NULL when out of memory. */
 struct route_map *route_map_create(const struct plan_members *members);
-void route_map_free(struct route_map *map); /* accepts NULL */
 
+/* Frees the map, which may be NULL. */
+void route_map_free(struct route_map *map);
+
+/* The index of the route from a block to a destination member. */
 static inline int route_between(const struct route_map *map, int block, int destination)
 {
     return destination * map->block_count + block;
 }
 
-/* Walks the links between switches that a route crosses, with `trunk` pointing at each one's index. */
+/* Iterates over a route's trunks. `*trunk` is an index into `links`. */
 #define ROUTE_FOR_EACH_TRUNK(trunk, map, route)                                                              \
     for (const int *trunk = &(map)->trunks[(map)->route_starts[route]],                                      \
                    *const trunk##_end = &(map)->trunks[(map)->route_starts[(route) + 1]];                    \

@@ -1,4 +1,4 @@
-/* The link-load model: plays a plan over the routes and counts the messages on each link. */
+/* The link-load model: counts the messages that each step of a plan puts on each link. */
 #include "fabric/plan/private.h"
 
 #include <stdlib.h>

@@ -35,7 +35,7 @@ struct planner {
     int *queue;        /* the resources, most urgent first */
     int *bucket_sizes; /* for each urgency */
     int urgency_limit;
-    uint64_t *pending;       /* for each route, the seats that have yet to send on it */
+    uint64_t *pending;       /* for each route, the slots that have yet to send on it */
     uint64_t *free_slots;    /* for each block, in this step */
     struct plan_turn *turns; /* of this step */
     int unsent;

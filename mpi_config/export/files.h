@@ -1,31 +1,32 @@
-/* A selection in each library's own words. */
+/* Writes a ruleset in each MPI library's own file format. */
 #pragma once
 
 #include "mpi_config/export/ruleset.h"
 
 #include <jansson.h>
 
-/* Writes the library's files into `folder`, an absolute path, and last the env.sh that switches them on. */
+/* Writes the library's files into `folder`, an absolute path, and then the env.sh that enables them. */
 bool export_save(const struct ruleset *ruleset, const struct table_cluster *cluster, const char *folder,
                  struct error *error);
 
-/* Removes such a folder, and what export_save put there. */
+/* Removes the files that export_save wrote, and the folder. */
 void export_remove(const char *folder);
 
-/* A file_writer of Open MPI's rule file, whose context is the selection. */
+/* A file_writer for Open MPI's rule file. `context` is the ruleset. */
 bool export_write_openmpi(FILE *stream, const void *context, struct error *error);
 
-/* MPICH decides twice: its device layer takes a call or hands it on, and the generic layer then picks an
- * algorithm. A file replaces a layer's whole tree. */
+/* MPICH selects in two layers: the device layer handles a call or passes it on, and the generic layer then
+ * selects an algorithm. A selection file replaces one layer's whole tree. */
 enum mpich_layer { MPICH_GENERIC, MPICH_DEVICE, MPICH_LAYER_COUNT };
 
-/* The tree that is built into the loaded library, or NULL if it has none. The caller releases it. */
+/* Returns the tree that is built into the loaded library, or NULL if it has none. The caller releases it with
+ * json_decref. */
 json_t *export_mpich_default_tree(enum mpich_layer layer);
 
-/* Whether the loaded library's parser has every rule's algorithm. MPICH 5 takes a name that it lacks, and
- * then returns from the call with no result. */
+/* Fails unless the loaded library knows every rule's algorithm. MPICH 5 accepts an unknown name, and then
+ * returns from the collective without a result. */
 bool export_mpich_knows_algorithms(const struct ruleset *ruleset, struct error *error);
 
-/* Adds the rules to a layer's tree. Every call that they do not cover goes the way it went before. */
+/* Adds the rules to a layer's tree. Calls that no rule covers keep their previous selection. */
 bool export_mpich_splice(json_t *tree, enum mpich_layer layer, const struct ruleset *ruleset,
                          struct error *error);

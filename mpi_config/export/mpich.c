@@ -211,7 +211,8 @@ static json_t *by_size(const struct splice *splice, const struct export_rule *fi
     return add(tree, fall_back(splice), "%s=any", size);
 }
 
-/* This guard goes before the test of the size, for which MPICH reads a send type that in place is junk. */
+/* This test comes before that of the size, for which MPICH reads the send type even when MPI_IN_PLACE leaves
+ * it undefined. */
 static json_t *by_buffers(const struct splice *splice, const struct export_rule *first,
                           const struct export_rule *end)
 {

@@ -26,7 +26,7 @@ static int safe_variant(const struct native_library *library, enum collective co
     return library->hazard(&variant) ? RULESET_DEFAULT : number;
 }
 
-/* A winner of the sweep as it will fare as a rule. */
+/* A winner of the sweep, after the overhead of a rule. It becomes native if too little gain is left. */
 static struct measurement as_rule(const struct native_library *library, struct measurement winner)
 {
     static const double least_speedup = 1.03;
@@ -144,7 +144,7 @@ static void set_reach(const struct ruleset *ruleset, struct export_rule *rule)
     rule->most_ppn = next_ppn - 1;
 }
 
-/* Narrows a rule to the sizes at which another placement's rules, from `first` to `end`, pick the same. */
+/* Narrows a rule to the sizes at which another placement's rules, from `first` to `end`, choose the same. */
 static bool narrow(struct export_rule *rule, const struct export_rule *first, const struct export_rule *end)
 {
     const bool sized = collective_traits[rule->collective].sized;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { UNFORCED = -1 };
-static const double TRACE_SECONDS = 0.5; /* a generous guess, for the guard against hangs */
+static const double TRACE_SECONDS = 0.5; /* a generous estimate, for the watchdog */
 
 struct state {
     const struct sample_group *group;
@@ -20,8 +20,7 @@ struct state {
 void native_before_init(void)
 {
     setenv("OMPI_MCA_coll_tuned_use_dynamic_rules", "1", 1);
-    /* An earlier export may be switched on. The algorithms are to be compared with the library as it comes.
-     */
+    /* An earlier export may be enabled, but the baseline must be the library's default. */
     unsetenv("OMPI_MCA_coll_tuned_dynamic_rules_filename");
     unsetenv("MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE");
     unsetenv("MPIR_CVAR_CH4_COLL_SELECTION_TUNING_JSON_FILE");

@@ -1,10 +1,10 @@
-/* What Tutti knows of each MPI library's own algorithms, and how to switch to one. */
+/* Describes each MPI library's own collective algorithms, and how to force one. */
 #pragma once
 
 #include "mpi_config/native/trace.h"
 #include "table/choice.h"
 
-/* The only calls that an algorithm serves. */
+/* Restrictions on the calls that an algorithm supports. */
 enum native_limit {
     LIMIT_TWO_RANKS = 1 << 0,
     LIMIT_POWER_OF_TWO = 1 << 1, /* ranks */
@@ -19,11 +19,11 @@ struct native_algorithm {
     enum collective collective;
     const char *name; /* the library's own */
     unsigned limits;
-    const char *radix_control, *segment_control; /* the ends of their variables' names, or NULL */
-    const char *hazard;                          /* which legal call goes wrong if a rule picks it, or NULL */
+    const char *radix_control, *segment_control; /* suffixes of their variables' names, or NULL */
+    const char *hazard;                          /* a legal call that fails if a rule selects it, or NULL */
 
     int number;           /* Open MPI: its number in variables and rule files */
-    const char *function; /* Open MPI: the end of its function's name */
+    const char *function; /* Open MPI: the suffix of its function's name */
     const char *presets;  /* MPICH: other parameters, which a selection file has to spell out */
 };
 
@@ -35,8 +35,8 @@ struct native_variant {
 
 enum { NATIVE_VARIANT_CAPACITY = 64, NATIVE_ALGORITHM_CAPACITY = 96, NATIVE_LEAST_SEGMENT_BYTES = 8 << 10 };
 
-/* The state of switching on one communicator. Start it as {communicator}, between control_open and
- * control_close. */
+/* The state for switching algorithms on one communicator. Initialize it as {communicator}, and use it between
+ * control_open and control_close. */
 struct native_switch {
     MPI_Comm ranks;
     uintptr_t functions[NATIVE_ALGORITHM_CAPACITY]; /* MPICH: each algorithm's, once it has been seen */
@@ -53,46 +53,50 @@ struct native_library {
     bool segments_are_optional;
     bool rules_see_placement; /* and not just the number of ranks */
 
-    /* What a call pays to go through the rules, and a forced algorithm does not. */
+    /* The overhead per call of evaluating a rule file, which a forced algorithm does not have. */
     double rule_cost_seconds;
 
     /* Why a selection file must not name this variant, or NULL. */
     const char *(*hazard)(const struct native_variant *variant);
 
-    /* Writes the variables, until control_undo. False if this version lacks the algorithm. */
+    /* Forces the variant by writing control variables, until control_undo. Returns false if this version
+     * lacks the algorithm. */
     bool (*force)(const struct native_variant *variant);
 
-    /* Whether only communicators made afterwards heed those variables. */
+    /* Whether those variables affect only communicators that are created afterwards. */
     bool needs_duplicate;
 
-    /* Collective. Whether `trace`, taken of `call`, shows the algorithm at work. Undoes any forcing. */
+    /* Whether `trace`, taken of `call`, shows that the variant's algorithm ran. Collective. Undoes any
+     * forcing. */
     bool (*shows)(struct native_switch *state, const struct native_variant *variant,
                   const struct traced_call *call, const struct trace *trace);
 };
 
 extern const struct native_library native_mpich, native_openmpi;
 
-/* The one that this program was built with. MPICH's relatives count as MPICH. */
+/* The library that this program was built with. MPICH derivatives count as MPICH. */
 const struct native_library *native_library_in_use(void);
 
-/* Fills every variant of a collective, always in the same order, and returns their number. */
+/* Lists a collective's variants, always in the same order, and returns their number. */
 size_t native_variants(const struct native_library *library, enum collective collective,
                        struct native_variant variants[NATIVE_VARIANT_CAPACITY]);
 
-/* "chain:chunk=64KiB:radix=4". Returns `text`. */
+/* Formats a variant as "chain:chunk=64KiB:radix=4". Returns `text`. */
 const char *native_variant_format(const struct native_variant *variant, char text[CHOICE_TEXT_CAPACITY]);
 
-/* A variant's number, which is its place in that order, or -1; and the variant of a valid number. */
+/* Returns a variant's number, which is its index in native_variants, or -1. */
 int native_variant_find(const struct native_library *library, enum collective collective, const char *text);
+
+/* The variant with this number, which must be valid. */
 struct native_variant native_variant_at(const struct native_library *library, enum collective collective,
                                         int number);
 
-/* Collective. Returns the communicator on which the collective runs as that variant, until control_undo. */
+/* Forces a variant until control_undo, and returns the communicator to call the collective on. Collective. */
 MPI_Comm native_select(struct native_switch *state, enum collective collective, int number);
 
-/* Collective. Whether `call` runs that variant's algorithm: once selected if `select`, otherwise as the job's
- * environment has it. */
+/* Whether `call` really runs the variant's algorithm. With `select` it forces the variant first; otherwise
+ * the job's environment decides. Collective. */
 bool native_runs(struct native_switch *state, const struct traced_call *call, int number, bool select);
 
-/* Collective. */
+/* Frees the state's communicators. Collective. */
 void native_switch_end(struct native_switch *state);

@@ -1,8 +1,8 @@
-/* Shows where in the MPI library a collective call goes. Libraries accept a choice of algorithm and then run
- * another in silence, so the stack is the only evidence.
+/* Finds which of the MPI library's functions a collective call runs. A library may accept a choice of
+ * algorithm and silently run another, so the stack is the only evidence.
  *
- * One rank enters the call while the others sleep, and a timer's signal reads its stack as it waits. That
- * works at every size and for barriers, and changes nothing about the call. */
+ * One rank enters the call while the others sleep, and a timer signal records its stack while it waits. That
+ * works at every size and for barriers, and does not alter the call. */
 #pragma once
 
 #include "tuner/measure/workload.h"
@@ -25,8 +25,8 @@ struct traced_call {
     const struct workload *workload;
 };
 
-/* Collective over `ranks`, of which `communicator` is a duplicate or the same. Every rank gets the same
- * trace, which is empty if the call could not be caught. */
+/* Traces one call on `communicator`, which is `ranks` or a duplicate of it. Collective over `ranks`. Every
+ * rank gets the same trace, which is empty if no stack was captured. */
 void trace_take(MPI_Comm ranks, MPI_Comm communicator, const struct traced_call *call, struct trace *trace);
 
 /* The name of one of a trace's functions, or "" if the library does not export it. */

@@ -1,4 +1,5 @@
-/* The settings to try: the built-in list, and a site's additions. docs/settings.md gives the file's form. */
+/* The settings that `tutti settings` tries: the built-in list and a site's additions. docs/settings.md
+ * describes the file format. */
 #pragma once
 
 #include "base/error.h"
@@ -22,8 +23,8 @@ struct settings {
 /* Starts a list with the built-in settings for `mpi`, which is "mpich" or "openmpi". */
 bool settings_start(const char *mpi, struct settings *settings, struct error *error);
 
-/* Adds a file's settings for `mpi`. One with a name from an earlier file takes its place. Errors start with
- * "NAME:LINE: ", and leave a list that is only good for freeing. */
+/* Add a file's settings for `mpi`, from text or from a path. A setting replaces one of the same name from an
+ * earlier file. Errors start with "NAME:LINE: ", and after one the list may only be freed. */
 bool settings_parse(const char *text, size_t length, const char *name, const char *mpi,
                     struct settings *settings, struct error *error);
 bool settings_load(const char *path, const char *mpi, struct settings *settings, struct error *error);
@@ -33,5 +34,5 @@ bool settings_keep_only(struct settings *settings, const char *names, struct err
 
 void settings_free(struct settings *settings);
 
-/* Whether the setting is one that the threading modes are measured under. */
+/* Whether the threading modes are measured under this setting. */
 bool setting_concerns_threads(const struct setting *setting);

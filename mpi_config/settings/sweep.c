@@ -88,7 +88,7 @@ static bool start_run(struct settings_sweep *sweep, const struct attempt *first,
     return runs_start(sweep->database, &description, &sweep->run, error);
 }
 
-/* One launch, which is then added to the contender and stored. `ranks` is 0 for the usual job size. */
+/* One launch, which is then added to the trial and stored. `ranks` is 0 for the usual job size. */
 static bool try(struct settings_sweep *sweep, struct setting_trial *trial, enum worker_task task, int ranks,
                 struct attempt *attempt, struct error *error)
 {

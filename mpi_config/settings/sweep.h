@@ -1,4 +1,5 @@
-/* Launches a job for each setting, in interleaved rounds, and picks one. Each launch is stored as it ends. */
+/* Launches jobs for each setting, in interleaved rounds, and recommends one. Each launch is stored when it
+ * ends. */
 #pragma once
 
 #include "job/launcher.h"
@@ -12,8 +13,8 @@ struct settings_sweep {
     struct table_cluster cluster;
     enum goal goal;
     int repeats;
-    int sizes[TRIAL_SIZE_LIMIT], size_count; /* job sizes for memory growth; none means "choose" */
-    int projected_ranks;                     /* 0 means "choose" */
+    int sizes[TRIAL_SIZE_LIMIT], size_count; /* job sizes for memory growth; none means automatic */
+    int projected_ranks;                     /* 0 means automatic */
 
     /* Results */
     int64_t run;
@@ -22,9 +23,10 @@ struct settings_sweep {
     struct setting_trial *trials; /* one for each setting, the default's first; the caller frees them */
     const struct setting_trial
         *challenger;   /* the best in the search, or NULL if none was well ahead of the default */
-    double fresh_gain; /* its gain on launches that had no part in picking it */
+    double fresh_gain; /* its gain on fresh launches, made after the search */
     const struct setting_trial *recommended;
 };
 
-/* Reports progress on stderr. Settings may fail freely; the sweep fails if the default cannot be measured. */
+/* Runs the sweep, with progress on stderr. A setting that fails is only recorded; the sweep fails if the
+ * default cannot be measured. */
 bool settings_sweep_run(struct settings_sweep *sweep, struct error *error);

@@ -80,7 +80,7 @@ static void *run_collectives(void *context)
     return NULL;
 }
 
-/* What all workers of all ranks complete in a second. The first worker is the calling thread. */
+/* The operations per second of all workers on all ranks. The first worker is the calling thread. */
 static double rate_over(double seconds, void *(*work)(void *), struct worker *workers, int count,
                         MPI_Comm ranks)
 {

@@ -1,4 +1,4 @@
-/* All launches of one setting, and what follows from them. No MPI and no input or output. */
+/* A trial holds all launches of one setting. These functions compute its statistics, without MPI or I/O. */
 #pragma once
 
 #include "db/settings.h"
@@ -13,7 +13,7 @@ enum {
     TRIAL_LAUNCH_CAPACITY = 3 * TRIAL_REPEAT_LIMIT + TRIAL_SIZE_LIMIT,
 };
 
-/* The least gain that is worth leaving the default for. */
+/* The smallest gain for which a setting is recommended over the default. */
 #define TRIAL_WORTHWHILE_GAIN 1.05
 
 struct setting_trial {
@@ -27,7 +27,7 @@ struct setting_trial {
 const char *goal_name(enum goal goal);
 const char *trial_status_name(enum trial_status status);
 
-/* What a goal minimises. NaN where the figures do not say. */
+/* The cost that a goal minimizes, or NaN if `figures` lacks it. */
 double goal_cost(enum goal goal, const double *figures);
 
 /* Fills each figure with its median over the launches of `ranks` ranks that have it, or with NaN. */
@@ -36,10 +36,11 @@ void trial_medians(const struct setting_trial *trial, int ranks, double figures[
 /* The smallest job size above `ranks` that was launched, or 0. */
 int trial_next_size(const struct setting_trial *trial, int ranks);
 
-/* Least squares through the memory after traffic at each job size; never falling. Sets the line's two
- * coefficients, or returns false with fewer than two sizes. */
+/* Fits a line of non-negative slope to the memory after traffic against job size, by least squares. Sets the
+ * fit's two coefficients. Returns false with fewer than two job sizes. */
 bool trial_fit_memory(const struct setting_trial *trial, struct memory_fit *fit);
 
-/* Whether `gains`, each the default's cost over a challenger's in neighbouring launches, are beyond the
- * noise: the challenger is ahead in every pair, and by a worthwhile median. Reorders them. */
+/* Whether a challenger's lead is significant. Each gain is the default's cost over the challenger's in two
+ * adjacent launches. The challenger must lead in every pair, with a median of at least TRIAL_WORTHWHILE_GAIN.
+ * Reorders `gains`. */
 bool trial_gains_are_real(double *gains, size_t count, double *median);

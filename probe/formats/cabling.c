@@ -78,7 +78,7 @@ static int compare_duplicates(const void *left, const void *right)
     return order ? order : COMPARE(one->line, other->line);
 }
 
-/* Where the two ends disagree on the speed, the slower one sets the pace. */
+/* Where the two ends disagree on the speed, the lower one counts. */
 static void merge_duplicate(struct cable *cable, const struct cable *again)
 {
     for (int side = 0; side < 2; side++) {

@@ -1,14 +1,14 @@
-/* An InfiniBand subnet as its tools see it: cables between described adapters and switches, each cable seen
- * from both ends. Saved dumps and the live subnet both become a fabric through here, so they agree. */
+/* An InfiniBand subnet as its tools report it: a list of cables between adapters and switches, each listed
+ * once per end. Saved dumps and the live subnet both go through this form, so they give the same fabric. */
 #pragma once
 
 #include "probe/formats/readers.h"
 
 enum { CABLING_HIGHEST_PORT = 255, CABLING_HIGHEST_LID = 0xffff };
 
-/* What a source does not give is zero or empty. */
+/* Fields that the source does not give are zero or empty. */
 struct cable_end {
-    enum fabric_kind kind; /* any adapter is FABRIC_HOST, until its description is looked at */
+    enum fabric_kind kind; /* FABRIC_HOST for every adapter; cabling_build refines it */
     int number, lid;
     uint64_t node_guid, port_guid;
     struct scan description; /* must outlive the cabling */
@@ -26,12 +26,12 @@ struct cabling {
     int count;
 };
 
-/* A lane's data rate at a speed such as "HDR", or 0. */
+/* The megabits per second of one lane at a speed such as "HDR", or 0 if the speed is unknown. */
 int cabling_lane_megabits(struct scan speed);
 
 bool cabling_add(struct cabling *cabling, struct cable cable, struct error *error);
 
-/* Merges each cable's two sightings, and groups the adapters into hosts. */
+/* Builds the fabric: merges the two entries of each cable, and groups the adapters into hosts. */
 bool cabling_build(struct cabling *cabling, struct fabric **fabric, struct fabric_source *source,
                    struct error *error);
 void cabling_free(struct cabling *cabling);

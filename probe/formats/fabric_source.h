@@ -1,4 +1,4 @@
-/* Where a fabric comes from: saved files, or the live subnet. Free it with fabric_free. */
+/* Records where a fabric came from, and any problems met while reading it. */
 #pragma once
 
 #include "fabric/fabric.h"
@@ -7,13 +7,13 @@ enum { FABRIC_NOTE_CAPACITY = 8, FABRIC_NOTE_BYTES = 256 };
 
 struct fabric_source {
     const char *format; /* "ibnetdiscover", "Slurm tree", "live subnet"... */
-    /* What was left out or looks wrong, for the user to read: a line each, with no final newline. */
+    /* What was skipped or looks wrong, for the user: one line each, without a newline. */
     char notes[FABRIC_NOTE_CAPACITY][FABRIC_NOTE_BYTES];
     int note_count;
 };
 
-/* Drops the note when there is no room for it. */
+/* Adds a note, unless FABRIC_NOTE_CAPACITY has been reached. */
 __attribute__((format(printf, 2, 3))) void fabric_note(struct fabric_source *source, const char *format, ...);
 
-/* Notes the gaps in a fabric's forwarding tables. */
+/* Adds a note if the forwarding tables leave any pair of hosts without a route. */
 void fabric_note_route_gaps(const struct fabric *fabric, struct fabric_source *source);

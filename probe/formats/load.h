@@ -3,10 +3,11 @@
 
 #include "probe/formats/readers.h"
 
-/* Reads the file of --topology, in any supported format, and that of --routes, which may be NULL. */
+/* Reads the --topology file, in any supported format, and the --routes file, which may be NULL. Free the
+ * result with fabric_free. */
 bool fabric_load(const char *topology_path, const char *routes_path, struct fabric **fabric,
                  struct fabric_source *source, struct error *error);
 
-/* Any format that --topology takes, told by its content. */
+/* Parses text in any format that --topology accepts. */
 bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
                  struct error *error);

@@ -1,5 +1,5 @@
-/* The readers behind fabric_source.h. Each passes over the lines that are not its own, such as banners,
- * prompts and warnings, and refuses a line that starts like its own and then goes wrong. */
+/* One reader per file format. FORMAT_owns tells whether a line belongs to the format. FORMAT_read skips other
+ * lines, such as banners, prompts and warnings, but fails on a malformed line of its own format. */
 #pragma once
 
 #include "base/scan.h"

@@ -1,4 +1,5 @@
-/* Finds the leaves by timing alone: tournaments for the healthy hosts, and then a test for each stray. */
+/* Finds the leaves by timing alone: round-robin tournaments among the healthy hosts, and then a test for each
+ * host left unplaced. */
 #include "base/median.h"
 #include "fabric/builder.h"
 #include "job/ranks.h"
@@ -16,7 +17,7 @@ enum { FEW_HOSTS = 16, MOST_SERIES = 3, LOADED_PINGS = 5 };
 static const double CLEARLY_NEARER_FACTOR = 2.5;
 static const double CONTENDED_SHARE = 0.1; /* of transfers; more than noise slows down */
 
-/* A pair's bandwidth depends on the other pairs of its round, so each tournament seats the hosts anew. */
+/* A pair's bandwidth depends on the other pairs of its round, so each tournament shuffles the hosts. */
 static void shuffle(int *hosts, int count, unsigned *seed)
 {
     for (int last = count - 1; last > 0; last--) {
@@ -51,7 +52,7 @@ static int count_slowed(const struct rounds *rounds, const int *partners)
     return slowed;
 }
 
-/* With few hosts, a pair across leaves can have the uplinks to itself by luck, so they play twice as often.
+/* With few hosts, a pair across leaves can have the uplinks to itself by luck, so they get twice the rounds.
  * Returns whether pairs were seen to slow each other. */
 static bool play_series(struct rounds *rounds, struct leaves_timings *timings)
 {
@@ -89,7 +90,7 @@ static struct leaves_result group_healthy_hosts(const struct rounds *rounds,
     return result;
 }
 
-/* The verdict is whole on rank 0; the others learn the leaves. */
+/* Only rank 0 gets the full result; the others get each host's leaf. */
 static struct leaves_result find_leaves(struct rounds *rounds, const struct cluster *cluster, int *leaf_of)
 {
     const size_t cells = rounds->self == 0 ? (size_t)rounds->host_count * rounds->host_count : 0;

@@ -146,8 +146,8 @@ static void find_groups(const struct subset *subset, int half, double threshold,
     free(pulls);
 }
 
-/* The verdict's confidence, for one half. 0 if the groups differ by little, or by no more than noise could.
- */
+/* The grouping's confidence in one half of the samples. 0 if the groups differ by little, or by no more than
+ * noise could explain. */
 static double judge(const struct subset *subset, int half, const int *groups)
 {
     enum { WITHIN, ACROSS };

@@ -1,30 +1,32 @@
-/* What timing shows of the network between a job's hosts. */
+/* Measures the network between a job's hosts. */
 #pragma once
 
 #include "inventory/cluster.h"
 #include "probe/network/rounds.h"
 
-/* The job's hosts, leaf by leaf, with those on no known leaf last. */
+/* The job's hosts, sorted by leaf. Those on no known leaf come last. */
 struct leaf_order {
     int leaf_count;
     int *hosts;
     int *starts; /* leaf i is hosts[starts[i]] up to hosts[starts[i + 1]] */
 };
 
-/* Collective over the first ranks of two or more hosts. `cluster` is rank 0's, with its hosts matched to its
- * fabric, and empty on the others. Adds the network's health to it and, if it has no fabric, any that timing
- * can infer. */
+/* Measures the network into `cluster->health`, and tries to infer the fabric if there is none. Collective
+ * over `leaders`, which has one rank on each of at least two hosts. On rank 0 the cluster's hosts must
+ * already be matched to its fabric; on the other ranks it is empty. */
 void network_measure(MPI_Comm leaders, struct cluster *cluster);
 
-/* The steps of that, all collective and with the same `cluster`. */
+/* The steps of network_measure. The first three are collective. */
 
-/* Times each host that has not yet shown full speed against one that has, on an otherwise idle network. */
+/* Measures each host that has not yet reached full speed against one that has, on an otherwise idle
+ * network. */
 void network_recheck(struct rounds *rounds, const int *hosts, int count);
 
-/* Times every pair. Sets the cluster's fabric, or adds a note that says why not. */
+/* Measures every pair of hosts and sets the cluster's fabric, or adds a note on why none could be
+ * inferred. */
 void network_infer(struct rounds *rounds, struct cluster *cluster);
 
-/* Bisection, hot spot and scaling. */
+/* Measures bisection bandwidth, many-to-one traffic, and the scaling of barrier and broadcast. */
 void network_stress(struct rounds *rounds, const struct leaf_order *order, struct health *health);
 
 /* Whether a host's best rate is far below `usual_bytes_per_second`. */

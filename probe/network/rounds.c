@@ -79,7 +79,8 @@ int rounds_turns(int member_count)
     return member_count - 1 + member_count % 2;
 }
 
-/* On a circle of odd length, seats pair up by their sum. One is left over, for a last member to take. */
+/* The circle method: on a circle of odd length, positions pair up by their sum. One is left over, and pairs
+ * with the last member if there is one. */
 void rounds_pair_turn(struct rounds *rounds, const int *members, int member_count, int turn)
 {
     const int slots = rounds_turns(member_count);

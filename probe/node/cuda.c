@@ -17,7 +17,7 @@ enum {
     LONGEST_TRAIN = 32,
 };
 
-/* The median time for a train of copies, back to back. */
+/* The median time for a batch of back-to-back copies. */
 static double time_copies(struct gpu_queue *queue, char *to, const char *from, size_t chunk_bytes,
                           size_t copies)
 {

@@ -24,13 +24,14 @@ struct cuda_gpu {
     struct cuda_copy_cost copies[CUDA_COPY_SIZE_COUNT]; /* ascending, from 4 KiB to 16 MiB */
 };
 
-/* Plain data, so it can be sent between ranks as bytes. */
+/* Holds no pointers, so ranks can send it as bytes. */
 struct cuda_node {
     int driver_version; /* 13000 is CUDA 13.0 */
     int gpu_count;
     struct cuda_gpu gpus[CUDA_GPU_CAPACITY];
 };
 
-/* Loads the driver. Call it from one rank of a node; measuring takes about a second a GPU. Fails, with a
- * one-line explanation that is no error, without the toolkit at build time, a driver or a GPU. */
+/* Loads the driver and lists the GPUs. Call it from one rank per node; with `measure` it takes about a second
+ * per GPU. Fails if the build has no CUDA support or the node has no driver or GPU. The message is then a
+ * note for the user, not an error. */
 bool cuda_probe(bool measure, struct cuda_node *node, struct error *error);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "inventory/node.h"
 
-/* Completes the node's HCAs, adds any that it lacks, and measures what memory registration costs. Fails,
- * with a one-line explanation that is no error, if there is no device or one could not be examined fully. */
+/* Adds what libibverbs knows to the node's HCAs, including any that hwloc missed, and measures the cost of
+ * memory registration. Fails if there is no device or one could not be fully queried. The message is then a
+ * note for the user, not an error. */
 bool verbs_describe(struct node *node, struct error *error);

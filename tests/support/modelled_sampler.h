@@ -1,5 +1,5 @@
-/* A track whose times come from formulas, on a clock of its own, so that tests know the right answer and run
- * at once. */
+/* A sampler whose times come from formulas, on a simulated clock, so that tests know the right answer and
+ * need not wait. */
 #pragma once
 
 #include "tuner/measure/sampler.h"

@@ -1,4 +1,4 @@
-/* The search, on modelled tracks where the right table is known. */
+/* The search, on modelled samplers for which the right table is known. */
 #include "tuner/search/sweep.h"
 
 #include "db/runs.h"
@@ -88,7 +88,9 @@ static const struct table_entry *entry_of(const struct rig *rig, enum collective
 
 static const char *bcast_selection(const struct rig *rig, size_t bytes)
 {
-    return table_choose(&rig->table, MEMORY_HOST, COLLECTIVE_BCAST, entry_of(rig, COLLECTIVE_BCAST)->least, bytes).rule->choice.algorithm;
+    return table_choose(&rig->table, MEMORY_HOST, COLLECTIVE_BCAST, entry_of(rig, COLLECTIVE_BCAST)->least,
+                        bytes)
+        .rule->choice.algorithm;
 }
 
 static void assert_only_rule(const struct rig *rig, enum collective collective, const char *algorithm)

@@ -1,8 +1,9 @@
-/* A family of candidates: the runtime's algorithms on host buffers, the same on device buffers, or the MPI's
- * own. A family says what its candidates are and how to switch to one. The tuner does the rest in the same
- * way for all: shapes, buffers, checking, racing, crossovers, confirmation, the budget, storing and resuming.
+/* A family is a set of candidates that are switched in the same way: the runtime's algorithms on host
+ * buffers, the same on device buffers, or the MPI's own algorithms. It lists its candidates and switches
+ * between them. Everything else is common code: buffers, checking results, the search, the time budget,
+ * storing and resuming.
  *
- * Every rank of a shape makes the same calls in the same order, and must get the same answers. */
+ * All ranks of a sample group call the same hooks in the same order, and must get the same answers. */
 #pragma once
 
 #include "algos/algorithm.h"
@@ -17,21 +18,21 @@ enum { FAMILY_CANDIDATE_CAPACITY = 512 };
 struct candidate {
     char
         choice[CHOICE_TEXT_CAPACITY]; /* unique in its collective: "ALGORITHM" or "ALGORITHM:key=value:..." */
-    struct method method;             /* these two are the family's, to use as it likes */
+    struct method method;             /* this and `number` are private to the family */
     int number;
     bool comparison_only; /* searched and stored, but never chosen */
-    bool loses_ties;      /* to a rival that holds up better outside the conditions of the calibration */
+    bool loses_ties;      /* must win by a margin, being less robust outside the tuning run */
 };
 
 enum fit {
     FIT_NEVER,    /* must not be chosen at this size */
-    FIT_POSSIBLE, /* not worth searching here, but may be tried because it won at a size nearby */
+    FIT_POSSIBLE, /* not searched at this size, but tried if it won at a nearby one */
     FIT_LIKELY,   /* searched */
 };
 
-/* The ranks of one shape: at least two. The others are asleep. */
+/* The ranks that take part in measuring one shape: at least two. The job's other ranks sleep. */
 struct sample_group {
-    MPI_Comm communicator; /* the tuner's own messages use it: a family steers a duplicate */
+    MPI_Comm communicator; /* for the tuner's own messages; a family measures on a duplicate */
     int rank, ranks;
     struct shape shape;
     size_t memory_cap_bytes;     /* --memory, or the default */
@@ -44,38 +45,39 @@ struct family {
     enum memory_kind buffers;
     bool calls_mpi; /* time PMPI_X rather than dispatch_X */
 
-    /* Collective. Returns the state that the other hooks get, or NULL on all ranks; the tuner then prints the
-     * cause and goes on without this family at this shape. */
+    /* Collective. Returns the state that is passed to the other hooks. On failure returns NULL on all ranks;
+     * the tuner then prints the error and skips this family at this shape. */
     void *(*open)(const struct sample_group *group, struct error *error);
     void (*close)(void *state);
 
-    /* May communicate. Fills at most FAMILY_CANDIDATE_CAPACITY candidates and returns their number. The first
-     * is the one to beat, and its algorithm is "native". With fewer than two the collective is left out. The
-     * array stays in place until `close`. */
+    /* Lists a collective's candidates, at most FAMILY_CANDIDATE_CAPACITY, and returns their number. The first
+     * is the baseline, "native". With fewer than two, the collective is skipped. The array stays valid until
+     * `close`. May communicate. */
     size_t (*list)(void *state, enum collective collective, struct candidate *candidates);
 
-    /* May communicate. Is asked about all candidates in order, for one size. `memory` arrives zeroed. The
-     * tuner applies --memory itself. NULL means FIT_LIKELY. */
+    /* Says whether a candidate suits a size, and fills in `memory`, which starts zeroed. For each size it is
+     * called for all candidates in order. The tuner itself enforces --memory. May communicate. A NULL hook
+     * means FIT_LIKELY. */
     enum fit (*fit)(void *state, enum collective collective, const struct candidate *candidate, size_t bytes,
                     struct memory_use *memory);
 
-    /* May communicate, and is not timed, but comes before every sample. Returns the communicator on which the
-     * collective now runs as `candidate`. */
+    /* Switches to `candidate`, and returns the communicator to call the collective on. Called before every
+     * sample, and not timed. May communicate. */
     MPI_Comm (*prepare)(void *state, enum collective collective, const struct candidate *candidate);
 
-    /* Optional. Comes after every sample, before the tuner's own collectives: undoes a process-wide switch.
-     */
+    /* Optional. Undoes a process-wide switch. Called after every sample, before the tuner's own
+     * collectives. */
     void (*restore)(void *state, enum collective collective);
 
-    /* Only for buffers that the host cannot touch. Local. `allocate` returns NULL when out of memory, and
-     * `copy` moves bytes in either direction and has finished when it returns. */
+    /* Only for buffers that the host cannot access; not collective. `allocate` returns NULL when out of
+     * memory. `copy` is synchronous and works in either direction. */
     void *(*allocate)(void *state, size_t bytes);
     void (*release)(void *state, void *buffer);
     void (*copy)(void *state, void *to, const void *from, size_t bytes);
 };
 
-/* For the `open` of a family that runs on Tutti's runtime: steer_open on a duplicate of the arena's
- * communicator, which the caller frees even after a failure. */
+/* A helper for the `open` of families that run on Tutti's runtime. Duplicates the group's communicator into
+ * `*steered` and calls steer_open on it. The caller frees `*steered`, even after a failure. */
 struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, struct error *error);
 
 /* The runtime's algorithms on host buffers. */

@@ -1,5 +1,5 @@
-/* Which of the runtime's candidates are worth searching at a size, and what scratch they take. Decided from
- * their steps, without timing anything. */
+/* Decides which of the runtime's candidates are worth searching at a size, and how much scratch memory they
+ * need. It inspects their steps and times nothing. */
 #pragma once
 
 #include "engine/team.h"

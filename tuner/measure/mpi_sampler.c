@@ -29,7 +29,7 @@ struct mpi_sampler {
     struct candidate *candidates[COLLECTIVE_COUNT];
     size_t candidate_counts[COLLECTIVE_COUNT];
     struct eligibility
-        eligibilities[FAMILY_CANDIDATE_CAPACITY]; /* the answer to the last order of each kind */
+        eligibilities[FAMILY_CANDIDATE_CAPACITY]; /* the result of the last command of each kind */
     double seconds[COMMAND_CANDIDATE_CAPACITY];
     const struct candidate *last_challenger;
     unsigned late_turn;
@@ -140,7 +140,7 @@ static void sample_shortlist(struct mpi_sampler *self, const struct command *com
     watchdog_leave();
 }
 
-/* Rank 0 gives the order and the others receive it; all carry it out. Returns false after the last one. */
+/* Rank 0 broadcasts the command, and all ranks execute it. Returns false after the last one. */
 static bool run_command(struct mpi_sampler *self, struct command *command)
 {
     PMPI_Bcast(command, sizeof *command, MPI_BYTE, 0, self->group.communicator);

@@ -1,5 +1,5 @@
-/* A track made of real ranks. Rank 0 conducts: it alone reads the clock and decides, and the others carry out
- * its orders, so ranks cannot disagree about what comes next. */
+/* The sampler that times collectives on real ranks. Only rank 0 runs the search and takes decisions. It sends
+ * commands to the other ranks, so they cannot disagree about what comes next. */
 #pragma once
 
 #include "job/shape.h"
@@ -9,7 +9,7 @@ typedef bool mpi_sampler_driver(struct sampler *sampler, void *context, struct e
 
 struct mpi_sampler_request {
     const struct family *family;
-    struct shape shape;          /* at least two ranks, which the job holds */
+    struct shape shape;          /* at least two ranks; must fit in the job */
     size_t memory_cap_bytes;     /* 0 means the default */
     const struct fabric *fabric; /* may be NULL */
     const struct table *table;
@@ -20,9 +20,10 @@ struct mpi_sampler_request {
 enum mpi_sampler_result {
     SAMPLER_DONE,
     SAMPLER_UNAVAILABLE, /* the family cannot run at this shape */
-    SAMPLER_FAILED,      /* the conductor failed */
+    SAMPLER_FAILED,      /* `drive` failed */
 };
 
-/* Collective over the whole job; ranks outside the shape sleep. All get the same result and error. */
+/* Creates a sampler for the request's shape and calls `drive` with it. Collective over the whole job; ranks
+ * outside the shape sleep. All ranks get the same result and error. */
 enum mpi_sampler_result mpi_sampler_run(const struct job_shape *job,
                                         const struct mpi_sampler_request *request, struct error *error);

@@ -1,12 +1,12 @@
-/* Where one family's candidates are timed at one shape, as the rank that conducts the search sees it. The
- * search knows nothing of MPI: venue.h gives it a track of real ranks, and tests give it a modelled one. */
+/* The interface through which the search times one family's candidates at one shape. The search makes no MPI
+ * calls: mpi_sampler.h implements this on real ranks, and the tests implement it with a model. */
 #pragma once
 
 #include "tuner/candidates/family.h"
 
 #include <math.h>
 
-enum { CANDIDATE_NATIVE = 0 }; /* the candidate to beat */
+enum { CANDIDATE_NATIVE = 0 }; /* the index of the baseline */
 
 struct eligibility {
     enum fit fit;
@@ -17,14 +17,13 @@ struct eligibility {
 struct sample_spec {
     enum collective collective;
     size_t bytes;
-    int calls;         /* in one sample, back to back, with the root rotating */
-    int warm_up_calls; /* untimed, before it: a program repeats one algorithm, where a race keeps changing it
-                        */
-    double native_seconds; /* roughly, for one call; 0 until known */
-    double sample_seconds; /* likewise for a whole sample, with its writing and checking */
+    int calls;             /* per sample, back to back, with a rotating root */
+    int warm_up_calls;     /* untimed calls before it, since a real program repeats one algorithm */
+    double native_seconds; /* estimated time per native call; 0 until known */
+    double sample_seconds; /* estimated time per sample, including writing and checking the buffers */
 };
 
-/* Its claim on a budget: dear sizes get more time, but fewer samples, than cheap ones. */
+/* A size's weight in the time budget. Expensive sizes get more time than cheap ones, but fewer samples. */
 static inline double sample_spec_weight(const struct sample_spec *spec)
 {
     return pow(spec->sample_seconds, 0.75);
@@ -34,20 +33,21 @@ struct sampler {
     const struct family *family;
     struct shape shape;
 
-    /* The collective's candidates, which last as long as the track. The other two calls take indices into
-     * them. */
+    /* Lists the collective's candidates, which stay valid as long as the sampler. The next two calls identify
+     * candidates by their index in this list. */
     size_t (*list)(struct sampler *sampler, enum collective collective, const struct candidate **candidates);
 
-    /* Gets ready for a size, and fills one fitting for each candidate: all FIT_NEVER if buffers cannot be
-     * had. */
+    /* Prepares buffers for a size, and fills in one eligibility per candidate. All are FIT_NEVER if the
+     * buffers cannot be allocated. */
     void (*fit)(struct sampler *sampler, enum collective collective, size_t bytes,
                 struct eligibility *eligibilities);
 
-    /* One sample of each entrant in turn: the slowest rank's seconds a call, or INFINITY after a wrong
-     * result. `first` asks for checks that are too slow for every round. Fails when the user has asked to
-     * stop. */
+    /* Takes one sample of each candidate in `shortlist`. Stores the slowest rank's seconds per call, or
+     * INFINITY after a wrong result. `first` adds checks that are too slow for every round. Fails if the user
+     * has asked to stop. */
     bool (*sample)(struct sampler *sampler, const struct sample_spec *spec, bool first, const int *shortlist,
                    int count, double *seconds, struct error *error);
 
+    /* The sampler's clock, in seconds. */
     double (*now)(struct sampler *sampler);
 };

@@ -11,13 +11,14 @@ struct workload;
 struct workload *workload_create(const struct family *family, void *state, int rank, int ranks);
 void workload_destroy(struct workload *workload);
 
-/* Local. Sets the call that the functions below are about. False if its buffers cannot be had. */
+/* Sets the collective and size for the functions below. Not collective. Returns false if the buffers cannot
+ * be allocated. */
 bool workload_set(struct workload *workload, enum collective collective, size_t bytes);
 
-/* Writes input that differs from the previous one. All ranks must write equally often. */
+/* Writes new input values. All ranks must call it equally often. */
 void workload_write(struct workload *workload);
 
-/* Returns an MPI error code. */
+/* Calls the collective once, and returns its MPI error code. */
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root);
 
 /* Whether this rank has the right result of the last call. */

@@ -3,16 +3,17 @@
 
 #include "db/results.h"
 
-/* Fills `rules`, which has room for `count`, from one series' winners, and returns how many it made.
- * Neighbours with one choice share a rule, and a rule ends about halfway to the next one's first size.
- * Only the sizes and speed-ups are set: `firsts[i]` is the index of the first winner of rule i. */
+/* Converts one series' winners to rules, and returns their number; `rules` needs room for `count`. Adjacent
+ * sizes with the same choice share a rule, which ends about halfway to the next rule's first size. Only sizes
+ * and speed-ups are set; `firsts[i]` is the index of rule i's first winner. */
 size_t rules_merge(const struct measurement *winners, size_t count, struct table_rule *rules, size_t *firsts);
 
-/* What all of a cluster's runs add up to, without its fabric. The caller frees it, also after a failure. */
+/* Builds a table, without a fabric, from the current winners of all the cluster's runs. The caller frees it,
+ * even after a failure. */
 bool rules_derive_table(struct database *database, const struct table_cluster *cluster, struct table *table,
                         struct error *error);
 
-/* Writes the table that all of a cluster's runs add up to, with its fabric file beside it. Fails, leaving an
- * old table as it was, if nothing has been decided for the cluster. */
+/* Writes that table to `path`, with its fabric file beside it. Fails if the cluster has no winners, and then
+ * leaves an existing table unchanged. */
 bool rules_save_table(struct database *database, const struct table_cluster *cluster, const char *path,
                       struct error *error);

@@ -1,11 +1,11 @@
-/* What a finished run tells its user. */
+/* The summary that `tutti tune` prints when it has finished. */
 #pragma once
 
 #include "tuner/scope/scope.h"
 
-/* The confirmed speed-ups of one family, for the collectives and shapes on the agenda. */
+/* Prints one family's confirmed speed-ups, for the collectives and shapes in `scope`. */
 bool summary_print_speedups(struct database *database, const struct table_cluster *cluster,
                             const char *family, const struct scope *scope, struct error *error);
 
-/* The line for a job script. */
+/* Prints how to use the table in a job script. */
 void summary_print_usage(const char *table_path);

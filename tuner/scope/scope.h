@@ -1,4 +1,4 @@
-/* What one run of the tuner covers, and for how long. */
+/* The scope of a tuning run: its collectives, sizes and shapes, and its time budget. */
 #pragma once
 
 #include "job/shape.h"
@@ -11,9 +11,9 @@ struct count_list {
     int count, values[SCOPE_COUNT_CAPACITY];
 };
 
-/* What the user asked for. Whatever is zero comes from the profile, or else from the defaults. */
+/* The user's options. A field left at zero is taken from the profile, or else from the defaults. */
 struct tune_options {
-    unsigned collectives; /* a bit for each */
+    unsigned collectives; /* a bit mask, indexed by enum collective */
     struct size_range sizes;
     struct count_list nodes, ppn;
     size_t memory_bytes;
@@ -21,7 +21,7 @@ struct tune_options {
     double budget_seconds;
 };
 
-/* Plain data, so it can be sent between ranks as bytes. */
+/* Holds no pointers, so ranks can send it as bytes. */
 struct scope {
     unsigned collectives;
     struct size_range sizes;
@@ -32,27 +32,29 @@ struct scope {
     struct shape shapes[SCOPE_SHAPE_CAPACITY]; /* from the fewest ranks to the most */
 };
 
-/* Fails for shapes that the job does not hold. `profile` may be NULL. */
+/* Derives the scope from the options and the profile, which may be NULL. Fails if the options ask for a shape
+ * that does not fit in the job. */
 bool scope_make(const struct tune_options *options, const struct profile *profile,
                 const struct job_shape *job, struct scope *scope, struct error *error);
 
-/* Unless it is there already, or is a single rank. */
+/* Adds a shape, unless the scope has it already or it is a single rank. */
 void scope_add_shape(struct scope *scope, struct shape shape);
 
-/* Whether the wishes say anything about what to measure. */
+/* Whether any option says what to measure. */
 bool scope_is_specified(const struct tune_options *options);
 
-/* One shape's part of the budget. */
+/* The fraction of the budget that goes to `shapes[shape]`. */
 double scope_share(const struct scope *scope, const struct profile *profile, int shape);
 
-/* A line that is equal for runs that measure the same, whatever their budgets. The caller frees it. */
+/* Serializes the scope without its budget, so runs that measure the same things get the same line. The caller
+ * frees it. */
 char *scope_format(const struct scope *scope);
 
-/* Reads such a line back, and gives it the default budget unless `budget_seconds` is set. */
+/* Parses a line from scope_format. If `budget_seconds` is 0, the scope gets the default budget. */
 bool scope_parse(const char *text, double budget_seconds, const struct job_shape *job, struct scope *scope,
                  struct error *error);
 
-/* The plan, for people. */
+/* Prints the scope for --dry-run. */
 void scope_print(const struct scope *scope, const struct profile *profile, FILE *stream);
 
 static inline bool scope_has(unsigned collectives, enum collective collective)

@@ -9,12 +9,12 @@
 
 enum {
     SURE_ROUNDS = 7,
-    LEAST_ENTRIES = 3,     /* time alone never cuts the field below this */
-    ROUNDS_IN_RESERVE = 3, /* the field is cut so that there is time for this many more */
+    LEAST_ENTRIES = 3,     /* lack of time never leaves fewer candidates than this */
+    ROUNDS_IN_RESERVE = 3, /* candidates are dropped to leave time for this many more rounds */
 };
 
 static const double sure_seconds = 0.03;
-static const double opening_share = 0.5; /* of the allowance, for the first round */
+static const double opening_share = 0.5; /* of the time limit, for the first round */
 
 /* A candidate is dropped once it is slower than the leader by the ratio plus the margin over the rounds. */
 static const double settled_drop_ratio = 1.02, early_drop_margin = 1.2;
@@ -80,7 +80,7 @@ static bool run_opening_round(struct race_state *state, struct error *error)
     return true;
 }
 
-/* A fixed order would give each runner the same predecessor's leftovers in the caches. */
+/* In a fixed order, each candidate would always inherit the same predecessor's cache contents. */
 static void shuffle(struct race_state *state)
 {
     for (int index = state->running - 1; index > 0; index--) {
@@ -101,8 +101,8 @@ static int fastest_first(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-/* Compares a runner's good samples with the leader's usual ones, by a margin that shrinks with the evidence.
- */
+/* Compares a candidate's lower quartile with the leader's median, by a margin that shrinks with more
+ * rounds. */
 static bool clearly_loses(const struct race_entry *entry, const struct race_entry *leader, int rounds)
 {
     return rounds >= 2 && entry->so_far.low_seconds >

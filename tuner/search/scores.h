@@ -1,5 +1,5 @@
-/* Everything known about the candidates of one series, and what follows from it: whom to race next, and whom
- * to pick. It depends only on the measurements added, so a resumed run stands where the stopped one did. */
+/* The accumulated race results of one series, from which shortlist.h and selection.h decide. Scores depend
+ * only on the measurements added, so a resumed run rebuilds them from the database. */
 #pragma once
 
 #include "tuner/measure/sampler.h"
@@ -9,16 +9,17 @@
 
 enum { SCORES_SIZE_CAPACITY = 256 };
 
-/* One candidate at one size. Its loss in a race is the logarithm of its time over the best time there. */
+/* One candidate at one size. Its loss in a race is log(its time / the best time in that race), so a loss of
+ * 0.03 means about 3% slower than the best. */
 struct score {
-    double weight; /* 1 for each race with enough samples; 0 if it never ran here */
+    double weight; /* 1 per race with enough samples; 0 if it never ran at this size */
     double loss_sum;
-    double worst_deficit; /* its greatest loss beyond native's, or 0 */
+    double worst_deficit; /* the most by which its loss exceeded native's in a race, or 0 */
 };
 
 struct size_scores {
     struct sample_spec spec;
-    struct eligibility *eligibilities; /* for each candidate */
+    struct eligibility *eligibilities; /* one per candidate */
     struct score *scores;              /* likewise */
     struct measurements measurements;
     int selected;
@@ -29,31 +30,36 @@ struct scores {
     const struct candidate *candidates;
     int candidate_count, size_count;
     int algorithm_of[FAMILY_CANDIDATE_CAPACITY];    /* the first candidate with the same algorithm */
-    enum outcome faults[FAMILY_CANDIDATE_CAPACITY]; /* one fault bars all of an algorithm's candidates */
+    enum outcome faults[FAMILY_CANDIDATE_CAPACITY]; /* one fault excludes all candidates of that algorithm */
     struct size_scores sizes[SCORES_SIZE_CAPACITY]; /* ascending */
 };
 
-/* `candidates` must outlive the result. */
+/* Creates empty scores. `candidates` must outlive them. */
 struct scores *scores_create(const struct series *series, const struct candidate *candidates, size_t count);
-void scores_destroy(struct scores *scores); /* accepts NULL */
 
-/* NULL if the size has not been added. */
+/* Frees the scores, which may be NULL. */
+void scores_destroy(struct scores *scores);
+
+/* Returns a size's scores, or NULL if it has not been added. */
 struct size_scores *scores_find(struct scores *scores, size_t bytes);
 
-/* The caller fills in the fittings. Moves the other sizes. NULL when there is no room. */
+/* Adds a size, whose `eligibilities` the caller then fills in. Invalidates pointers to the other sizes.
+ * Returns NULL at SCORES_SIZE_CAPACITY. */
 struct size_scores *scores_add_size(struct scores *scores, const struct sample_spec *spec);
 
-/* The results of one race. Candidates that the family no longer has are ignored. */
+/* Adds the results of one race. Candidates that the family no longer has are ignored. */
 void scores_add_race(struct scores *scores, struct size_scores *size, const struct measurement *results,
                      int count);
 
-/* Bars the algorithm of a candidate that went wrong, hung or crashed. */
+/* Excludes the algorithm of a candidate that gave a wrong result, hung or crashed. */
 void scores_add_fault(struct scores *scores, const struct measurement *fault);
 
 enum { NO_CANDIDATE = -1 };
 
-static const double race_uncertainty = 0.04; /* about the mean of one race; divided by the weight */
+/* The assumed error of the loss from a single race. It shrinks with a score's weight. */
+static const double race_uncertainty = 0.04;
 
+/* The index of the candidate with this choice, or NO_CANDIDATE. */
 static inline int scores_find_candidate(const struct scores *scores, const char *choice)
 {
     for (int candidate = 0; candidate < scores->candidate_count; candidate++)
@@ -62,6 +68,8 @@ static inline int scores_find_candidate(const struct scores *scores, const char 
     return NO_CANDIDATE;
 }
 
+/* Whether all ranks know the collective's message size. If not, as in alltoallv, one rule must cover all
+ * sizes. */
 static inline bool scores_are_sized(const struct scores *scores)
 {
     return collective_traits[scores->series.collective].sized;
@@ -77,7 +85,7 @@ static inline bool scores_may_win(const struct scores *scores, const struct size
     return scores_may_run(scores, size, candidate) && !scores->candidates[candidate].comparison_only;
 }
 
-/* NaN if it never ran at this size. */
+/* A candidate's weighted mean loss, or NaN if it never ran at this size. */
 static inline double scores_mean_loss(const struct size_scores *size, int candidate)
 {
     const struct score *score = &size->scores[candidate];

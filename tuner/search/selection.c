@@ -23,7 +23,7 @@ static const double worst_deficit_share = 0.5;
  * deficit against native beyond the tolerance is therefore charged this many times over. */
 static const double slowdown_tolerance = 0.05, slowdown_weight = 10;
 
-static const double widest_drift = 4; /* a factor, between the machine's states */
+static const double widest_drift = 4; /* the largest slowdown that the machine's own drift explains */
 
 /* Whether native took so much longer than in its best race here that other processes must have held it up. */
 static bool was_disturbed(const struct size_scores *size, const struct measurement *native)
@@ -95,7 +95,7 @@ static int cheapest(const double *costs, int count)
     return best;
 }
 
-/* The cheapest path through the sizes, where each change of candidate costs a rule. */
+/* A shortest path through the sizes, by dynamic programming, where each change of candidate costs a rule. */
 void selection_update(struct scores *scores)
 {
     const int count = scores->candidate_count;

@@ -43,8 +43,8 @@ static int most_promising_first(const void *left, const void *right)
     return a->loss != b->loss ? (a->loss > b->loss) - (a->loss < b->loss) : a->candidate - b->candidate;
 }
 
-/* A candidate that has not run yet has usually just come into its own, so it is given its algorithm's best.
- */
+/* A candidate that has not run yet has usually only just become eligible, so it is given its algorithm's best
+ * estimate. */
 static void guess_unknown_losses(const struct scores *scores, const double *known, struct estimate *estimates,
                                  int count)
 {
@@ -58,7 +58,8 @@ static void guess_unknown_losses(const struct scores *scores, const double *know
     }
 }
 
-/* Orders by promise, but mixes the algorithms: settings of one algorithm tend to win or lose together. */
+/* Orders by estimated loss, but interleaves the algorithms: settings of one algorithm tend to win or lose
+ * together. */
 static int rank_candidates(const struct scores *scores, const struct size_scores *size, const bool *eligible,
                            bool over_all_sizes, struct estimate *estimates)
 {
@@ -100,8 +101,7 @@ void shortlist_for_search(const struct scores *scores, const struct size_scores 
         enter(race, estimates[index].candidate);
 }
 
-/* One rule must cover all sizes of a collective without a shared size, so its finalists run at all of them.
- */
+/* Where one rule must cover all sizes, the finalists run at all of them. */
 static bool may_be_finalist(const struct scores *scores, const struct size_scores *size, int candidate)
 {
     if (scores_are_sized(scores))
@@ -127,7 +127,7 @@ void shortlist_for_final(const struct scores *scores, const struct size_scores *
     enter(race, CANDIDATE_NATIVE);
     if (scores_may_win(scores, size, size->selected))
         enter(race, size->selected);
-    /* A neighbour's pick that does as well here saves a rule. */
+    /* If the candidate selected at an adjacent size does as well here, that saves a rule. */
     const int index = (int)(size - scores->sizes);
     for (int other = index - 1; other <= index + 1; other += 2) {
         if (other < 0 || other >= scores->size_count)

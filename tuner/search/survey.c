@@ -12,8 +12,8 @@ enum {
     BATCH_MOST_BYTES = 4096,
     RING_PASS_LEAST_BYTES = 1024,
     TRIES = 4,
-    LEAST_SAMPLES = 48,  /* a size: fewer cannot both search and confirm */
-    AMPLE_SAMPLES = 200, /* a size: with more, closer sizes gain more than further samples */
+    LEAST_SAMPLES = 48,  /* per size: fewer cannot both search and confirm */
+    AMPLE_SAMPLES = 200, /* per size: beyond this, more sizes help more than more samples */
 };
 
 static const double batch_most_seconds = 100e-6, warm_up_most_seconds = 2e-3, ring_pass_most_seconds = 1.5e-3,
@@ -166,8 +166,7 @@ static double choose_grid(struct survey surveys[COLLECTIVE_COUNT], size_t factor
     return seconds;
 }
 
-/* Of two sizes that cost the same the larger goes first: it is the rarer, and the more like the one below it.
- */
+/* At equal cost the larger size is dropped first: it is rarer, and more like the size below it. */
 static bool drop_costliest_size(struct survey surveys[COLLECTIVE_COUNT])
 {
     struct survey *costliest = NULL;

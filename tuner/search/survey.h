@@ -1,4 +1,5 @@
-/* A quick look at what native costs, from which the tuner sees how large and how many sizes it can afford. */
+/* A quick timing of the native collectives, from which the tuner chooses the message sizes that fit its
+ * budget. */
 #pragma once
 
 #include "tuner/measure/sampler.h"
@@ -9,29 +10,30 @@ struct size_range {
     size_t least_bytes, most_bytes;
 };
 
-/* One collective. Starts zeroed. */
+/* The survey of one collective. Starts zeroed. */
 struct survey {
     int count, chosen_count;
-    size_t ring_bytes;                              /* of shared memory, at the track's shape */
+    size_t ring_bytes;                              /* of shared memory, at the sampler's shape */
     struct sample_spec specs[SURVEY_SIZE_CAPACITY]; /* as timed, ascending */
     size_t chosen[SURVEY_SIZE_CAPACITY];            /* the sizes to tune, ascending */
 };
 
-/* The ends of the range, in whole doubles, and the powers of `factor` between them; for a barrier, just 0. */
+/* Fills `sizes` with the ends of the range, rounded to whole doubles, and the powers of `factor` between
+ * them. For a barrier the only size is 0. Returns their number. */
 int survey_grid(enum collective collective, struct size_range range, size_t factor,
                 size_t sizes[SURVEY_SIZE_CAPACITY]);
 
-/* Times native at growing sizes, until the range or the memory ends or a sample would take more than
- * `limit_seconds`. The count stays 0 if not even the least size can run. */
+/* Times native at increasing sizes, until the range ends, memory runs out or a sample would take more than
+ * `limit_seconds`. `count` stays 0 if even the smallest size cannot run. */
 bool survey_take(struct sampler *sampler, enum collective collective, struct size_range range,
                  double limit_seconds, struct survey *survey, struct error *error);
 
-/* Interpolates. */
+/* The sample spec for any size, interpolated between the surveyed sizes. */
 struct sample_spec survey_sample_spec(const struct survey *survey, size_t bytes);
 
-/* The longest sample that may be worth surveying, when `count` collectives share `seconds`. */
+/* The `limit_seconds` for survey_take when `count` collectives share a budget of `seconds`. */
 double survey_limit_seconds(double seconds, int count);
 
-/* Chooses the sizes of all collectives: fewer large ones when time is short, and closer ones when it is
- * ample. Returns how many samples each size can have. */
+/* Chooses the sizes to tune for all collectives: fewer large ones when time is short, and more closely spaced
+ * ones when it is ample. Returns the number of samples that the budget allows per size. */
 double survey_choose(struct survey surveys[COLLECTIVE_COUNT], double seconds);

@@ -10,11 +10,11 @@
 #include <string.h>
 
 enum {
-    SAMPLES_FOR_A_FINAL = 80, /* a size: each such number pays for one more pass */
+    SAMPLES_FOR_A_FINAL = 80, /* per size: each such number pays for one more pass */
     MOST_FINALS = 24,
     LEAST_FINALISTS = 3,
     MOST_FINALISTS = 12,
-    ROUNDS_IN_A_FINAL = 5, /* that its allowance should cover */
+    ROUNDS_IN_A_FINAL = 5, /* that its time limit should cover */
     CROSSOVER_HALVINGS = 2,
     LEAST_CONFIRMATIONS = 2,
 };
@@ -35,7 +35,7 @@ struct pass {
     enum stage stage;
     int number;
     double share;
-    int confirmations; /* that a pick should have had after this pass */
+    int confirmations; /* that a selected candidate should have had after this pass */
 };
 
 struct sweep {
@@ -219,7 +219,7 @@ static void make_shortlist(const struct scores *scores, const struct size_scores
 static bool race_at(struct sweep *sweep, struct scores *scores, struct size_scores *size, struct pass pass,
                     double seconds, struct error *error)
 {
-    /* One confirming race shows how the pick does on the caches that other work leaves behind. */
+    /* One confirming race measures the selection with the cache contents that other work leaves. */
     struct sample_spec spec = size->spec;
     if (pass.stage == STAGE_CONFIRM && pass.number == 1)
         spec.warm_up_calls = 0;
@@ -307,7 +307,7 @@ static bool run_passes(struct sweep *sweep, double share, double samples, struct
 
     bool ok = run_pass(sweep, (struct pass){STAGE_SEARCH, .share = search_share}, false, error);
     for (int number = 0; ok && number < finals; number++) {
-        /* New sizes come once the picks have settled, but in time for a few races of their own. */
+        /* Sizes are added once the selection has settled, but early enough for a few races of their own. */
         const int halving = number - (finals + 2) / 3;
         ok = run_pass(sweep, (struct pass){STAGE_FINAL, number, .share = final_share / finals},
                       halving >= 0 && halving < CROSSOVER_HALVINGS, error);
@@ -316,7 +316,7 @@ static bool run_passes(struct sweep *sweep, double share, double samples, struct
         ok = run_pass(
             sweep, (struct pass){STAGE_CONFIRM, number, 0.85 * confirm_share / confirmations, confirmations},
             false, error);
-    /* Only for runners-up that have taken the place of a refuted pick. */
+    /* Only for runners-up that have replaced a refuted candidate. */
     for (int number = confirmations; ok && number < confirmations + LEAST_CONFIRMATIONS; number++)
         ok = run_pass(sweep,
                       (struct pass){STAGE_CONFIRM, number, 0.15 * confirm_share / LEAST_CONFIRMATIONS,

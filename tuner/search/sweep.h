@@ -1,8 +1,9 @@
-/* Tunes every collective on one track, and stores all that it measures and decides.
+/* Tunes every collective in the scope on one sampler, and stores the measurements and winners.
  *
- * A sweep makes several passes, each over all collectives and sizes, so that the races at any one size are
- * spread over the whole run and meet the machine in all its states: one search, some finals, between which
- * crossovers get sizes of their own, and then the races that confirm the picks. */
+ * A sweep makes several passes over all collectives and sizes, so that the races at each size are spread over
+ * the run and average out drift in the machine. The first pass searches all candidates. Later passes race the
+ * best few again, and add sizes near crossovers. The last passes confirm the selected candidates against
+ * native. */
 #pragma once
 
 #include "tuner/scope/scope.h"
@@ -12,10 +13,10 @@ struct sweep_request {
     const struct scope *scope;
     const struct profile *profile; /* where to spend the time; may be NULL */
     struct database *database;
-    int64_t run; /* what it has measured already is not measured again */
+    int64_t run; /* measurements already stored for this run are not repeated */
     struct time_budget *budget;
-    double share; /* of the pace */
+    double share; /* this sweep's fraction of `budget` */
 };
 
-/* After a failure, too, all finished races have been stored, unless storing is what failed. */
+/* Runs the sweep. Even after a failure all finished races have been stored, unless storing is what failed. */
 bool sweep_run(struct sampler *sampler, const struct sweep_request *request, struct error *error);
