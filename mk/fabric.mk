@@ -2,7 +2,7 @@
 
 TOOL_LIBRARIES += -libnetdisc -libmad -libumad
 
-FABRIC_READERS := $(patsubst %,$(BUILD)/objects/fuzz/probe/formats/%.o,cabling fabric_source ibnetdiscover ibroute slurm)
+FABRIC_READERS := $(patsubst %,$(BUILD)/objects/fuzz/probe/formats/%.o,cabling fabric_source ibnetdiscover ibroute load slurm)
 $(addprefix $(BUILD)/fuzz/,ibnetdiscover ibroute slurm): $(FABRIC_READERS)
 
 $(BUILD)/tests/unit/fabric_memory: private LINK_FLAGS += $(foreach name,malloc calloc reallocarray strdup,-Wl,--wrap=$(name))

@@ -1,3 +1,4 @@
+#include "probe/formats/load.h"
 #include "tests/fuzz/fabric_checks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
