@@ -2,6 +2,7 @@
 # `make bench-smpi` runs the generators under SimGrid (Debian's libsimgrid-dev); see bench/smpi/run.
 
 .PHONY: check-scale bench-smpi
+SLOW_CHECKS += check-scale
 check-scale: $(BUILD)/tests/unit/generators
 	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $< 4096
 

@@ -12,7 +12,6 @@ $(BUILD)/tests/unprivileged.so: tests/beds/unprivileged.c
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -D_GNU_SOURCE -O2 $(WARNINGS) -shared -fPIC $< -o $@
 
-SHARED_CHECKS += check-shared-fabric check-shared-plan
 .PHONY: check-shared-fabric check-shared-plan bench-fabric
 check-shared-fabric check-shared-plan: check-shared-%: all
 	@$(TEST_ENVIRONMENT) tests/run tests/shared/$*.bats

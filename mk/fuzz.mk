@@ -16,7 +16,8 @@ $(BUILD)/fuzz/%: $(BUILD)/objects/fuzz/tests/fuzz/%.o $(FUZZ_OBJECTS)
 	@mkdir -p $@.corpus
 	$(FUZZ_CC) -fsanitize=fuzzer,address,undefined $^ $(RUNTIME_LIBRARIES) -lm -o $@
 
-.PHONY: fuzz $(FUZZ_NAMES:%=fuzz-%)
+.PHONY: fuzz fuzz-programs $(FUZZ_NAMES:%=fuzz-%)
+fuzz-programs: $(FUZZ_NAMES:%=$(BUILD)/fuzz/%)
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(BUILD)/fuzz/%

@@ -7,6 +7,5 @@ SLOW_CHECKS += check-verbs
 check-verbs: all
 	@$(TEST_ENVIRONMENT) tests/run tests/slow/verbs.bats
 
-SHARED_CHECKS += check-shared-hwloc
 check-shared-hwloc: all
 	@$(TEST_ENVIRONMENT) tests/run tests/shared/hwloc.bats

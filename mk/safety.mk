@@ -16,6 +16,7 @@ $(TEST_PRELOADS): $(BUILD)/tests/%.so: tests/mpi/preload/%.c $(BUILD)/objects/co
 test-programs: $(FORTRAN_PROGRAMS) $(TEST_PRELOADS)
 
 .PHONY: check-thorough
+SLOW_CHECKS += check-thorough
 check-thorough: export THOROUGH = 1
 check-thorough: ONLY = cli/runtime_
 check-thorough: check

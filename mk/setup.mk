@@ -24,8 +24,3 @@ run-demo: all $(EXAMPLE)
 	@MPIEXEC='$(MPIEXEC)' examples/demo $(TOOL) $(EXAMPLE) $(BUILD)/demo
 
 test-programs: $(EXAMPLE)
-
-# For .ci/run: the checks that need the ../shared folder.
-.PHONY: list-shared-checks
-list-shared-checks:
-	@echo $(SHARED_CHECKS)

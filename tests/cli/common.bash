@@ -14,6 +14,8 @@ unset "${!TUTTI_@}"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+# Open MPI would bind ranks to processors that the queue has given to another test.
+export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
 # The MPI libraries leak at exit, and crowded.so comes before the sanitizer in the preload list.
 export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
 
@@ -21,14 +23,24 @@ is_open_mpi() {
     "$MPIEXEC" --version 2>&1 | grep -Eq 'Open ?(MPI|RTE)'
 }
 
-# launch RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: a job with a time-out, on any number of cores.
+# bounded COMMAND [ARGS]: runs a command that starts MPI jobs, with a time-out, on any number of cores.
+bounded() {
+    LD_PRELOAD=$CROWDED timeout -k 5 "${LAUNCH_SECONDS:-240}" "$@"
+}
+
+# launch RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]
 launch() {
-    timeout -k 5 "${LAUNCH_SECONDS:-240}" "$MPIEXEC" -n "$1" env LD_PRELOAD="$CROWDED" "${@:2}"
+    bounded "$MPIEXEC" -n "$1" env "${@:2}"
 }
 
 # launch_preloaded RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: the same, under the runtime.
 launch_preloaded() {
     launch "$1" LD_PRELOAD="$CROWDED:$RUNTIME" "${@:2}"
+}
+
+# netcluster BED_OPTION... -- PROGRAM [ARGS]: a job on an emulated network.
+netcluster() {
+    bounded "$ROOT/tests/beds/netcluster" "$@"
 }
 
 # Skips the test where the network beds cannot run.

@@ -9,7 +9,7 @@ setup() {
 }
 
 export_rules() {
-    LD_PRELOAD=$CROWDED "$TUTTI" export --format "$FORMAT" --db native.db --timeout 240 "$@"
+    bounded "$TUTTI" export --format "$FORMAT" --db native.db --timeout 240 "$@"
 }
 
 # under FOLDER RANKS PROGRAM [ARGS]: a job with an export switched on, and Tutti not loaded.

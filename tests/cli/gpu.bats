@@ -42,7 +42,7 @@ served_by() {
 
 # on_netcluster HOSTS_PER_LEAF RANKS_PER_HOST PROGRAM [ARGS]: on one leaf.
 on_netcluster() {
-    timeout -k 5 240 "$ROOT/tests/beds/netcluster" -l 1 -h "$1" -p "$2" -r 4000 -- -genv LD_PRELOAD "$CROWDED" "${@:3}"
+    netcluster -l 1 -h "$1" -p "$2" -r 4000 -- "${@:3}"
 }
 
 @test "without a table, every collective stages device buffers" {
@@ -185,7 +185,10 @@ on_netcluster() {
 }
 
 @test "the toolkit's stub of the driver means no GPU, and is named as the cause" {
-    stub=$(dirname "$(realpath "$(command -v nvcc)")")/../lib64/stubs/libcuda.so
+    nvcc=$(realpath "$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)" || true)
+    for stub in {"${CUDA_HOME:-${nvcc%/bin/nvcc}}"/lib64,/usr/lib/*-linux-gnu}/stubs/libcuda.so; do
+        [[ ! -e $stub ]] || break
+    done
     [[ -e $stub ]] || skip "this toolkit has no stub"
     ln -s "$stub" "$BATS_TEST_TMPDIR/libcuda.so.1"
     run ! launch 1 LD_LIBRARY_PATH="$BATS_TEST_TMPDIR" "$GPU/contracts" host_calls_create_no_context

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 
+# bats file_tags=no_mpi
 load common
 
 setup() {

@@ -78,6 +78,7 @@ saved_as() {
     [[ $(sqlite3 results.db "SELECT hca, guid FROM hca_ports WHERE state = 'down'") == 'mlx5_2|0x0002c90300000012' ]]
 }
 
+# bats test_tags=alone
 @test "started bare, it runs one rank bound to each core and stores what it prints" {
     timeout 120 "$TUTTI" probe --db results.db --json >probe.json
     is '.job.nodes == 1 and .job.ranks <= .node.cores and (.mpi.library | length) > 0' true
@@ -97,6 +98,7 @@ saved_as() {
     [[ $(sqlite3 results.db 'SELECT processors FROM placement') == "$processor" ]]
 }
 
+# bats test_tags=alone
 @test "a rank's nearest HCA is an active one in its package" {
     taskset -c 0 true || skip "processor 0 is not available"
     launch 2 taskset -c 0 "$TUTTI" probe --hwloc "$NODE" --json >probe.json

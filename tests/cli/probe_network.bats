@@ -13,8 +13,7 @@ setup() {
 probe_on() {
     local bed
     read -ra bed <<<"$1"
-    timeout -k 5 240 "$ROOT/tests/beds/netcluster" -r 100 -u 100 "${bed[@]}" -- -genv LD_PRELOAD "$CROWDED" \
-        "$TUTTI" probe --json "${@:2}" >probe.json
+    netcluster -r 100 -u 100 "${bed[@]}" -- "$TUTTI" probe --json "${@:2}" >probe.json
 }
 
 LEAVES='.hosts | group_by(.leaf) | map(map(.host[4:] | tonumber) | sort) | sort'

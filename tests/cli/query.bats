@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The commands that read the results database: query, explain --db and report.
 # shellcheck disable=SC2154 # bats sets stderr
+# bats file_tags=no_mpi
 load common
 load results
 

@@ -7,6 +7,8 @@ WITH_FAULTS=LD_PRELOAD=$CROWDED:$BUILD/tests/faults.so:$RUNTIME
 WITH_NODES=LD_PRELOAD=$CROWDED:$BUILD/tests/nodes.so:$RUNTIME
 # UCX would otherwise divert mmap before faults.so sees it.
 export UCX_MEM_EVENTS=no
+# Loading hwloc's plugins is a quarter of the cost of a launch, and the runtime does not use hwloc.
+export HWLOC_PLUGINS_PATH=/nonexistent
 NOT_ON_ONE_NODE='several nodes|topology'
 
 fail() {

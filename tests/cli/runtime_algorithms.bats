@@ -25,6 +25,7 @@ walk_nodes() {
     diff <("$TUTTI" algorithms | awk '$2 != "native" { print $1 ":" $2 }' | sort) <(tr ', ' '\n' <<<"$lists" | sort -u)
 }
 
+# bats test_tags=alone
 @test "every algorithm matches the reference at 1 to 8 ranks" {
     walk_1_to_8_ranks preset 100000
 }
@@ -41,11 +42,13 @@ walk_nodes() {
     walk_1_to_8_ranks odd 20000
 }
 
+# bats test_tags=alone
 @test "every algorithm matches the reference on messages of megabytes" {
     walk "$(node_lists preset 2)" '' 2 EXPECT_SERVED=1 "$PROGRAMS/reference" 3000000
     walk "$(node_lists most 3)" '' 3 EXPECT_SERVED=1 "$PROGRAMS/reference" 400000
 }
 
+# bats test_tags=alone
 @test "every algorithm matches the reference in whole jobs of each size, on long messages" {
     [[ ${THOROUGH:-} ]] || skip "make check-thorough runs this"
     for ranks in 2 3 4 5 6 7 8; do

@@ -16,6 +16,7 @@ NO_KERNEL='left to the MPI'
     done
 }
 
+# bats test_tags=alone
 @test "awkward arguments give the right result on two ranks in shared memory" {
     walk "$(node_lists preset 2 'shared memory')" "$NO_KERNEL" 2 EXPECT_SERVED=1 "$PROGRAMS/arguments"
 }
@@ -29,6 +30,7 @@ NO_KERNEL='left to the MPI'
     done
 }
 
+# bats test_tags=alone
 @test "random calls match the MPI's own collectives under a table that changes algorithm with the size" {
     # Ranks that measured a call differently would pick different algorithms.
     table=$BATS_TEST_TMPDIR/table.yaml
@@ -82,6 +84,7 @@ NO_KERNEL='left to the MPI'
     walk "$(only 'alltoallv?|(allgather|gather|scatter)v' "$(node_lists preset)")" '' 2 "$PROGRAMS/huge" offsets
 }
 
+# bats test_tags=alone
 @test "blocks past 2^31 bytes arrive whole" {
     # These need no scratch of that size. Some of the others take gigabytes.
     lists=$(shared_list 'chunk=.*shared memory')

@@ -55,6 +55,7 @@ count_calls() {
     expect_served "$(shared_list)" 'first calls'
 }
 
+# bats test_tags=alone
 @test "threads on separate communicators never wait for each other, under every algorithm" {
     walk "$(node_lists preset 2)" '' 2 "$PROGRAMS/threads"
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/threads"

@@ -7,7 +7,7 @@ setup() {
 }
 
 settings() {
-    LD_PRELOAD=$CROWDED "$TUTTI" settings --repeats 1 --timeout 240 "$@"
+    bounded "$TUTTI" settings --repeats 1 --timeout 240 "$@"
 }
 
 query() {

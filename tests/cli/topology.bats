@@ -35,7 +35,7 @@ walk_cluster() {
     for list in $lists; do
         # MPICH 4.0.2's own reduce is wrong where rank 0 is alone on its host; see docs/topology.md.
         [[ $list =~ (^|,)reduce: ]] || list+=,reduce:chain
-        run --separate-stderr timeout -k 5 240 "$ROOT/tests/beds/netcluster" -l 2 -h 2 -r 2000 -u 2000 -c -p "$2" -- \
+        run --separate-stderr netcluster -l 2 -h 2 -r 2000 -u 2000 -c -p "$2" -- \
             env LD_PRELOAD="$CROWDED:$RUNTIME" TUTTI_STATS=1 TUTTI_TABLE=table.yaml TUTTI_FORCE="$list" "${@:3}"
         ((status == 0))
         expect_served "$list"

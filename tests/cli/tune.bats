@@ -20,9 +20,12 @@ load tune
     [[ $(sql "select count(*) from measurements where status <> 'ok'") == 0 ]]
 }
 
+# bats test_tags=alone
 @test "started bare, tune launches itself" {
-    (($(nproc) > 1 && $(nproc) <= 8)) || skip "this needs two cores, and would be slow on many"
-    timeout 240 "$TUTTI" tune --budget 0.3 --collectives barrier
+    (($(nproc) > 1)) || skip "this needs two cores"
+    local few_cores=()
+    (($(nproc) <= 8)) || few_cores=(taskset -c 0-7)
+    timeout 240 "${few_cores[@]}" "$TUTTI" tune --budget 0.3 --collectives barrier
     grep -q '^  barrier:' tutti.yaml
 }
 
@@ -97,7 +100,7 @@ load tune
 
 @test "a calibration across hosts saves the fabric beside the table" {
     needs_netcluster
-    timeout 240 "$ROOT/tests/beds/netcluster" -l 2 -h 2 -c -t topology.conf -- -genv LD_PRELOAD "$CROWDED" \
+    netcluster -l 2 -h 2 -c -t topology.conf -- \
         "$TUTTI" tune -o net.yaml --topology topology.conf --nodes 4 --collectives alltoall --sizes 16K --budget 2
     grep -q '^topology: net.fabric' net.yaml
     "$TUTTI" probe --topology net.fabric --json | grep -q '"hosts": 4'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # From an archive or a clone to a tuned program outside the checkout, as a user who is not root.
+# bats file_tags=alone
 load ../cli/common
 
 setup() {
