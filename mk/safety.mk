@@ -13,7 +13,11 @@ $(TEST_PRELOADS): $(BUILD)/tests/%.so: tests/mpi/preload/%.c $(BUILD)/objects/co
 	@mkdir -p $(@D)
 	$(MPICC) -std=c11 -D_GNU_SOURCE -O2 $(WARNINGS) -shared -fPIC -Wl,--as-needed $< -o $@
 
-test-programs: $(FORTRAN_PROGRAMS) $(TEST_PRELOADS)
+$(BUILD)/tests/walk.so: $(call objects_of,tests/mpi/preload/walk.c $(EXPORT_SOURCES)) $(CORE)
+	@mkdir -p $(@D)
+	$(MPICC) -shared $(LINK_FLAGS) $^ $(RUNTIME_LIBRARIES) -o $@
+
+test-programs: $(FORTRAN_PROGRAMS) $(TEST_PRELOADS) $(BUILD)/tests/walk.so
 
 .PHONY: check-thorough
 SLOW_CHECKS += check-thorough

@@ -18,7 +18,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
 
 $(BUILD)/tests/mpi/%: $(BUILD)/objects/tests/mpi/%.o $(TEST_SUPPORT)
 	@mkdir -p $(@D)
-	$(MPICC) $(LINK_FLAGS) $^ -lm -o $@
+	$(MPICC) $(LINK_FLAGS) $^ -ldl -lm -o $@
 
 $(BUILD)/tests/crowded.so: tests/beds/crowded.c
 	@mkdir -p $(@D)

@@ -3,8 +3,10 @@
 load common
 
 ON_RANK=$ROOT/tests/mpi/on_rank
+WALKER=$BUILD/tests/walk.so
 WITH_FAULTS=LD_PRELOAD=$CROWDED:$BUILD/tests/faults.so:$RUNTIME
 WITH_NODES=LD_PRELOAD=$CROWDED:$BUILD/tests/nodes.so:$RUNTIME
+WALK_WITH_NODES=LD_PRELOAD=$CROWDED:$BUILD/tests/nodes.so:$WALKER
 # UCX would otherwise divert mmap before faults.so sees it.
 export UCX_MEM_EVENTS=no
 # Loading hwloc's plugins is a quarter of the cost of a launch, and the runtime does not use hwloc.
@@ -86,11 +88,14 @@ expect_one_warning() {
 
 # expect_served LIST [REASONS]: every algorithm of the list ran, and nothing fell back but for these reasons.
 expect_served() {
-    local choice collective algorithm
-    for choice in ${1//,/ }; do
-        IFS=: read -r collective algorithm _ <<<"$choice"
-        [[ $stderr =~ "tutti: $collective $algorithm "[1-9] ]] || fail "$choice served no call" || return
-    done
+    awk -v list="$1" '
+        $1 == "tutti:" && $4 > 0 { served[$2, $3] }
+        END {
+            for (i = split(list, choices, ","); i > 0; i--)
+                if (split(choices[i], names, ":") && !((names[1], names[2]) in served))
+                    unserved = unserved " " choices[i]
+            if (unserved) { print "these served no call:" unserved; exit 1 }
+        }' <<<"$stderr" >&2 || return
     ! grep '^tutti: fell back' <<<"$stderr" | grep -E "of ($(sed -E 's/:[^,]*//g; y/,/|/' <<<"$1"))'s" |
         grep -Ev "${2:-^$}" || fail "calls fell back"
 }
@@ -101,8 +106,20 @@ expect_all_native() {
     grep -Eq "^tutti: fell back: .*${1:-}" <<<"$stderr" || fail "no fall-back was reported for: ${1:-any reason}"
 }
 
-# walk LISTS REASONS RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: a job under each list, which must be served.
+# walk LISTS REASONS RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: one job with a round for each list, which must be served.
+# The program must call job_start_round.
 walk() {
+    local lists
+    read -ra lists <<<"${1//$'\n'/ }"
+    ((${#lists[@]})) || fail "there is no algorithm to force"
+    RUNTIME=$WALKER LAUNCH_SECONDS=$((240 + 60 * ${#lists[@]})) job "$3" WALK="${lists[*]}" "${@:4}"
+    expect_served "$(IFS=, && echo "${lists[*]}")" "$2"
+    expect_no_warning
+}
+
+# job_each LISTS REASONS RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: the same with a job for each list. This is slower, but
+# takes any program, and each list meets the runtime's start and end.
+job_each() {
     [[ $1 ]] || fail "there is no algorithm to force"
     local list
     for list in $1; do

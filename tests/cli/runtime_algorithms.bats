@@ -16,7 +16,7 @@ walk_nodes() {
     printf 'SwitchName=%s\n' 'a Nodes=node0,node2' 'b Nodes=node1,node3' 'top Switches=a,b' >topology.conf
     "$TUTTI" probe --topology topology.conf --save-fabric fabric >/dev/null
     printf 'tutti_table: 1\ntopology: fabric\ncollectives: {}\n' >table.yaml
-    walk "$(force_lists "$1" "$NOT_ON_ONE_NODE")" "$LIMITS|left to the MPI" ${#2} "$WITH_NODES" NODES="$2" \
+    walk "$(force_lists "$1" "$NOT_ON_ONE_NODE")" "$LIMITS|left to the MPI" ${#2} "$WALK_WITH_NODES" NODES="$2" \
         TUTTI_TABLE=table.yaml "${@:3}"
 }
 
@@ -52,7 +52,9 @@ walk_nodes() {
 @test "every algorithm matches the reference in whole jobs of each size, on long messages" {
     [[ ${THOROUGH:-} ]] || skip "make check-thorough runs this"
     for ranks in 2 3 4 5 6 7 8; do
-        walk "$(node_lists preset $ranks) $(node_lists odd $ranks)" '' $ranks EXPECT_SERVED=1 "$PROGRAMS/reference" 3000000
+        for values in preset odd; do
+            walk "$(node_lists $values $ranks)" '' $ranks EXPECT_SERVED=1 "$PROGRAMS/reference" 3000000
+        done
     done
 }
 
@@ -68,9 +70,8 @@ walk_nodes() {
 }
 
 @test "the algorithms for several nodes give the same bits on every rank" {
-    for list in $(force_lists preset "^allreduce.*($NOT_ON_ONE_NODE)"); do
-        walk "$list" '' 7 "$WITH_NODES" NODES=0102113 "$PROGRAMS/rounding" 0 1
-    done
+    walk "$(force_lists preset "^allreduce.*($NOT_ON_ONE_NODE)")" '' 7 "$WALK_WITH_NODES" NODES=0102113 \
+        "$PROGRAMS/rounding" 0 1
 }
 
 @test "a job of one rank goes native" {
@@ -79,5 +80,5 @@ walk_nodes() {
 }
 
 @test "a pipeline of short chunks does not pile up at a late rank" {
-    walk reduce:chain:chunk=8 '' 2 "$PROGRAMS/late_root"
+    job_each reduce:chain:chunk=8 '' 2 "$PROGRAMS/late_root"
 }

@@ -22,11 +22,9 @@ NO_KERNEL='left to the MPI'
 }
 
 @test "random calls match the MPI's own collectives under every algorithm" {
-    seed=0
-    for list in $(node_lists preset); do
-        ((++seed))
-        walk "$list" "$NO_KERNEL|one rank|rank count" $((4 + seed % 3)) \
-            "$PROGRAMS/random_calls" $seed $((${THOROUGH:+5000} + 300))
+    for first in 1 2 3; do
+        walk "$(node_lists preset | sed -n "$first~3p")" "$NO_KERNEL|one rank|rank count" $((4 + first % 3)) \
+            "$PROGRAMS/random_calls" $((100 * first)) $((${THOROUGH:+5000} + 300))
     done
 }
 
@@ -49,12 +47,11 @@ NO_KERNEL='left to the MPI'
 
 @test "allreduce gives the same bits on every rank and in every run, NaNs and signed zeros included" {
     ranks=$((${THOROUGH:+4} + 3))
-    for list in $(node_lists preset $ranks ^allreduce); do
-        walk "$list" '' $ranks "$PROGRAMS/rounding" 1 1
-        first=$output
-        walk "$list" '' $ranks "$PROGRAMS/rounding" 2 1
-        [[ $output == "$first" ]]
-    done
+    lists=$(node_lists preset $ranks ^allreduce)
+    walk "$lists" '' $ranks "$PROGRAMS/rounding" 1 1
+    first=$output
+    walk "$lists" '' $ranks "$PROGRAMS/rounding" 2 1
+    [[ $output == "$first" ]]
 }
 
 @test "TUTTI_EXACT gives the MPI's own rounding, and still serves integer reductions" {
@@ -67,7 +64,7 @@ NO_KERNEL='left to the MPI'
         [[ $output == "$own" ]]
     done
     [[ $differs ]]
-    walk "$(shared_list)" '' 2 TUTTI_EXACT=1 "$PROGRAMS/repeat" all 1 8
+    job_each "$(shared_list)" '' 2 TUTTI_EXACT=1 "$PROGRAMS/repeat" all 1 8
 }
 
 @test "invalid arguments reach the error handler as they do without Tutti" {

@@ -18,7 +18,7 @@ count_calls() {
 }
 
 @test "split, merged and inter-communicators, wildcard receives and progress work under every algorithm" {
-    walk "$(node_lists preset)" "$OTHER_KINDS" 4 "$PROGRAMS/communicators"
+    job_each "$(node_lists preset)" "$OTHER_KINDS" 4 "$PROGRAMS/communicators"
 }
 
 @test "the same work under a table, where set-up comes later" {
@@ -29,7 +29,7 @@ count_calls() {
 @test "a program with Sessions and no MPI_COMM_WORLD is served" {
     run launch 1 "$PROGRAMS/sessions"
     ((status != 77)) || skip "this MPI has no Sessions"
-    walk "$(node_lists preset 3)" '' 3 "$PROGRAMS/sessions"
+    job_each "$(node_lists preset 3)" '' 3 "$PROGRAMS/sessions"
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/sessions"
     expect_served "$(shared_list)" 'first calls'
 }
@@ -45,19 +45,19 @@ count_calls() {
 @test "5,000 rounds of duplicate, collective and free run in flat memory" {
     job 2 TUTTI_TABLE="$TABLE" "$PROGRAMS/lifetime" duplicate_and_free
     # Forcing sets every duplicate up, so the pool must get everything back.
-    walk "$(only allreduce "$(shared_list)")" '' 2 "$PROGRAMS/lifetime" ${THOROUGH:+duplicate_and_free} duplicate_briefly
+    job_each "$(only allreduce "$(shared_list)")" '' 2 "$PROGRAMS/lifetime" ${THOROUGH:+duplicate_and_free} duplicate_briefly
 }
 
 @test "collectives work inside MPI_COMM_SELF's callbacks at finalize" {
-    walk "$(node_lists preset 3)" '' 3 "$PROGRAMS/finalize" 1
-    walk "$BOTH_LISTS" '' 3 "$PROGRAMS/finalize" 0
+    job_each "$(node_lists preset 3)" '' 3 "$PROGRAMS/finalize" 1
+    job_each "$BOTH_LISTS" '' 3 "$PROGRAMS/finalize" 0
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/finalize" 0
     expect_served "$(shared_list)" 'first calls'
 }
 
 # bats test_tags=alone
 @test "threads on separate communicators never wait for each other, under every algorithm" {
-    walk "$(node_lists preset 2)" '' 2 "$PROGRAMS/threads"
+    job_each "$(node_lists preset 2)" '' 2 "$PROGRAMS/threads"
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/threads"
     expect_served "$(shared_list)" 'first calls'
 }

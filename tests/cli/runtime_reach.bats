@@ -11,7 +11,7 @@ setup() {
 
 @test "Fortran is served through mpif.h, use mpi and use mpi_f08, in-place calls included" {
     for binding in 77 90 2008; do
-        walk "$(message_list) $(shared_list)" 'arguments are invalid' 3 "$PROGRAMS/fortran_$binding"
+        job_each "$(message_list) $(shared_list)" 'arguments are invalid' 3 "$PROGRAMS/fortran_$binding"
         (($(grep -c 'fell back' <<<"$stderr") == 1))
         launch_preloaded 2 "$PROGRAMS/fortran_$binding"
     done

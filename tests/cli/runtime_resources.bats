@@ -80,7 +80,7 @@ expect_a_fault() {
 
 @test "a full /dev/shm does no harm" {
     unshare --mount true 2>/dev/null || skip "mount namespaces are not allowed here"
-    walk "$(shared_list)" '' 3 "${OVER_TCP[@]}" \
+    job_each "$(shared_list)" '' 3 "${OVER_TCP[@]}" \
         unshare --mount sh -c 'mount -t tmpfs -o size=4k,nr_inodes=1 full /dev/shm && exec "$@"' - "${EXERCISE[@]}"
 }
 

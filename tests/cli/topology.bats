@@ -27,20 +27,16 @@ end
 END
 }
 
-# walk_cluster WITH RANKS_PER_HOST PROGRAM [ARGS]: a job under each list of the matching algorithms.
+# walk_cluster WITH RANKS_PER_HOST PROGRAM [ARGS]: a job with a round for each list of the matching algorithms.
 walk_cluster() {
-    local list lists
-    lists=$(force_lists preset "$1")
+    local lists
+    # MPICH 4.0.2's own reduce is wrong where rank 0 is alone on its host; see docs/safety.md.
+    lists=$(force_lists preset "$1" | sed -E '/(^|,)reduce:/! s/$/,reduce:chain/' | xargs)
     [[ $lists ]]
-    for list in $lists; do
-        # MPICH 4.0.2's own reduce is wrong where rank 0 is alone on its host; see docs/topology.md.
-        [[ $list =~ (^|,)reduce: ]] || list+=,reduce:chain
-        run --separate-stderr netcluster -l 2 -h 2 -r 2000 -u 2000 -c -p "$2" -- \
-            env LD_PRELOAD="$CROWDED:$RUNTIME" TUTTI_STATS=1 TUTTI_TABLE=table.yaml TUTTI_FORCE="$list" "${@:3}"
-        ((status == 0))
-        expect_served "$list"
-        expect_no_warning
-    done
+    run -0 --separate-stderr netcluster -l 2 -h 2 -r 2000 -u 2000 -c -p "$2" -- \
+        env LD_PRELOAD="$CROWDED:$WALKER" TUTTI_STATS=1 TUTTI_TABLE=table.yaml WALK="$lists" "${@:3}"
+    expect_served "${lists// /,}"
+    expect_no_warning
 }
 
 @test "hierarchical algorithms match the reference with two ranks a host" {

@@ -7,16 +7,14 @@
 
 static int world_rank(void)
 {
-    return job_rank(MPI_COMM_WORLD);
+    return job_rank(job_world);
 }
 
 /* Each `step` has other data and another root. */
 static struct trial world_trial(int step, int length)
 {
-    return (struct trial){.communicator = MPI_COMM_WORLD,
-                          .length = length,
-                          .root = step % job_size(MPI_COMM_WORLD),
-                          .seed = step};
+    return (struct trial){
+        .communicator = job_world, .length = length, .root = step % job_size(job_world), .seed = step};
 }
 
 static void run_where(struct trial trial, bool reduces)
@@ -43,7 +41,7 @@ static void mixed_types(void)
     for (int step = 0; step < 2 * LAYOUT_COUNT; step++) {
         struct trial trial = world_trial(step, lengths[step % LENGTH(lengths)]);
         /* In the first half one rank alone is odd, so that it must keep in step with others' fast path. */
-        if (step >= LAYOUT_COUNT || world_rank() == step / 2 % job_size(MPI_COMM_WORLD)) {
+        if (step >= LAYOUT_COUNT || world_rank() == step / 2 % job_size(job_world)) {
             trial.input_layout = (step + world_rank()) % LAYOUT_COUNT;
             trial.output_layout = (3 * step + 2 * world_rank()) % LAYOUT_COUNT;
         }
@@ -84,8 +82,8 @@ static void zero_counts(void)
         trial.input_layout = step / 2 * (world_rank() + 1) % LAYOUT_COUNT;
         trial_run_each(trial);
     }
-    MPI_Allreduce(NULL, NULL, 0, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    MPI_Alltoall(NULL, 0, MPI_INT, NULL, 0, MPI_INT, MPI_COMM_WORLD);
+    MPI_Allreduce(NULL, NULL, 0, MPI_INT, MPI_SUM, job_world);
+    MPI_Alltoall(NULL, 0, MPI_INT, NULL, 0, MPI_INT, job_world);
     trial_run_each(world_trial(0, 3));
 }
 
@@ -101,11 +99,11 @@ static void zero_size_types(void)
         MPI_Datatype type = uses_empty ? empty : MPI_INT;
         const int count = uses_empty ? 1000 : 0;
         int input = 1, output = 2;
-        MPI_Bcast(&output, count, type, 0, MPI_COMM_WORLD);
-        MPI_Allgather(&input, count, type, &output, count, type, MPI_COMM_WORLD);
-        MPI_Alltoall(&input, count, type, &output, count, type, MPI_COMM_WORLD);
-        MPI_Gather(&input, count, type, &output, count, type, 0, MPI_COMM_WORLD);
-        MPI_Scatter(&input, count, type, &output, count, type, 0, MPI_COMM_WORLD);
+        MPI_Bcast(&output, count, type, 0, job_world);
+        MPI_Allgather(&input, count, type, &output, count, type, job_world);
+        MPI_Alltoall(&input, count, type, &output, count, type, job_world);
+        MPI_Gather(&input, count, type, &output, count, type, 0, job_world);
+        MPI_Scatter(&input, count, type, &output, count, type, 0, job_world);
         job_require(input == 1 && output == 2, "a zero-size type moved data");
         trial_run_each(world_trial(step, 3));
     }
@@ -118,7 +116,7 @@ static void displacements_that_are_addresses(void)
     enum { MOST_RANKS = 16, LOW_ADDRESS = 1 << 30, BYTES = 2 * MOST_RANKS * sizeof(int) };
     if (!defect_calls_are_served())
         return;
-    const int ranks = job_size(MPI_COMM_WORLD);
+    const int ranks = job_size(job_world);
     int *input = mmap((void *)LOW_ADDRESS, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     job_require(input == (void *)LOW_ADDRESS && ranks <= MOST_RANKS, "no room at a low address");
     int *output = input + MOST_RANKS, counts[MOST_RANKS], sources[MOST_RANKS], targets[MOST_RANKS];
@@ -128,7 +126,7 @@ static void displacements_that_are_addresses(void)
         sources[peer] = (int)((uintptr_t)&input[peer] / sizeof(int));
         targets[peer] = (int)((uintptr_t)&output[peer] / sizeof(int));
     }
-    MPI_Alltoallv(MPI_BOTTOM, counts, sources, MPI_INT, MPI_BOTTOM, counts, targets, MPI_INT, MPI_COMM_WORLD);
+    MPI_Alltoallv(MPI_BOTTOM, counts, sources, MPI_INT, MPI_BOTTOM, counts, targets, MPI_INT, job_world);
     for (int peer = 0; peer < ranks; peer++)
         job_require(output[peer] == 100 * peer + world_rank() + 1, "block %d is wrong", peer);
     munmap(input, BYTES);

@@ -1,4 +1,4 @@
-/* Totals and offsets past 2^31 bytes, on two ranks. To stay lean, a buffer maps the same few megabytes again
+/* Totals and offsets past 2^31 bytes, on two ranks. To stay lean, a buffer maps the same small tile again
  * and again, and only the pages that hold its marks are its own. A mark lies every 64 MiB.
  *
  * usage: huge [CASE...] */
@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define TILE_BYTES ((size_t)4 << 20)
+#define TILE_BYTES ((size_t)512 << 10)
 #define MARK_WORDS (((size_t)64 << 20) / sizeof(int64_t))
 #define WORDS ((1 << 28) + 1) /* just past 2^31 bytes, and ending in a mark */
 
@@ -28,8 +28,7 @@ static int64_t mark(int rank, size_t word)
     return (int64_t)(word + 1) * (rank + 1);
 }
 
-/* `blocks` of WORDS each, all zero but for this rank's marks. */
-static int64_t *create_buffer(int blocks)
+static int64_t *map_buffer(int blocks)
 {
     const size_t bytes = rounded_bytes((size_t)blocks * WORDS), page_bytes = sysconf(_SC_PAGESIZE);
     char *memory = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -42,15 +41,23 @@ static int64_t *create_buffer(int blocks)
     int64_t *buffer = (int64_t *)memory;
     for (size_t word = 0; word < (size_t)blocks * WORDS; word += MARK_WORDS)
         map_at(&buffer[word], page_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    for (size_t block = 0; block < (size_t)blocks; block++)
-        for (size_t word = 0; word < WORDS; word += MARK_WORDS)
-            buffer[block * WORDS + word] = mark(job_rank(MPI_COMM_WORLD), block * WORDS + word);
     return buffer;
 }
 
-static void destroy_buffer(int64_t *buffer, int blocks)
+enum role { INPUT, OUTPUT, ROLE_COUNT };
+
+/* One or two `blocks` of WORDS each, with this rank's marks. Mapping costs as much as a collective does, so
+ * the cases share the buffers. */
+static int64_t *marked_buffer(enum role role, int blocks)
 {
-    munmap(buffer, rounded_bytes((size_t)blocks * WORDS));
+    static int64_t *buffers[ROLE_COUNT][2];
+    int64_t **buffer = &buffers[role][blocks - 1];
+    if (!*buffer)
+        *buffer = map_buffer(blocks);
+    for (size_t block = 0; block < (size_t)blocks; block++)
+        for (size_t word = 0; word < WORDS; word += MARK_WORDS)
+            (*buffer)[block * WORDS + word] = mark(job_rank(job_world), block * WORDS + word);
+    return *buffer;
 }
 
 /* The sum of two ranks' marks is the mark of this rank. */
@@ -64,88 +71,74 @@ static void expect_block(const int64_t *block, int rank, size_t source_block)
 
 static void bcast(void)
 {
-    int64_t *buffer = create_buffer(1);
+    int64_t *buffer = marked_buffer(INPUT, 1);
 #if MPI_VERSION >= 4
     /* A count past 2^31 on one rank, against an ordinary call on the other. */
     MPI_Datatype word;
     MPI_Type_contiguous(sizeof *buffer, MPI_BYTE, &word);
     MPI_Type_commit(&word);
-    if (job_rank(MPI_COMM_WORLD) == 0)
-        MPI_Bcast_c(buffer, (MPI_Count)WORDS * (MPI_Count)sizeof *buffer, MPI_BYTE, 1, MPI_COMM_WORLD);
+    if (job_rank(job_world) == 0)
+        MPI_Bcast_c(buffer, (MPI_Count)WORDS * (MPI_Count)sizeof *buffer, MPI_BYTE, 1, job_world);
     else
-        MPI_Bcast(buffer, WORDS, word, 1, MPI_COMM_WORLD);
+        MPI_Bcast(buffer, WORDS, word, 1, job_world);
     MPI_Type_free(&word);
 #else
-    MPI_Bcast(buffer, WORDS, MPI_INT64_T, 1, MPI_COMM_WORLD);
+    MPI_Bcast(buffer, WORDS, MPI_INT64_T, 1, job_world);
 #endif
     expect_block(buffer, 1, 0);
-    destroy_buffer(buffer, 1);
 }
 
 static void allreduce(void)
 {
-    int64_t *input = create_buffer(1), *output = create_buffer(1);
-    MPI_Allreduce(input, output, WORDS, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    int64_t *input = marked_buffer(INPUT, 1), *output = marked_buffer(OUTPUT, 1);
+    MPI_Allreduce(input, output, WORDS, MPI_INT64_T, MPI_SUM, job_world);
     expect_block(output, BOTH, 0);
-    destroy_buffer(input, 1);
-    destroy_buffer(output, 1);
 }
 
 static void reduce(void)
 {
-    int64_t *input = create_buffer(1), *output = create_buffer(1);
-    MPI_Reduce(input, output, WORDS, MPI_INT64_T, MPI_SUM, 1, MPI_COMM_WORLD);
-    if (job_rank(MPI_COMM_WORLD) == 1)
+    int64_t *input = marked_buffer(INPUT, 1), *output = marked_buffer(OUTPUT, 1);
+    MPI_Reduce(input, output, WORDS, MPI_INT64_T, MPI_SUM, 1, job_world);
+    if (job_rank(job_world) == 1)
         expect_block(output, BOTH, 0);
-    destroy_buffer(input, 1);
-    destroy_buffer(output, 1);
 }
 
 static void reduce_scatter_block(void)
 {
-    int64_t *input = create_buffer(2), *output = create_buffer(1);
-    MPI_Reduce_scatter_block(input, output, WORDS, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    expect_block(output, BOTH, job_rank(MPI_COMM_WORLD));
-    destroy_buffer(input, 2);
-    destroy_buffer(output, 1);
+    int64_t *input = marked_buffer(INPUT, 2), *output = marked_buffer(OUTPUT, 1);
+    MPI_Reduce_scatter_block(input, output, WORDS, MPI_INT64_T, MPI_SUM, job_world);
+    expect_block(output, BOTH, job_rank(job_world));
 }
 
 static void allgather(void)
 {
-    int64_t *buffer = create_buffer(2);
-    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, buffer, WORDS, MPI_INT64_T, MPI_COMM_WORLD);
+    int64_t *buffer = marked_buffer(INPUT, 2);
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, buffer, WORDS, MPI_INT64_T, job_world);
     expect_block(buffer, 0, 0);
     expect_block(buffer + WORDS, 1, 1);
-    destroy_buffer(buffer, 2);
 }
 
 static void alltoall(void)
 {
-    int64_t *input = create_buffer(2), *output = create_buffer(2);
-    MPI_Alltoall(input, WORDS, MPI_INT64_T, output, WORDS, MPI_INT64_T, MPI_COMM_WORLD);
-    expect_block(output, 0, job_rank(MPI_COMM_WORLD));
-    expect_block(output + WORDS, 1, job_rank(MPI_COMM_WORLD));
-    destroy_buffer(input, 2);
-    destroy_buffer(output, 2);
+    int64_t *input = marked_buffer(INPUT, 2), *output = marked_buffer(OUTPUT, 2);
+    MPI_Alltoall(input, WORDS, MPI_INT64_T, output, WORDS, MPI_INT64_T, job_world);
+    expect_block(output, 0, job_rank(job_world));
+    expect_block(output + WORDS, 1, job_rank(job_world));
 }
 
 static void gather_and_scatter(void)
 {
-    const bool is_root = job_rank(MPI_COMM_WORLD) == 0;
-    int64_t *all = create_buffer(2), *own = create_buffer(1), *back = create_buffer(1);
-    MPI_Scatter(all, WORDS, MPI_INT64_T, is_root ? MPI_IN_PLACE : back, WORDS, MPI_INT64_T, 0,
-                MPI_COMM_WORLD);
-    MPI_Gather(is_root ? MPI_IN_PLACE : own, WORDS, MPI_INT64_T, all, WORDS, MPI_INT64_T, 0, MPI_COMM_WORLD);
+    const bool is_root = job_rank(job_world) == 0;
+    int64_t *all = marked_buffer(INPUT, 2), *own = marked_buffer(INPUT, 1), *back = marked_buffer(OUTPUT, 1);
+    MPI_Scatter(all, WORDS, MPI_INT64_T, is_root ? MPI_IN_PLACE : back, WORDS, MPI_INT64_T, 0, job_world);
+    MPI_Gather(is_root ? MPI_IN_PLACE : own, WORDS, MPI_INT64_T, all, WORDS, MPI_INT64_T, 0, job_world);
     expect_block(is_root ? all + WORDS : back, is_root, !is_root);
-    destroy_buffer(all, 2);
-    destroy_buffer(own, 1);
-    destroy_buffer(back, 1);
 }
 
 /* Single words, more than 2^32 bytes apart. */
 static void offsets(void)
 {
-    const int rank = job_rank(MPI_COMM_WORLD), ones[] = {1, 1}, places[] = {2 * WORDS - 1, 0};
+    const int rank = job_rank(job_world), ones[] = {1, 1}, places[] = {2 * WORDS - 1, 0};
     const size_t bytes = rounded_bytes(4 * (size_t)WORDS);
     int64_t *input =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -153,20 +146,20 @@ static void offsets(void)
     int64_t *output = input + 2 * (size_t)WORDS, own = 30 + rank;
     input[places[0]] = 10 + rank;
     input[places[1]] = 20 + rank;
-    MPI_Alltoallv(input, ones, places, MPI_INT64_T, output, ones, places, MPI_INT64_T, MPI_COMM_WORLD);
+    MPI_Alltoallv(input, ones, places, MPI_INT64_T, output, ones, places, MPI_INT64_T, job_world);
     job_require(output[places[0]] == 10 + 10 * rank && output[places[1]] == 11 + 10 * rank,
                 "alltoallv is wrong");
-    MPI_Allgatherv(&own, 1, MPI_INT64_T, output, ones, places, MPI_INT64_T, MPI_COMM_WORLD);
+    MPI_Allgatherv(&own, 1, MPI_INT64_T, output, ones, places, MPI_INT64_T, job_world);
     job_require(output[places[0]] == 30 && output[places[1]] == 31, "allgatherv is wrong");
-    MPI_Scatterv(input, ones, places, MPI_INT64_T, &own, 1, MPI_INT64_T, 1, MPI_COMM_WORLD);
+    MPI_Scatterv(input, ones, places, MPI_INT64_T, &own, 1, MPI_INT64_T, 1, job_world);
     job_require(own == 11 + 10 * rank, "scatterv is wrong");
-    MPI_Gatherv(&own, 1, MPI_INT64_T, output, ones, places, MPI_INT64_T, 1, MPI_COMM_WORLD);
+    MPI_Gatherv(&own, 1, MPI_INT64_T, output, ones, places, MPI_INT64_T, 1, job_world);
     job_require(rank == 0 || (output[places[0]] == 11 && output[places[1]] == 21), "gatherv is wrong");
 
     MPI_Datatype distant;
     MPI_Type_create_resized(MPI_INT64_T, 0, places[0] * (MPI_Aint)sizeof own, &distant);
     MPI_Type_commit(&distant);
-    MPI_Alltoall(input, 1, distant, output, 1, distant, MPI_COMM_WORLD);
+    MPI_Alltoall(input, 1, distant, output, 1, distant, job_world);
     job_require(output[0] == 20 - 10 * rank && output[places[0]] == 21 - 10 * rank, "alltoall is wrong");
     MPI_Type_free(&distant);
     munmap(input, bytes);

@@ -1,7 +1,7 @@
 /* A seeded random sequence of collectives on several communicators. Each call is made twice, through MPI_*
  * and through the MPI's own PMPI_*, and both must give the reference result.
  *
- * usage: random_calls [SEED [CALLS]] */
+ * usage: random_calls [SEED [CALLS]]      each round takes the next seed */
 #include "tests/support/trial.h"
 
 enum { COMMUNICATOR_COUNT = 3 };
@@ -17,7 +17,7 @@ static int roll(struct dice *dice, size_t sides)
 
 static struct trial draw_trial(uint64_t seed, const MPI_Comm *communicators)
 {
-    struct dice shared = {.seed = seed}, own = {.seed = job_hash(~seed, job_rank(MPI_COMM_WORLD))};
+    struct dice shared = {.seed = seed}, own = {.seed = job_hash(~seed, job_rank(job_world))};
     struct trial trial = {.seed = seed};
     trial.collective = roll(&shared, COLLECTIVE_COUNT);
     trial.communicator = communicators[roll(&shared, COMMUNICATOR_COUNT)];
@@ -38,15 +38,12 @@ static struct trial draw_trial(uint64_t seed, const MPI_Comm *communicators)
     return trial;
 }
 
-int main(int argc, char **argv)
+static void run_calls(uint64_t seed, long calls)
 {
-    MPI_Init(&argc, &argv);
-    const uint64_t seed = job_argument(argc, argv, 1, 1);
-    const long calls = job_argument(argc, argv, 2, 300);
-    const int rank = job_rank(MPI_COMM_WORLD), key = (int)(job_hash(seed, rank) >> 40);
-    MPI_Comm communicators[COMMUNICATOR_COUNT] = {MPI_COMM_WORLD};
-    MPI_Comm_split(MPI_COMM_WORLD, 0, key, &communicators[1]);
-    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, key, &communicators[2]);
+    const int rank = job_rank(job_world), key = (int)(job_hash(seed, rank) >> 40);
+    MPI_Comm communicators[COMMUNICATOR_COUNT] = {job_world};
+    MPI_Comm_split(job_world, 0, key, &communicators[1]);
+    MPI_Comm_split(job_world, rank % 2, key, &communicators[2]);
     for (long call = 0; call < calls; call++) {
         struct trial trial = draw_trial(job_hash(seed, call), communicators);
         trial_run(trial);
@@ -55,5 +52,14 @@ int main(int argc, char **argv)
     }
     MPI_Comm_free(&communicators[1]);
     MPI_Comm_free(&communicators[2]);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    const uint64_t seed = job_argument(argc, argv, 1, 1);
+    const long calls = job_argument(argc, argv, 2, 300);
+    for (int round = 0; job_start_round(round); round++)
+        run_calls(seed + round, calls);
     return MPI_Finalize();
 }

@@ -33,17 +33,23 @@ static void run_lengths(MPI_Comm communicator, long longest_bytes)
     }
 }
 
+static void run_sizes(long longest_bytes, long fewest_ranks)
+{
+    const int rank = job_rank(job_world), ranks = job_size(job_world);
+    run_lengths(job_world, longest_bytes);
+    for (long smaller = fewest_ranks; 2 * smaller <= ranks; smaller++) {
+        MPI_Comm part;
+        MPI_Comm_split(job_world, rank < smaller, rank, &part);
+        run_lengths(part, longest_bytes);
+        MPI_Comm_free(&part);
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     const long longest_bytes = job_argument(argc, argv, 1, 100000);
-    const int rank = job_rank(MPI_COMM_WORLD), ranks = job_size(MPI_COMM_WORLD);
-    run_lengths(MPI_COMM_WORLD, longest_bytes);
-    for (long smaller = job_argument(argc, argv, 2, ranks); 2 * smaller <= ranks; smaller++) {
-        MPI_Comm part;
-        MPI_Comm_split(MPI_COMM_WORLD, rank < smaller, rank, &part);
-        run_lengths(part, longest_bytes);
-        MPI_Comm_free(&part);
-    }
+    for (int round = 0; job_start_round(round); round++)
+        run_sizes(longest_bytes, job_argument(argc, argv, 2, job_size(job_world)));
     return MPI_Finalize();
 }

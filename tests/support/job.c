@@ -1,10 +1,13 @@
 #include "tests/support/job.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+MPI_Comm job_world = MPI_COMM_WORLD;
 
 void job_fail(const char *format, ...)
 {
@@ -49,6 +52,21 @@ long job_argument(int argc, char **argv, int index, long preset)
     return value;
 }
 
+bool job_start_round(int round)
+{
+    bool (*force)(int) = (bool (*)(int))dlsym(RTLD_DEFAULT, "walk_force");
+    if (!force)
+        return round == 0;
+    if (round > 0)
+        MPI_Comm_free(&job_world);
+    if (!force(round))
+        return false;
+    if (job_rank(MPI_COMM_WORLD) == 0)
+        fprintf(stderr, "round %d: TUTTI_FORCE=%s\n", round, getenv("TUTTI_FORCE"));
+    MPI_Comm_dup(MPI_COMM_WORLD, &job_world);
+    return true;
+}
+
 static const struct job_case *find_case(const char *name, const struct job_case *cases, size_t case_count)
 {
     for (size_t i = 0; i < case_count; i++)
@@ -61,14 +79,15 @@ int job_run_cases(int argc, char **argv, const struct job_case *cases, size_t ca
 {
     MPI_Init(&argc, &argv);
     const size_t wanted = argc > 1 ? (size_t)argc - 1 : case_count;
-    for (size_t i = 0; i < wanted; i++) {
-        const struct job_case *next = argc > 1 ? find_case(argv[i + 1], cases, case_count) : &cases[i];
-        next->run();
-        PMPI_Barrier(MPI_COMM_WORLD);
-        if (job_rank(MPI_COMM_WORLD) == 0) {
-            printf("ok %s\n", next->name);
-            fflush(stdout);
+    for (int round = 0; job_start_round(round); round++)
+        for (size_t i = 0; i < wanted; i++) {
+            const struct job_case *next = argc > 1 ? find_case(argv[i + 1], cases, case_count) : &cases[i];
+            next->run();
+            PMPI_Barrier(MPI_COMM_WORLD);
+            if (job_rank(MPI_COMM_WORLD) == 0) {
+                printf("ok %s\n", next->name);
+                fflush(stdout);
+            }
         }
-    }
     return MPI_Finalize();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,10 +31,18 @@ static inline uint64_t job_hash(uint64_t seed, uint64_t index)
     return bits ^ (bits >> 32);
 }
 
+/* What a program that runs in rounds uses in place of MPI_COMM_WORLD. */
+extern MPI_Comm job_world;
+
+/* Collective. Call it with 0, 1, 2... until it returns false. Under walk.so, each list of algorithms gets a
+ * round, and `job_world` is a new duplicate of the world. Otherwise there is one round, on the world. */
+bool job_start_round(int round);
+
 struct job_case {
     const char *name;
     void (*run)(void);
 };
 
-/* A whole `main`: runs the cases named on the command line, or else all, and prints "ok NAME" after each. */
+/* A whole `main`. In each round, runs the cases named on the command line, or else all, and prints "ok NAME"
+ * after each. */
 int job_run_cases(int argc, char **argv, const struct job_case *cases, size_t case_count);
