@@ -126,18 +126,21 @@ void arena_destroy(struct arena *arena)
     free(arena->memory);
 }
 
-char *arena_element(const struct arena *arena, int block, int index)
+void arena_locate(const struct arena *arena, int block, int first, char **places, int count)
 {
-    const bool pairs = layouts[arena->layout].length == 2;
-    const ptrdiff_t item = arena->displacements[block] + (pairs ? index / 2 : index);
-    const int offset = layouts[arena->layout].offsets[pairs ? index % 2 : 0];
-    return arena->origin +
-           (item * layouts[arena->layout].extent + offset) * (ptrdiff_t)arena->element->extent;
+    const int pairs = layouts[arena->layout].length == 2, *offsets = layouts[arena->layout].offsets;
+    const ptrdiff_t element_bytes = (ptrdiff_t)arena->element->extent;
+    const ptrdiff_t item_bytes = layouts[arena->layout].extent * element_bytes;
+    char *start = arena->origin + arena->displacements[block] * item_bytes;
+    for (int i = first; i < first + count; i++)
+        *places++ = start + (i >> pairs) * item_bytes + offsets[i & pairs] * element_bytes;
 }
 
-void arena_erase(const struct arena *arena, char *element)
+void arena_erase(const struct arena *arena, char *const *places, int count)
 {
-    memset(element, POISON, arena->element->extent);
+    const int run = arena->layout == LAYOUT_PLAIN ? count : 1;
+    for (int i = 0; i < count; i += run)
+        memset(places[i], POISON, run * arena->element->extent);
 }
 
 bool arena_is_clean(const struct arena *arena)

@@ -42,8 +42,9 @@ struct arena arena_create(const struct operand_type *element, enum layout layout
                           int blocks, bool scattered);
 void arena_destroy(struct arena *arena);
 
-char *arena_element(const struct arena *arena, int block, int index);
+/* The addresses of `count` elements of a block, from element `first` on. */
+void arena_locate(const struct arena *arena, int block, int first, char **places, int count);
 
-/* Turns an element back into poison. Once all have been, the arena should be clean. */
-void arena_erase(const struct arena *arena, char *element);
+/* Turns the elements of one arena_locate back into poison. Once all have been, the arena should be clean. */
+void arena_erase(const struct arena *arena, char *const *places, int count);
 bool arena_is_clean(const struct arena *arena);

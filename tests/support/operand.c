@@ -172,8 +172,8 @@ static struct operand draw_factor(const struct operand_type *type, int rank, uin
     return (struct operand){factor, type->group == GROUP_COMPLEX && rank < 8 && bits & 512};
 }
 
-struct operand operand_draw(const struct operand_type *type, enum operation operation, int rank,
-                            uint64_t bits)
+static inline struct operand draw(const struct operand_type *type, enum operation operation, int rank,
+                                  uint64_t bits)
 {
     const int64_t any = draw_field(type->first, 0, bits), truth = type->group == GROUP_LOGICAL ? 1 : any;
     switch (operation) {
@@ -197,8 +197,15 @@ struct operand operand_draw(const struct operand_type *type, enum operation oper
     }
 }
 
-struct operand operand_combine(const struct operand_type *type, enum operation operation, struct operand left,
-                               struct operand right)
+void operand_draw(const struct operand_type *type, enum operation operation, int rank, uint64_t seed,
+                  uint64_t first, struct operand *restrict operands, int count)
+{
+    for (int i = 0; i < count; i++)
+        operands[i] = draw(type, operation, rank, job_hash(seed, first + i));
+}
+
+static struct operand combine(const struct operand_type *type, enum operation operation, struct operand left,
+                              struct operand right)
 {
     const int64_t a = left.first, b = right.first;
     const bool less = type->first.kind == FIELD_UNSIGNED ? (uint64_t)a < (uint64_t)b : a < b;
@@ -231,36 +238,71 @@ struct operand operand_combine(const struct operand_type *type, enum operation o
     }
 }
 
+void operand_combine(const struct operand_type *type, enum operation operation, struct operand *restrict left,
+                     const struct operand *right, int count)
+{
+    for (int i = 0; i < count; i++)
+        left[i] = combine(type, operation, left[i], right[i]);
+}
+
+/* Runs ACTION with the field's C type. */
 #define FOR_FIELD(field, ACTION)                                                                             \
-    if ((field).kind == FIELD_FLOATING)                                                                      \
-        return (field).bytes == 4   ? ACTION(float)                                                          \
-               : (field).bytes == 8 ? ACTION(double)                                                         \
-                                    : ACTION(long double);                                                   \
-    if ((field).bytes <= 2)                                                                                  \
-        return (field).bytes == 1 ? ACTION(uint8_t) : ACTION(uint16_t);                                      \
-    return (field).bytes == 4 ? ACTION(uint32_t) : ACTION(uint64_t)
+    switch ((field).kind == FIELD_FLOATING ? -(int)(field).bytes : (int)(field).bytes) {                     \
+    case 1:                                                                                                  \
+        ACTION(uint8_t);                                                                                     \
+        break;                                                                                               \
+    case 2:                                                                                                  \
+        ACTION(uint16_t);                                                                                    \
+        break;                                                                                               \
+    case 4:                                                                                                  \
+        ACTION(uint32_t);                                                                                    \
+        break;                                                                                               \
+    case 8:                                                                                                  \
+        ACTION(uint64_t);                                                                                    \
+        break;                                                                                               \
+    case -4:                                                                                                 \
+        ACTION(float);                                                                                       \
+        break;                                                                                               \
+    case -8:                                                                                                 \
+        ACTION(double);                                                                                      \
+        break;                                                                                               \
+    default:                                                                                                 \
+        ACTION(long double);                                                                                 \
+    }
 
-static bool store_field(struct field field, int64_t number, char *place)
+static void store_field(struct field field, bool second, const struct operand *operands, char *const *places,
+                        int count)
 {
-#define STORE(type) (*(type *)(place + field.offset) = (type)number, true)
-    FOR_FIELD(field, STORE);
+#define STORE(type)                                                                                          \
+    for (int i = 0; i < count; i++)                                                                          \
+    *(type *)(places[i] + field.offset) = (type)(second ? operands[i].second : operands[i].first)
+    FOR_FIELD(field, STORE)
 }
 
-static bool field_equals(struct field field, int64_t number, const char *place)
+static int find_field_mismatch(struct field field, bool second, const struct operand *operands,
+                               char *const *places, int count)
 {
-#define EQUALS(type) (*(const type *)(place + field.offset) == (type)number)
-    FOR_FIELD(field, EQUALS);
+    int i = 0;
+#define SKIP_EQUAL(type)                                                                                     \
+    while (i < count && *(const type *)(places[i] + field.offset) ==                                         \
+                            (type)(second ? operands[i].second : operands[i].first))                         \
+    i++
+    FOR_FIELD(field, SKIP_EQUAL)
+    return i;
 }
 
-void operand_store(const struct operand_type *type, struct operand operand, char *place)
+void operand_store(const struct operand_type *type, const struct operand *operands, char *const *places,
+                   int count)
 {
-    store_field(type->first, operand.first, place);
+    store_field(type->first, false, operands, places, count);
     if (type->second.kind != FIELD_NONE)
-        store_field(type->second, operand.second, place);
+        store_field(type->second, true, operands, places, count);
 }
 
-bool operand_is_at(const struct operand_type *type, struct operand operand, const char *place)
+int operand_find_mismatch(const struct operand_type *type, const struct operand *operands,
+                          char *const *places, int count)
 {
-    return field_equals(type->first, operand.first, place) &&
-           (type->second.kind == FIELD_NONE || field_equals(type->second, operand.second, place));
+    const int index = find_field_mismatch(type->first, false, operands, places, count);
+    return type->second.kind == FIELD_NONE ? index
+                                           : find_field_mismatch(type->second, true, operands, places, index);
 }

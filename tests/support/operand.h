@@ -67,11 +67,20 @@ bool operation_accepts(enum operation operation, const struct operand_type *type
 MPI_Op operation_open(enum operation operation);
 void operation_close(enum operation operation, MPI_Op handle);
 
-/* What `rank` contributes to a reduction, made from random bits. Sums and products do not overflow. */
-struct operand operand_draw(const struct operand_type *type, enum operation operation, int rank,
-                            uint64_t bits);
-struct operand operand_combine(const struct operand_type *type, enum operation operation, struct operand left,
-                               struct operand right);
+/* The rest take `count` operands at a time, since checking results is most of a test's work. */
 
-void operand_store(const struct operand_type *type, struct operand operand, char *place);
-bool operand_is_at(const struct operand_type *type, struct operand operand, const char *place);
+/* What `rank` contributes to a reduction, made from job_hash(seed, first) onward. Sums and products do not
+ * overflow. */
+void operand_draw(const struct operand_type *type, enum operation operation, int rank, uint64_t seed,
+                  uint64_t first, struct operand *operands, int count);
+
+/* The results replace `left`. */
+void operand_combine(const struct operand_type *type, enum operation operation, struct operand *left,
+                     const struct operand *right, int count);
+
+void operand_store(const struct operand_type *type, const struct operand *operands, char *const *places,
+                   int count);
+
+/* The index of the first place that does not hold its operand, or `count` if all do. */
+int operand_find_mismatch(const struct operand_type *type, const struct operand *operands,
+                          char *const *places, int count);

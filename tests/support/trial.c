@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+enum { PIECE_LENGTH = 256 };
+
 struct run {
     struct trial trial;
     const struct collective_traits *traits;
@@ -45,23 +47,47 @@ static int message_length(const struct run *run, int from, int to)
     return (int)(bits % (2 * trial->length + 1)) & (trial->length % 2 ? ~0 : ~1);
 }
 
-static struct operand message_element(const struct run *run, int from, int to, int index)
+/* Consecutive elements of one block: where they are, and what they should hold. */
+struct piece {
+    int first, length;
+    char *places[PIECE_LENGTH];
+    struct operand operands[PIECE_LENGTH];
+};
+
+/* Steps through a block from its end. Start with `first` at the block's length. */
+static bool step_back(struct piece *piece, const struct arena *arena, int block)
 {
-    const uint64_t message = (uint64_t)from << 16 | (run->traits->input == BUFFER_ONE ? 0 : to);
-    const uint64_t bits = job_hash(run->trial.seed, message << 32 | index);
-    return operand_draw(run->trial.element, run->traits->reduces ? run->trial.operation : OPERATION_MAX, from,
-                        bits);
+    piece->length = piece->first < PIECE_LENGTH ? piece->first : PIECE_LENGTH;
+    piece->first -= piece->length;
+    arena_locate(arena, block, piece->first, piece->places, piece->length);
+    return piece->length > 0;
 }
 
-static struct operand result_element(const struct run *run, int from, int index)
+static void draw_message(const struct run *run, int from, int to, const struct piece *piece,
+                         struct operand *operands)
 {
-    if (!run->traits->reduces)
-        return message_element(run, from, run->rank, index);
-    struct operand result = message_element(run, 0, run->rank, index);
-    for (int rank = 1; rank < run->ranks; rank++)
-        result = operand_combine(run->trial.element, run->trial.operation, result,
-                                 message_element(run, rank, run->rank, index));
-    return result;
+    const uint64_t message = (uint64_t)from << 16 | (run->traits->input == BUFFER_ONE ? 0 : to);
+    operand_draw(run->trial.element, run->traits->reduces ? run->trial.operation : OPERATION_MAX, from,
+                 run->trial.seed, message << 32 | piece->first, operands, piece->length);
+}
+
+static void draw_result(const struct run *run, int from, struct piece *piece)
+{
+    draw_message(run, run->traits->reduces ? 0 : from, run->rank, piece, piece->operands);
+    for (int rank = 1; run->traits->reduces && rank < run->ranks; rank++) {
+        struct operand next[PIECE_LENGTH];
+        draw_message(run, rank, run->rank, piece, next);
+        operand_combine(run->trial.element, run->trial.operation, piece->operands, next, piece->length);
+    }
+}
+
+static void check_and_erase(const struct run *run, const struct arena *arena, int block,
+                            const struct piece *piece, const char *complaint)
+{
+    const int index = operand_find_mismatch(arena->element, piece->operands, piece->places, piece->length);
+    if (index < piece->length)
+        fail(run, "%s at block %d, element %d", complaint, block, piece->first + index);
+    arena_erase(arena, piece->places, piece->length);
 }
 
 static int receiver_of(const struct run *run, int input_block)
@@ -93,24 +119,25 @@ static void write_input(const struct run *run, const struct arena *arena)
     const bool one = run->traits->input == BUFFER_ONE;
     /* A gather in place keeps its one block among the others' results. */
     const int first = one && arena->blocks > 1 ? run->rank : 0, end = one ? first + 1 : arena->blocks;
+    struct piece piece;
     for (int block = first; block < end; block++) {
-        const int to = receiver_of(run, block), length = message_length(run, run->rank, to);
-        for (int i = 0; i < length; i++)
-            operand_store(arena->element, message_element(run, run->rank, to, i),
-                          arena_element(arena, block, i));
+        const int to = receiver_of(run, block);
+        for (piece.first = message_length(run, run->rank, to); step_back(&piece, arena, block);) {
+            draw_message(run, run->rank, to, &piece, piece.operands);
+            operand_store(arena->element, piece.operands, piece.places, piece.length);
+        }
     }
 }
 
 /* Erasing also spoils the data of any rank that is still reading it. */
 static void check_input(const struct run *run)
 {
+    struct piece piece;
     for (int block = run->input.blocks - 1; block >= 0; block--) {
         const int to = receiver_of(run, block);
-        for (int i = message_length(run, run->rank, to) - 1; i >= 0; i--) {
-            char *element = arena_element(&run->input, block, i);
-            if (!operand_is_at(run->input.element, message_element(run, run->rank, to, i), element))
-                fail(run, "the input was changed at block %d, element %d", block, i);
-            arena_erase(&run->input, element);
+        for (piece.first = message_length(run, run->rank, to); step_back(&piece, &run->input, block);) {
+            draw_message(run, run->rank, to, &piece, piece.operands);
+            check_and_erase(run, &run->input, block, &piece, "the input was changed");
         }
     }
     if (!arena_is_clean(&run->input))
@@ -120,20 +147,19 @@ static void check_input(const struct run *run)
 static void check_output(const struct run *run)
 {
     const int blocks = run->traits->output == BUFFER_ONE ? 1 : run->ranks;
+    struct piece piece;
     for (int block = 0; block < blocks; block++) {
-        const int from = sender_of(run, block), length = message_length(run, from, run->rank);
-        for (int i = 0; i < length; i++) {
-            char *element = arena_element(&run->output, block, i);
-            if (!operand_is_at(run->output.element, result_element(run, from, i), element))
-                fail(run, "the result is wrong at block %d, element %d", block, i);
-            arena_erase(&run->output, element);
+        const int from = sender_of(run, block);
+        for (piece.first = message_length(run, from, run->rank); step_back(&piece, &run->output, block);) {
+            draw_result(run, from, &piece);
+            check_and_erase(run, &run->output, block, &piece, "the result is wrong");
         }
     }
     /* A reduce-scatter in place leaves the rest of its input undefined. */
     if (run->output.blocks > blocks)
         for (int block = 0; block < run->ranks; block++)
-            for (int i = message_length(run, run->rank, block) - 1; i >= 0; i--)
-                arena_erase(&run->output, arena_element(&run->output, block, i));
+            for (piece.first = message_length(run, run->rank, block); step_back(&piece, &run->output, block);)
+                arena_erase(&run->output, piece.places, piece.length);
     if (!arena_is_clean(&run->output))
         fail(run, "memory around the output was written");
 }
