@@ -27,7 +27,11 @@ struct arguments {
     MPI_Comm communicator;
 };
 
+#ifdef __SANITIZE_ADDRESS__
+#define ALWAYS_INLINE static inline /* or dispatch.c takes minutes to compile */
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
 
 ALWAYS_INLINE MPI_Count side_count(const struct side *side, bool large, ptrdiff_t rank)
 {
