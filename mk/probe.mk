@@ -5,6 +5,7 @@ TOOL_LIBRARIES += -libverbs
 .PHONY: check-verbs check-shared-hwloc
 SLOW_CHECKS += check-verbs
 check-verbs: all
+	@packaging/setup verbs
 	@$(TEST_ENVIRONMENT) tests/run tests/slow/verbs.bats
 
 check-shared-hwloc: all

@@ -22,5 +22,6 @@ test-programs: $(FORTRAN_PROGRAMS) $(TEST_PRELOADS) $(BUILD)/tests/walk.so
 .PHONY: check-thorough
 SLOW_CHECKS += check-thorough
 check-thorough: export THOROUGH = 1
+check-thorough: export JOB_SECONDS = 7200
 check-thorough: ONLY = cli/runtime_
 check-thorough: check

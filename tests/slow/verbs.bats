@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The probe's verbs code on a real device: the kernel's Soft-RoCE driver, in a virtual machine.
 
+# bats file_tags=alone
 load ../cli/common
 load ../cli/probe
 
