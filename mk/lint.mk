@@ -19,7 +19,8 @@ format:
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_FILES))
 
-# After the build, which generates some of what is included.
+# After the build, which generates some of what is included. The analyzer is a tenth faster with huge pages.
+lint-tidy: private export GLIBC_TUNABLES = glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
 lint-tidy: all
 	@printf '%s\n' $(TIDY_FILES) | xargs -P $(shell nproc) -I FILE \
 		clang-tidy --quiet FILE -- -std=c11 -fno-caret-diagnostics $(DEFINES) $(CPPFLAGS) $(MPI_INCLUDES)

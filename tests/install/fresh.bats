@@ -21,7 +21,7 @@ as_user() {
     timeout 1200 "${switch[@]}" env MAKEFLAGS= HOME="$HOME_FOLDER" BUILD=build "$@"
 }
 
-# Installs the source in ./source, removes it, moves the installed tree and uses that.
+# install_and_use [TUNE_OPTION...]: installs the source in ./source, removes it, moves the installed tree and uses that.
 install_and_use() {
     as_user make -s -C source -j "$(nproc)" install PREFIX="$HOME_FOLDER/first"
     cp source/examples/{demo,collectives.c} .
@@ -29,7 +29,7 @@ install_and_use() {
     mv first tutti
     as_user "$MPICC" -O2 collectives.c -o program
     run -0 as_user TUTTI_STATS=1 ./demo tutti/bin/tutti ./program results --sizes 8:256K \
-        --collectives allreduce,bcast,allgather,alltoall
+        --collectives allreduce,bcast,allgather,alltoall "$@"
     grep -E '^tutti: (allreduce|bcast|allgather|alltoall) [a-z_]+ [0-9]+$' <<<"$output" | grep -v ' native '
     grep '^Geometric mean.*the same results' <<<"$output" | sed 's/^/# /' >&3
     as_user tutti/bin/tutti report --db results/tutti.db
@@ -47,5 +47,6 @@ install_and_use() {
 @test "Tutti installed from a clone tunes a program" {
     git -C "$ROOT" ls-files --error-unmatch Makefile || skip "this is not a git checkout"
     git clone -q "file://$ROOT" source
-    install_and_use
+    # The archive's test covers the default flags and budget.
+    CFLAGS=-O1 install_and_use --budget 8s
 }
