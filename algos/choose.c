@@ -11,7 +11,8 @@ static enum fallback fallback_for(unsigned unmet)
                                               : FALLBACK_NO_TOPOLOGY;
 }
 
-static struct decision choose_by_table(const struct situation *situation, enum collective collective, size_t bytes)
+static struct decision choose_by_table(const struct situation *situation, enum collective collective,
+                                       size_t bytes)
 {
     struct decision decision = {
         .method.algorithm = registry_native(collective),

@@ -1,4 +1,5 @@
-/* Chooses the algorithm for a call on host buffers. The runtime, `tutti explain` and `tutti verify` all ask here. */
+/* Chooses the algorithm for a call on host buffers. The runtime, `tutti explain` and `tutti verify` all ask
+ * here. */
 #pragma once
 
 #include "algos/algorithm.h"
@@ -10,8 +11,9 @@ enum { NEEDS_FOUND_AT_RUN_TIME = NEED_SHARED_MEMORY | NEED_SINGLE_COPY | NEED_TO
 /* Everything besides the call that a choice depends on. All ranks of a communicator have the same. */
 struct situation {
     const struct table *table;
-    const struct method *forced; /* TUTTI_FORCE: one per collective, with no algorithm where none is forced; or NULL */
-    enum fallback without_rule;  /* the reason to give if the table does not cover the call */
+    const struct method
+        *forced; /* TUTTI_FORCE: one per collective, with no algorithm where none is forced; or NULL */
+    enum fallback without_rule; /* the reason to give if the table does not cover the call */
     struct shape shape;
     unsigned meets; /* the needs that the communicator meets */
 };

@@ -1,4 +1,5 @@
-/* Why a call did not run the algorithm that the table or TUTTI_FORCE names, with the text that TUTTI_STATS prints. */
+/* Why a call did not run the algorithm that the table or TUTTI_FORCE names, with the text that TUTTI_STATS
+ * prints. */
 #pragma once
 
 // clang-format off

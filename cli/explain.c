@@ -126,7 +126,8 @@ static struct decision decide(const struct request *request, const struct table 
 {
     const struct shape shape = request->shape;
     const unsigned assumed = NEEDS_FOUND_AT_RUN_TIME & ~(table->topology ? 0 : NEED_TOPOLOGY);
-    const struct situation situation = {table, .shape = shape, .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed};
+    const struct situation situation = {table, .shape = shape,
+                                        .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed};
     return choose(&situation, request->collective, request->bytes);
 }
 
@@ -180,7 +181,8 @@ static bool explain_table(const struct request *request, const struct table *tab
     printf("%s, nodes %d, ppn %d: ", request->kind == MEMORY_DEVICE ? " in GPU memory" : "", shape.nodes,
            shape.ppn);
 
-    const struct table_answer answer = table_choose(table, request->kind, request->collective, shape, request->bytes);
+    const struct table_answer answer =
+        table_choose(table, request->kind, request->collective, shape, request->bytes);
     const bool is_alone = shape.nodes == 1 && shape.ppn == 1;
     if (!answer.rule || is_alone) {
         printf("%s\n  because    %s\n",

@@ -11,7 +11,8 @@ static const struct rule native_rules[FALLBACK_COUNT] = {
 };
 
 /* Counts one collective's rules, writes them unless `rules` is NULL, and adds their needs to `needs`. */
-static size_t list_rules(const struct situation *situation, enum collective collective, struct rule *rules, unsigned *needs)
+static size_t list_rules(const struct situation *situation, enum collective collective, struct rule *rules,
+                         unsigned *needs)
 {
     for (size_t count = 0, bytes = 0;; bytes++) {
         const struct decision decision = choose(situation, collective, bytes);

@@ -16,7 +16,8 @@ struct rules {
     struct rule *storage;
 };
 
-/* Collects what the algorithms would need if the machine offered everything. Returns false if every call would go native even then. */
+/* Collects what the algorithms would need if the machine offered everything. Returns false if every call
+ * would go native even then. */
 bool rules_find_needs(const struct situation *situation, unsigned *needs);
 
 /* Replaces `rules`, which may be zeroed. Returns false, and leaves them as they were, when out of memory. */

@@ -78,15 +78,18 @@ static void generate_in_lockstep(struct schedule *schedule, const struct problem
 #define FREE_RUNNING PLANNED, .parameters = {EXCHANGE_PARAMETERS}, .generate = generate
 #define LOCKSTEP PLANNED, .parameters = {RADIX(8, 8)}, .generate = generate_in_lockstep
 
-const struct algorithm alltoall_switch_sorted = {COLLECTIVE_ALLTOALL, "switch_sorted", .plan = PLAN_SORTED, FREE_RUNNING,
-                                                 .race_from_bytes = KIB};
-const struct algorithm alltoall_leaf_padded = {COLLECTIVE_ALLTOALL, "leaf_padded", .plan = PLAN_PADDED, FREE_RUNNING,
-                                               .race_from_bytes = KIB};
+const struct algorithm alltoall_switch_sorted = {COLLECTIVE_ALLTOALL, "switch_sorted", .plan = PLAN_SORTED,
+                                                 FREE_RUNNING, .race_from_bytes = KIB};
+const struct algorithm alltoall_leaf_padded = {COLLECTIVE_ALLTOALL, "leaf_padded", .plan = PLAN_PADDED,
+                                               FREE_RUNNING, .race_from_bytes = KIB};
 const struct algorithm alltoall_routed = {COLLECTIVE_ALLTOALL, "routed", .plan = PLAN_ROUTED, FREE_RUNNING,
                                           .race_from_bytes = KIB};
-const struct algorithm alltoall_routed_lockstep = {COLLECTIVE_ALLTOALL, "routed_lockstep", .plan = PLAN_ROUTED, LOCKSTEP,
-                                                   .race_from_bytes = 16 * KIB};
-const struct algorithm alltoallv_switch_sorted = {COLLECTIVE_ALLTOALLV, "switch_sorted", .plan = PLAN_SORTED, FREE_RUNNING};
-const struct algorithm alltoallv_leaf_padded = {COLLECTIVE_ALLTOALLV, "leaf_padded", .plan = PLAN_PADDED, FREE_RUNNING};
+const struct algorithm alltoall_routed_lockstep = {
+    COLLECTIVE_ALLTOALL, "routed_lockstep", .plan = PLAN_ROUTED, LOCKSTEP, .race_from_bytes = 16 * KIB};
+const struct algorithm alltoallv_switch_sorted = {COLLECTIVE_ALLTOALLV, "switch_sorted", .plan = PLAN_SORTED,
+                                                  FREE_RUNNING};
+const struct algorithm alltoallv_leaf_padded = {COLLECTIVE_ALLTOALLV, "leaf_padded", .plan = PLAN_PADDED,
+                                                FREE_RUNNING};
 const struct algorithm alltoallv_routed = {COLLECTIVE_ALLTOALLV, "routed", .plan = PLAN_ROUTED, FREE_RUNNING};
-const struct algorithm alltoallv_routed_lockstep = {COLLECTIVE_ALLTOALLV, "routed_lockstep", .plan = PLAN_ROUTED, LOCKSTEP};
+const struct algorithm alltoallv_routed_lockstep = {COLLECTIVE_ALLTOALLV, "routed_lockstep",
+                                                    .plan = PLAN_ROUTED, LOCKSTEP};

@@ -45,7 +45,8 @@ static int close_message(struct message *message, MPI_Comm communicator, const c
 /* A broadcast between two ranks is one transfer, so its rules serve. */
 static struct pipeline tuned_pipeline(struct shape shape, size_t bytes)
 {
-    const struct table_rule *given = table_choose(&policy_local()->table, MEMORY_DEVICE, COLLECTIVE_BCAST, shape, bytes).rule;
+    const struct table_rule *given =
+        table_choose(&policy_local()->table, MEMORY_DEVICE, COLLECTIVE_BCAST, shape, bytes).rule;
     struct device_rule rule = {.pipeline = device_preset_pipeline};
     struct error reported_on_loading;
     if (given)

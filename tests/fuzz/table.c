@@ -29,7 +29,8 @@ static void look_up(const struct table *table, enum collective collective)
         const struct table_entry *entry = &entries->items[item];
         assert(table_lookup_shape(table, MEMORY_HOST, collective, entry->most) == entry);
         for (size_t index = 0; index < entry->rule_count; index++)
-            assert(table_choose(table, MEMORY_HOST, collective, entry->most, entry->rules[index].up_to_bytes).rule == &entry->rules[index]);
+            assert(table_choose(table, MEMORY_HOST, collective, entry->most, entry->rules[index].up_to_bytes)
+                       .rule == &entry->rules[index]);
     }
 }
 

@@ -71,7 +71,8 @@ static void a_written_table_has_a_rule_a_line_and_reads_back_the_same(void **sta
     const struct table_entry *entry = table.entries[MEMORY_HOST][COLLECTIVE_ALLTOALL].items;
     assert_int_equal(table.memory_bytes, 64 << 20);
     assert_true(entry && entry->least.nodes == 2 && entry->most.nodes == 16 && entry->least.ppn == 8);
-    const struct table_rule *rule = table_choose(&table, MEMORY_HOST, COLLECTIVE_ALLTOALL, entry->least, 1 << 20).rule;
+    const struct table_rule *rule =
+        table_choose(&table, MEMORY_HOST, COLLECTIVE_ALLTOALL, entry->least, 1 << 20).rule;
     assert_int_equal(rule->choice.parameters.value[PARAMETER_CHUNK], 65536);
     assert_int_equal(rule->line, 12);
     char *again = written(table);
@@ -218,10 +219,15 @@ static void a_rule_includes_its_limit_and_the_last_extends_upward(void **state)
     (void)state;
     struct table table = parsed(BCAST "  - rules: [{up_to: 8, algorithm: a}, {up_to: 16, algorithm: b}]");
     const struct table_entry *entry = table.entries[MEMORY_HOST][COLLECTIVE_BCAST].items;
-    assert_string_equal(table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 0).rule->choice.algorithm, "a");
-    assert_string_equal(table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 8).rule->choice.algorithm, "a");
-    assert_string_equal(table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 9).rule->choice.algorithm, "b");
-    assert_string_equal(table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, SIZE_MAX).rule->choice.algorithm, "b");
+    assert_string_equal(
+        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 0).rule->choice.algorithm, "a");
+    assert_string_equal(
+        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 8).rule->choice.algorithm, "a");
+    assert_string_equal(
+        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 9).rule->choice.algorithm, "b");
+    assert_string_equal(
+        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, SIZE_MAX).rule->choice.algorithm,
+        "b");
     table_free(&table);
 }
 

@@ -142,13 +142,18 @@ void workload_write(struct workload *workload)
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
 {
     const struct side each = {NULL, workload->count, MPI_DOUBLE, workload->counts, workload->displacements};
-    struct arguments call = {workload->collective, .send = each, .receive = each, .op = MPI_SUM, .root = root}, *a = &call;
+    struct arguments call = {workload->collective, .send = each, .receive = each, .op = MPI_SUM,
+                             .root = root},
+                     *a = &call;
     call.send.address = workload->input.passed;
-    call.receive.address = call.collective == COLLECTIVE_BCAST && workload->rank == root ? workload->input.passed : workload->output.passed;
+    call.receive.address = call.collective == COLLECTIVE_BCAST && workload->rank == root
+                               ? workload->input.passed
+                               : workload->output.passed;
     switch (call.collective) {
-#define X(upper, lower, Name, sizing, groups, ...) \
-    case COLLECTIVE_##upper: \
-        return (workload->family->calls_mpi ? PMPI_##Name : dispatch_##Name)(SIGNATURE(AS_ARGUMENT, groups) communicator);
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    case COLLECTIVE_##upper:                                                                                 \
+        return (workload->family->calls_mpi ? PMPI_##Name : dispatch_##Name)(SIGNATURE(AS_ARGUMENT, groups)  \
+                                                                                 communicator);
         COLLECTIVES(X)
 #undef X
     default:
