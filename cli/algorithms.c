@@ -1,4 +1,4 @@
-/* tutti algorithms: the registry, a line an algorithm. */
+/* tutti algorithms: the registry, one line per algorithm. */
 #include "algos/registry.h"
 #include "cli/common/command.h"
 

@@ -1,4 +1,4 @@
-# What the runtime's safety tests need besides the C programs. docs/safety.md describes them.
+# What the runtime's safety tests need besides the C programs. docs/testing.md describes them.
 
 MPIFORT ?= $(subst mpicc,mpif90,$(MPICC))
 FORTRAN_PROGRAMS := $(addprefix $(BUILD)/tests/mpi/fortran_,77 90 2008)

@@ -1,4 +1,4 @@
-# `make bench-tuner` measures the tuner's own quality; docs/tuning.md has the figures.
+# `make bench-tuner` measures the tuner's own quality; docs/performance.md has the figures.
 
 $(BUILD)/bench/regret $(BUILD)/bench/host_calls: $(BUILD)/bench/%: $(BUILD)/objects/bench/%.o $(CORE)
 	@mkdir -p $(@D)

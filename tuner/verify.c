@@ -1,6 +1,7 @@
 #include "tuner/verify.h"
 
 #include "algos/registry.h"
+#include "base/quantity.h"
 #include "base/units.h"
 #include "gpu/rule.h"
 #include "job/ranks.h"
@@ -39,7 +40,7 @@ struct check {
     const struct table_rule *rule;
     int size_count;
     struct sample_spec specs[CHECK_SIZE_CAPACITY];
-    struct significance verdicts[CHECK_SIZE_CAPACITY], overall;
+    struct significance by_size[CHECK_SIZE_CAPACITY], overall;
     char fault[sizeof(struct error)]; /* empty unless it fails */
 };
 
@@ -173,7 +174,7 @@ static bool race_check(struct sampler *sampler, struct check *check, double seco
                                                                      : ", from the MPI's own collective");
             break;
         }
-        significance_add(&check->verdicts[index], &results[TABLE_CANDIDATE], &results[CANDIDATE_NATIVE]);
+        significance_add(&check->by_size[index], &results[TABLE_CANDIDATE], &results[CANDIDATE_NATIVE]);
         significance_add(&check->overall, &results[TABLE_CANDIDATE], &results[CANDIDATE_NATIVE]);
         if (results[TABLE_CANDIDATE].speedup < hopeless_speedup)
             break;
@@ -185,8 +186,8 @@ static bool is_slow(const struct check *check)
 {
     bool slow = significance_loses(&check->overall);
     for (int index = 0; index < check->size_count; index++)
-        slow |= significance_loses(&check->verdicts[index]) &&
-                significance_speedup(&check->verdicts[index]) < slow_at_one_size;
+        slow |= significance_loses(&check->by_size[index]) &&
+                significance_speedup(&check->by_size[index]) < slow_at_one_size;
     return slow;
 }
 
@@ -208,8 +209,7 @@ static bool race_checks(struct verification *verification, struct sampler *sampl
 
 static const char *format_speedup(double speedup, char text[UNITS_TEXT_CAPACITY])
 {
-    snprintf(text, UNITS_TEXT_CAPACITY, speedup > 0 ? "%.2fx" : "-", speedup);
-    return text;
+    return speedup > 0 ? quantity_format(QUANTITY_SPEEDUP, speedup, text) : "-";
 }
 
 static void report(struct verification *verification, enum memory_kind buffers, struct shape shape,

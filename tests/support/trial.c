@@ -1,4 +1,5 @@
 #include "tests/support/trial.h"
+#include "base/clock.h"
 
 #include "tests/support/defect.h"
 
@@ -296,23 +297,16 @@ static void run_transfer(struct run *run)
     arena_destroy(&run->output);
 }
 
-static int64_t now_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* The root comes late. Test jobs run under one kernel, so their ranks share a clock. */
 static void run_barrier(const struct run *run)
 {
     if (run->rank == run->trial.root)
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-    int64_t last_entry = now_nanoseconds();
+    double last_entry = clock_seconds();
     const int status =
         (run->trial.entry == ENTRY_PROFILING ? PMPI_Barrier : MPI_Barrier)(run->trial.communicator);
-    const int64_t exit = now_nanoseconds();
-    PMPI_Bcast(&last_entry, 1, MPI_INT64_T, run->trial.root, run->trial.communicator);
+    const double exit = clock_seconds();
+    PMPI_Bcast(&last_entry, 1, MPI_DOUBLE, run->trial.root, run->trial.communicator);
     if (status != MPI_SUCCESS || exit < last_entry)
         fail(run, "left before the root had entered");
 }

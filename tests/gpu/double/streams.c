@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "tests/gpu/double/internal.h"
 
 #include <sched.h>
@@ -33,13 +34,6 @@ static struct CUstream_st default_streams[DEVICE_COUNT];
 static struct copy *pending, **pending_end = &pending;
 static size_t pending_count, last_serial;
 
-static double now_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static CUstream default_stream(CUcontext context)
 {
     CUstream stream = &default_streams[context - contexts];
@@ -70,7 +64,7 @@ static void perform(const struct copy *copy)
     for (size_t row = 0; row < rows->Height; row++)
         memcpy(to + row * rows->dstPitch, from + row * rows->srcPitch, rows->WidthInBytes);
     if (copy->is_upload && record.first_upload_end_seconds == 0)
-        record.first_upload_end_seconds = now_seconds();
+        record.first_upload_end_seconds = clock_seconds();
 }
 
 /* Performs, in order, the due copies that the stream's work up to `serial` waits for. True if that is all. */
@@ -83,7 +77,7 @@ static bool advance(CUstream stream, size_t serial)
             link = &copy->next;
             continue;
         }
-        if (copy->due_seconds > now_seconds())
+        if (copy->due_seconds > clock_seconds())
             return false;
         perform(copy);
         *link = copy->next;
@@ -123,7 +117,7 @@ static void count(struct copy *copy, enum place to, enum place from)
     record.pageable_copies += to == PLACE_PAGEABLE || from == PLACE_PAGEABLE;
     if (from == PLACE_DEVICE && to != PLACE_DEVICE) {
         record.downloads++;
-        record.last_download_start_seconds = now_seconds();
+        record.last_download_start_seconds = clock_seconds();
     }
     if (pending_count > record.peak_copies_in_flight)
         record.peak_copies_in_flight = pending_count;
@@ -139,7 +133,7 @@ static CUresult start(CUDA_MEMCPY2D rows, CUstream stream)
     struct copy *copy = malloc(sizeof *copy);
     require(copy != NULL, "out of memory");
     *copy = (struct copy){.stream = checked(stream), .serial = ++last_serial, .rows = rows};
-    double *busy_until = &copy->stream->busy_until_seconds, earliest = now_seconds() + latency_seconds;
+    double *busy_until = &copy->stream->busy_until_seconds, earliest = clock_seconds() + latency_seconds;
     copy->due_seconds = *busy_until = (*busy_until > earliest ? *busy_until : earliest) +
                                       (double)(rows.Height * rows.WidthInBytes) / bytes_per_second;
     *pending_end = copy;
