@@ -24,6 +24,7 @@ enum need {
 enum trait {
     TRAIT_IN_PLACE = 1 << 0,   /* accepts input == output (see call.h) */
     TRAIT_RANK_ORDER = 1 << 1, /* combines operands in rank order */
+    TRAIT_FIXED_TREE = 1 << 2, /* a generator that combines them as every shared-memory algorithm does */
 };
 
 enum { PARAMETER_TRIAL_CAPACITY = 8 };

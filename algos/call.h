@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algos/reduction.h"
+#include "algos/view.h"
 #include "table/collective.h"
 
 #include <stddef.h>
@@ -26,4 +27,5 @@ struct call {
     int root;     /* 0 where there is none */
     const struct block *input_blocks, *output_blocks; /* for BUFFER_VARYING sides, else NULL */
     const struct reduction *reduction;                /* Returns NULL unless the collective reduces */
+    const struct views *views; /* NULL unless a buffer has a virtual address; never in a reduction */
 };

@@ -1,6 +1,7 @@
 #include "algos/choose.h"
 
 #include "algos/registry.h"
+#include "base/extremes.h"
 
 static enum fallback fallback_for(unsigned unmet)
 {
@@ -11,8 +12,28 @@ static enum fallback fallback_for(unsigned unmet)
                                               : FALLBACK_NO_TOPOLOGY;
 }
 
+/* Puts `wanted` in the decision, or what stands in for it. Returns false if nothing does. */
+static bool apply(struct decision *decision, const struct method *wanted, unsigned meets,
+                  enum operand_class operands)
+{
+    const struct algorithm *algorithm = wanted->algorithm;
+    const unsigned unmet = algorithm->needs & ~meets;
+    decision->fallback = fallback_for(unmet);
+    decision->unmet = unmet;
+    /* Without single copy an algorithm goes through the rings, and without shared memory node phases go by
+     * messages. */
+    if (!(unmet & ~NEED_SINGLE_COPY) ||
+        (operands != OPERANDS_EXACT && unmet == NEED_SHARED_MEMORY && algorithm->generate))
+        decision->method = *wanted;
+    else if (operands != OPERANDS_EXACT && algorithm->run && decision->fallback == FALLBACK_NO_SHARED_MEMORY)
+        decision->method = method_preset(algorithm->collective, "fixed_tree");
+    else
+        return false;
+    return true;
+}
+
 static struct decision choose_by_table(const struct situation *situation, enum collective collective,
-                                       size_t bytes)
+                                       size_t bytes, enum operand_class operands)
 {
     struct decision decision = {
         .method.algorithm = registry_native(collective),
@@ -20,28 +41,59 @@ static struct decision choose_by_table(const struct situation *situation, enum c
     };
     struct method method;
     struct error reported_on_loading;
-    if (!decision.answer.rule) {
+    if (!decision.answer.rule)
         decision.fallback = situation->without_rule;
-    } else if (!method_resolve(collective, &decision.answer.rule->choice, &method, &reported_on_loading)) {
+    else if (!method_resolve(collective, &decision.answer.rule->choice, &method, &reported_on_loading))
         decision.fallback = FALLBACK_UNKNOWN_ALGORITHM;
-    } else {
-        decision.unmet = method.algorithm->needs & ~situation->meets;
-        decision.fallback = fallback_for(decision.unmet);
-        if (!decision.unmet)
-            decision.method = method;
-    }
+    else
+        apply(&decision, &method, situation->meets, operands);
     return decision;
 }
 
-struct decision choose(const struct situation *situation, enum collective collective, size_t bytes)
+static struct decision choose_as_asked(const struct situation *situation, enum collective collective,
+                                       size_t bytes, enum operand_class operands)
 {
     const struct method *forced = situation->forced ? &situation->forced[collective] : NULL;
     if (!forced || !forced->algorithm)
-        return choose_by_table(situation, collective, bytes);
-    const unsigned unmet = forced->algorithm->needs & ~situation->meets;
-    if (!unmet)
-        return (struct decision){.method = *forced, .answer.up_to_bytes = SIZE_MAX};
-    struct decision decision = choose_by_table(situation, collective, bytes);
-    decision.fallback = fallback_for(unmet);
+        return choose_by_table(situation, collective, bytes, operands);
+    struct decision by_force = {.answer.up_to_bytes = SIZE_MAX};
+    if (apply(&by_force, forced, situation->meets, operands))
+        return by_force;
+    struct decision decision = choose_by_table(situation, collective, bytes, operands);
+    decision.fallback = by_force.fallback;
+    return decision;
+}
+
+/* Untuned choices, for where the table names no algorithm that evaluates the fixed tree. */
+static void choose_fixed_tree(struct decision *decision, const struct situation *situation,
+                              enum collective collective, size_t bytes, enum operand_class operands)
+{
+    enum { SHORT_BYTES = 1 << 10, MIDDLING_BYTES = 16 << 10, FEW_RANKS = 8 };
+    const unsigned needs = NEED_ONE_NODE | NEED_SHARED_MEMORY;
+    decision->fallback = FALLBACK_NONE;
+    if ((situation->meets & needs) != needs || operands == OPERANDS_WIDE) {
+        decision->method = method_preset(collective, "fixed_tree");
+        return;
+    }
+    const char *name = bytes <= SHORT_BYTES ? "shm_inline" : "shm_streamed";
+    if (collective == COLLECTIVE_ALLREDUCE && bytes > MIDDLING_BYTES)
+        name = "shm_sliced_streamed";
+    else if (collective == COLLECTIVE_ALLREDUCE && situation->shape.ppn > FEW_RANKS)
+        name = "shm_tree";
+    decision->method = method_preset(collective, name);
+    if (bytes <= MIDDLING_BYTES)
+        decision->answer.up_to_bytes =
+            least_of(decision->answer.up_to_bytes, bytes <= SHORT_BYTES ? SHORT_BYTES : MIDDLING_BYTES);
+}
+
+struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
+                       enum operand_class operands)
+{
+    struct decision decision = choose_as_asked(situation, collective, bytes, operands);
+    const struct algorithm *algorithm = decision.method.algorithm;
+    const bool is_fixed_tree =
+        algorithm->traits & TRAIT_FIXED_TREE || (algorithm->run && operands != OPERANDS_WIDE);
+    if (situation->reproducible && operands != OPERANDS_EXACT && !is_fixed_tree)
+        choose_fixed_tree(&decision, situation, collective, bytes, operands);
     return decision;
 }

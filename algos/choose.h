@@ -15,7 +15,8 @@ struct situation {
         *forced; /* TUTTI_FORCE: one per collective, with no algorithm where none is forced; or NULL */
     enum fallback without_rule; /* the reason to give if the table does not cover the call */
     struct shape shape;
-    unsigned meets; /* the needs that the communicator meets */
+    unsigned meets;    /* the needs that the communicator meets */
+    bool reproducible; /* TUTTI_REPRODUCIBLE */
 };
 
 struct decision {
@@ -25,4 +26,7 @@ struct decision {
     struct table_answer answer; /* its `up_to_bytes` is the largest size with the same decision */
 };
 
-struct decision choose(const struct situation *situation, enum collective collective, size_t bytes);
+/* Where the machine fails a rule, a floating-point reduction gets an algorithm that rounds as the rule's
+ * would have. */
+struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
+                       enum operand_class operands);

@@ -5,11 +5,11 @@
 // clang-format off
 #define FALLBACKS(X) \
     X(NONE, "") \
-    X(WARMING_UP, "a communicator's first calls go native") \
     X(NO_TABLE, "no table is loaded") \
     X(SETTINGS_DIFFER, "the ranks' settings differ") \
     X(ONE_RANK, "the communicator has one rank") \
     X(INTERCOMMUNICATOR, "intercommunicators, and those that join two jobs, go native") \
+    X(UNSEEN, "the MPI was started, or the communicator made, by a call that bypassed Tutti") \
     X(NO_RULE, "the table has no rule within 2x of this shape") \
     X(UNKNOWN_ALGORITHM, "the table's rule is not valid") \
     X(PLACEMENT, "the algorithm does not apply to this placement or rank count") \

@@ -1,6 +1,7 @@
 #include "algos/reduction.h"
 
 #include <stdint.h>
+#include <string.h>
 
 /* The loader picks the widest clone that the processor runs. Elsewhere the baseline has vectors already. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -19,6 +20,18 @@
         for (size_t i = 0; i < bytes / sizeof(type); i++) {                                                  \
             const type a = ((const element *)left)[i], b = ((const element *)right)[i];                      \
             ((element *)result)[i] = (type)(expression);                                                     \
+        }                                                                                                    \
+    }
+
+#define PLAIN_KERNEL(name, type, expression)                                                                 \
+    static void name(void *result, const void *left, const void *right, size_t bytes)                        \
+    {                                                                                                        \
+        for (size_t offset = 0; offset < bytes; offset += sizeof(type)) {                                    \
+            type a, b;                                                                                       \
+            memcpy(&a, (const char *)left + offset, sizeof a);                                               \
+            memcpy(&b, (const char *)right + offset, sizeof b);                                              \
+            a = (expression);                                                                                \
+            memcpy((char *)result + offset, &a, sizeof a);                                                   \
         }                                                                                                    \
     }
 
@@ -47,22 +60,33 @@ INTEGER_KERNELS(32)
 INTEGER_KERNELS(64)
 FLOATING_KERNELS(float)
 FLOATING_KERNELS(double)
+PLAIN_KERNEL(sum_long_double, long double, a + b)
+PLAIN_KERNEL(product_long_double, long double, (a) * (b))
+PLAIN_KERNEL(minimum_long_double, long double, a < b ? a : b)
+PLAIN_KERNEL(maximum_long_double, long double, a > b ? a : b)
+PLAIN_KERNEL(product_float_complex, float _Complex, (a) * (b))
+PLAIN_KERNEL(product_double_complex, double _Complex, (a) * (b))
+PLAIN_KERNEL(product_long_double_complex, long double _Complex, (a) * (b))
 KERNEL(bitwise_and, uint8_t, (a) & (b))
 KERNEL(bitwise_or, uint8_t, a | b)
 KERNEL(bitwise_xor, uint8_t, a ^ b)
 
-#define ARITHMETIC(suffix, order_suffix, bytes)                                                              \
-    [REDUCTION_SUM] = {sum_##suffix, bytes}, [REDUCTION_PRODUCT] = {product_##suffix, bytes},                \
-    [REDUCTION_MINIMUM] = {minimum_##order_suffix, bytes},                                                   \
-    [REDUCTION_MAXIMUM] = {maximum_##order_suffix, bytes}
+#define ARITHMETIC(suffix, order_suffix, ...)                                                                \
+    [REDUCTION_SUM] = {sum_##suffix, __VA_ARGS__}, [REDUCTION_PRODUCT] = {product_##suffix, __VA_ARGS__},    \
+    [REDUCTION_MINIMUM] = {minimum_##order_suffix, __VA_ARGS__},                                             \
+    [REDUCTION_MAXIMUM] = {maximum_##order_suffix, __VA_ARGS__}
+
+/* Even a minimum depends on the order, through NaNs and signed zeros. */
+#define FLOATING(type) sizeof(type), sizeof(type) <= sizeof(double) ? OPERANDS_ROUNDING : OPERANDS_WIDE
 
 #define INTEGER(kind, bits)                                                                                  \
-    ARITHMETIC(bits, kind##bits, bits / 8), [REDUCTION_LOGICAL_AND] = {logical_and_##bits, bits / 8},        \
-                                            [REDUCTION_LOGICAL_OR] = {logical_or_##bits, bits / 8},          \
-                                            [REDUCTION_LOGICAL_XOR] = {logical_xor_##bits, bits / 8},        \
-                                            [REDUCTION_BITWISE_AND] = {bitwise_and, bits / 8},               \
-                                            [REDUCTION_BITWISE_OR] = {bitwise_or, bits / 8},                 \
-                                            [REDUCTION_BITWISE_XOR] = {bitwise_xor, bits / 8}
+    ARITHMETIC(bits, kind##bits, bits / 8, OPERANDS_EXACT),                                                  \
+        [REDUCTION_LOGICAL_AND] = {logical_and_##bits, bits / 8, OPERANDS_EXACT},                            \
+        [REDUCTION_LOGICAL_OR] = {logical_or_##bits, bits / 8, OPERANDS_EXACT},                              \
+        [REDUCTION_LOGICAL_XOR] = {logical_xor_##bits, bits / 8, OPERANDS_EXACT},                            \
+        [REDUCTION_BITWISE_AND] = {bitwise_and, bits / 8, OPERANDS_EXACT},                                   \
+        [REDUCTION_BITWISE_OR] = {bitwise_or, bits / 8, OPERANDS_EXACT},                                     \
+        [REDUCTION_BITWISE_XOR] = {bitwise_xor, bits / 8, OPERANDS_EXACT}
 
 static const struct reduction reductions[ELEMENT_COUNT][REDUCTION_OPERATION_COUNT] = {
     [ELEMENT_INT8] = {INTEGER(int, 8)},
@@ -73,8 +97,13 @@ static const struct reduction reductions[ELEMENT_COUNT][REDUCTION_OPERATION_COUN
     [ELEMENT_UINT16] = {INTEGER(uint, 16)},
     [ELEMENT_UINT32] = {INTEGER(uint, 32)},
     [ELEMENT_UINT64] = {INTEGER(uint, 64)},
-    [ELEMENT_FLOAT] = {ARITHMETIC(float, float, sizeof(float))},
-    [ELEMENT_DOUBLE] = {ARITHMETIC(double, double, sizeof(double))},
+    [ELEMENT_FLOAT] = {ARITHMETIC(float, float, FLOATING(float))},
+    [ELEMENT_DOUBLE] = {ARITHMETIC(double, double, FLOATING(double))},
+    [ELEMENT_LONG_DOUBLE] = {ARITHMETIC(long_double, long_double, FLOATING(long double))},
+    [ELEMENT_FLOAT_COMPLEX][REDUCTION_PRODUCT] = {product_float_complex, FLOATING(float _Complex)},
+    [ELEMENT_DOUBLE_COMPLEX][REDUCTION_PRODUCT] = {product_double_complex, FLOATING(double _Complex)},
+    [ELEMENT_LONG_DOUBLE_COMPLEX][REDUCTION_PRODUCT] = {product_long_double_complex,
+                                                        FLOATING(long double _Complex)},
 };
 
 const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element)

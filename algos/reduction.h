@@ -29,15 +29,28 @@ enum reduction_element {
     ELEMENT_UINT64,
     ELEMENT_FLOAT,
     ELEMENT_DOUBLE,
+    /* The rest are only for TUTTI_REPRODUCIBLE, and are not vectorised. */
+    ELEMENT_LONG_DOUBLE,
+    ELEMENT_FLOAT_COMPLEX,
+    ELEMENT_DOUBLE_COMPLEX,
+    ELEMENT_LONG_DOUBLE_COMPLEX,
     ELEMENT_COUNT
+};
+
+enum operand_class {
+    OPERANDS_EXACT,    /* any order gives the same result; also stands for calls that reduce nothing */
+    OPERANDS_ROUNDING, /* floating-point: the order shows in the result */
+    OPERANDS_WIDE,     /* the same, with elements over 8 bytes, which shared-memory algorithms would split */
+    OPERAND_CLASS_COUNT
 };
 
 struct reduction {
     /* result[i] = left[i] op right[i]. The result may be either operand, but must not partly overlap one.
      * No alignment is needed. */
     void (*combine)(void *result, const void *left, const void *right, size_t bytes);
-    size_t element_bytes; /* 1, 2, 4 or 8 */
+    size_t element_bytes; /* a power of two */
+    enum operand_class operands;
 };
 
-/* Returns NULL for logical and bitwise operations on floating-point elements. */
+/* Returns NULL for an operation that the element does not have. */
 const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element);

@@ -102,3 +102,11 @@ bool method_resolve(enum collective collective, const struct choice *choice, str
     *method = resolved;
     return true;
 }
+
+struct method method_preset(enum collective collective, const char *name)
+{
+    struct method method = {.algorithm = registry_find(collective, name)};
+    for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
+        method.parameters.value[parameter] = method.algorithm->parameters[parameter].preset;
+    return method;
+}

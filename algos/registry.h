@@ -20,6 +20,9 @@ const struct algorithm *registry_find(enum collective collective, const char *na
 bool method_resolve(enum collective collective, const struct choice *choice, struct method *method,
                     struct error *error);
 
+/* Returns an algorithm that is known to exist, with its presets. */
+struct method method_preset(enum collective collective, const char *name);
+
 struct registry_list {
     const struct algorithm *const *algorithms;
     size_t count;

@@ -128,7 +128,7 @@ static struct decision decide(const struct request *request, const struct table 
     const unsigned assumed = NEEDS_FOUND_AT_RUN_TIME & ~(table->topology ? 0 : NEED_TOPOLOGY);
     const struct situation situation = {table, .shape = shape,
                                         .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed};
-    return choose(&situation, request->collective, request->bytes);
+    return choose(&situation, request->collective, request->bytes, OPERANDS_EXACT);
 }
 
 /* Returns whether the rule's own algorithm runs. */

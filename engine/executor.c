@@ -1,151 +1,26 @@
 #include "engine/executor.h"
 
-#include "engine/budget.h"
-#include "mpi/long_type.h"
+#include "algos/patterns/fixed_tree.h"
+#include "algos/patterns/phases.h"
+#include "algos/registry.h"
+#include "algos/workspace.h"
 
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { MESSAGE_TAG = 1, INITIAL_FLIGHT_CAPACITY = 64 };
-
-/* A short send finishes as soon as the MPI has buffered it, so a pipeline could pile a whole vector up at a
- * late rank, where matching then takes quadratic time. Every so many sends therefore wait for their receiver,
- * which generators allow. A prime, so that each of a rank's peers gets its turn. */
-enum { SENDS_PER_SYNCHRONOUS_SEND = 509 };
-
-struct flight {
-    MPI_Request request;
-    size_t ticket;
-};
-
-struct executor {
-    struct flight *flights; /* a circular queue */
-    size_t capacity;        /* a power of two */
-    struct scratch scratch;
-};
-
-struct message {
-    enum step_kind kind;
-    int peer;
-    char *data;
-    size_t bytes, ticket;
-    bool synchronous;
-};
+enum { NODE_INLINE_LIMIT_BYTES = 256, NODE_SLICED_FROM_BYTES = 16 * KIB };
 
 struct run {
     struct schedule schedule;
-    struct executor *executor;
-    struct locality *locality;
+    struct messenger *messenger;
+    struct shm *node_channel;
     generator *generate;
     const struct problem *problem;
-    const struct reduction *reduction;
+    const struct call *call;
+    const int *peers; /* in a node phase: the rank of each of the problem's ranks; else NULL */
+    struct scratch *scratch;
     char *areas[AREA_COUNT];
-    size_t started, finished; /* the ends of the queue of flights */
-    /* Up to one send and one receive are held back, in case the next step waits for just those: the blocking
-     * calls are cheaper than requests. */
-    struct message held[2];
-    int held_count;
-    size_t sends;
     int status;
 };
 
-struct executor *executor_create(void)
-{
-    struct executor *executor = malloc(sizeof *executor);
-    struct flight *flights = malloc(INITIAL_FLIGHT_CAPACITY * sizeof *flights);
-    if (!executor || !flights) {
-        free(executor);
-        free(flights);
-        return NULL;
-    }
-    *executor = (struct executor){.flights = flights, .capacity = INITIAL_FLIGHT_CAPACITY};
-    return executor;
-}
-
-void executor_destroy(struct executor *executor)
-{
-    if (!executor)
-        return;
-    scratch_free(&executor->scratch);
-    free(executor->flights);
-    free(executor);
-}
-
-void executor_settle(struct executor *executor, size_t memory_cap_bytes)
-{
-    scratch_settle(&executor->scratch, memory_cap_bytes);
-}
-
-static struct flight *flight_at(const struct run *run, size_t index)
-{
-    const struct executor *executor = run->executor;
-    return &executor->flights[index & (executor->capacity - 1)];
-}
-
-/* With the queue repeated in both halves, every flight is where the wider mask looks for it. */
-static bool double_capacity(struct executor *executor)
-{
-    struct flight *flights = realloc(executor->flights, 2 * executor->capacity * sizeof *flights);
-    if (!flights)
-        return false;
-    memcpy(flights + executor->capacity, flights, executor->capacity * sizeof *flights);
-    executor->flights = flights;
-    executor->capacity *= 2;
-    return true;
-}
-
-static int start_message(struct run *run, const struct message *message)
-{
-    struct executor *executor = run->executor;
-    if (run->started - run->finished == executor->capacity && !double_capacity(executor))
-        return MPI_ERR_NO_MEM;
-    const bool is_long = message->bytes > INT_MAX;
-    MPI_Datatype type = mpi.BYTE;
-    int status = is_long ? long_type_create(message->bytes, mpi.BYTE, &type) : MPI_SUCCESS;
-    if (status != MPI_SUCCESS)
-        return status;
-
-    const int count = is_long ? 1 : (int)message->bytes;
-    MPI_Comm communicator = locality_group(run->locality)->communicator;
-    struct flight *flight = flight_at(run, run->started++);
-    flight->ticket = message->ticket;
-    if (message->kind == STEP_SEND)
-        status = (message->synchronous ? mpi.Issend : mpi.Isend)(message->data, count, type, message->peer,
-                                                                 MESSAGE_TAG, communicator, &flight->request);
-    else
-        status =
-            mpi.Irecv(message->data, count, type, message->peer, MESSAGE_TAG, communicator, &flight->request);
-    if (is_long)
-        mpi.Type_free(&type);
-    return status;
-}
-
-static int start_held(struct run *run)
-{
-    int status = MPI_SUCCESS;
-    for (int index = 0; index < run->held_count && status == MPI_SUCCESS; index++)
-        status = start_message(run, &run->held[index]);
-    run->held_count = 0;
-    return status;
-}
-
-static int finish_held(struct run *run)
-{
-    MPI_Comm communicator = locality_group(run->locality)->communicator;
-    const struct message *first = &run->held[0], *last = &run->held[run->held_count - 1];
-    const struct message *send = first->kind == STEP_SEND ? first : last;
-    const struct message *receive = first->kind == STEP_RECEIVE ? first : last;
-    run->held_count = 0;
-    if (send != receive)
-        return mpi.Sendrecv(send->data, (int)send->bytes, mpi.BYTE, send->peer, MESSAGE_TAG, receive->data,
-                            (int)receive->bytes, mpi.BYTE, receive->peer, MESSAGE_TAG, communicator,
-                            MPI_STATUS_IGNORE);
-    if (send->kind == STEP_SEND)
-        return mpi.Send(send->data, (int)send->bytes, mpi.BYTE, send->peer, MESSAGE_TAG, communicator);
-    return mpi.Recv(receive->data, (int)receive->bytes, mpi.BYTE, receive->peer, MESSAGE_TAG, communicator,
-                    MPI_STATUS_IGNORE);
-}
+static int execute(struct run run);
 
 /* Areas that the call does not have are NULL, and may not be offset. */
 static char *address_of(const struct run *run, struct span span)
@@ -153,33 +28,68 @@ static char *address_of(const struct run *run, struct span span)
     return span.bytes && run->areas[span.area] ? run->areas[span.area] + span.offset : NULL;
 }
 
-static int take_message(struct run *run, const struct step *step)
+static struct {
+    struct method short_calls[COLLECTIVE_COUNT], long_calls[COLLECTIVE_COUNT], sliced_reduce;
+} node_methods;
+
+static void find_node_methods(void)
 {
-    const struct span span = step->kind == STEP_SEND ? step->source : step->target;
-    const bool synchronous = step->kind == STEP_SEND && ++run->sends % SENDS_PER_SYNCHRONOUS_SEND == 0;
-    const struct message message = {step->kind, step->peer,   address_of(run, span),
-                                    span.bytes, step->ticket, synchronous};
-    const bool simple = run->held_count == 0 || (run->held_count == 1 && run->held[0].kind != step->kind);
-    if (simple && !synchronous && run->started == run->finished && span.bytes <= INT_MAX) {
-        run->held[run->held_count++] = message;
-        return MPI_SUCCESS;
+    static const enum collective sized[] = {COLLECTIVE_BCAST, COLLECTIVE_REDUCE, COLLECTIVE_GATHER,
+                                            COLLECTIVE_SCATTER};
+    for (size_t index = 0; index < sizeof sized / sizeof *sized; index++) {
+        node_methods.short_calls[sized[index]] = method_preset(sized[index], "shm_inline");
+        node_methods.long_calls[sized[index]] = method_preset(sized[index], "shm_chunked");
     }
-    const int status = start_held(run);
-    return status == MPI_SUCCESS ? start_message(run, &message) : status;
+    node_methods.short_calls[COLLECTIVE_BARRIER] = method_preset(COLLECTIVE_BARRIER, "shm_dissemination");
+    node_methods.sliced_reduce = method_preset(COLLECTIVE_REDUCE, "shm_sliced");
 }
 
-static int take_wait(struct run *run, size_t ticket)
+static void run_in_shared_memory(struct shm *shm, enum collective collective, const struct call *call)
 {
-    if (run->held_count && run->held[run->held_count - 1].ticket < ticket)
-        return finish_held(run);
-    int status = start_held(run);
-    while (status == MPI_SUCCESS && run->finished < run->started &&
-           flight_at(run, run->finished)->ticket < ticket)
-        status = mpi.Wait(&flight_at(run, run->finished++)->request, MPI_STATUS_IGNORE);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_node_methods);
+    const struct method *method = &node_methods.long_calls[collective];
+    if (call->bytes <= NODE_INLINE_LIMIT_BYTES)
+        method = &node_methods.short_calls[collective];
+    else if (collective == COLLECTIVE_REDUCE && call->bytes >= NODE_SLICED_FROM_BYTES && shm->ranks > 2)
+        method = &node_methods.sliced_reduce;
+    shm_begin(shm, signature_of(collective, call->bytes, call->root, 0));
+    method->algorithm->run(shm, call, &method->parameters);
+}
+
+/* The outer run's messages stay in flight meanwhile, so this has a queue and scratch of its own. */
+static int run_by_messages(const struct run *outer, enum collective collective, const struct call *call)
+{
+    static generator *const generators[COLLECTIVE_COUNT] = {
+        [COLLECTIVE_BARRIER] = barrier_dissemination_generate,
+        [COLLECTIVE_BCAST] = fixed_tree_bcast,
+        [COLLECTIVE_REDUCE] = fixed_tree_reduce,
+        [COLLECTIVE_GATHER] = gather_linear_generate,
+        [COLLECTIVE_SCATTER] = scatter_linear_generate,
+    };
+    const struct placement *placement = outer->problem->placement;
+    const int node = placement->node_of[outer->problem->rank];
+    const struct method method = {registry_native(collective),
+                                  {{[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 8}}};
+    const struct placement ranks_alone = {.ranks = placement_node_size(placement, node), .nodes = 1};
+    const struct problem problem =
+        problem_of_call(&method, call, &ranks_alone, placement_local_index(placement, outer->problem->rank));
+    const struct messenger *theirs = outer->messenger;
+    struct messenger messenger;
+    struct scratch scratch = {0};
+    messenger_open(&messenger, theirs->group, theirs->tag, theirs->signature, theirs->views, NULL);
+    const int status = execute((struct run){.messenger = &messenger,
+                                            .generate = generators[collective],
+                                            .problem = &problem,
+                                            .call = call,
+                                            .peers = placement->rank_at + placement->node_start[node],
+                                            .scratch = &scratch});
+    messenger_close(&messenger);
+    scratch_free(&scratch);
     return status;
 }
 
-static int take_node_phase(struct run *run, const struct step *step)
+static int take_node_phase(const struct run *run, const struct step *step)
 {
     const struct collective_traits *traits = &collective_traits[step->collective];
     const bool is_root = placement_local_index(run->problem->placement, run->problem->rank) == step->peer;
@@ -189,39 +99,44 @@ static int take_node_phase(struct run *run, const struct step *step)
         .output = is_root || !traits->output_at_root_only ? address_of(run, step->target) : NULL,
         .bytes = step_block_bytes(step),
         .root = step->peer,
-        .reduction = traits->reduces ? run->reduction : NULL,
+        .reduction = traits->reduces ? run->call->reduction : NULL,
+        .views = run->call->views,
     };
-    locality_run_on_node(run->locality, step->collective, &call);
+    if (!run->node_channel)
+        return run_by_messages(run, step->collective, &call);
+    run_in_shared_memory(run->node_channel, step->collective, &call);
     return MPI_SUCCESS;
 }
 
 /* For a rank that is alone on its node, every node phase is a copy. */
 static int take_local_step(struct run *run, const struct step *step)
 {
-    const int status = start_held(run);
-    if (status != MPI_SUCCESS)
-        return status;
     const struct placement *placement = run->problem->placement;
     if (step->kind == STEP_NODE && placement_node_size(placement, placement->node_of[run->problem->rank]) > 1)
         return take_node_phase(run, step);
     char *target = address_of(run, step->target);
     const char *source = address_of(run, step->source);
     if (step->kind == STEP_REDUCE)
-        run->reduction->combine(target, source, address_of(run, step->second), step->target.bytes);
-    else if (target && source && target != source)
-        memcpy(target, source, step->target.bytes);
+        run->call->reduction->combine(target, source, address_of(run, step->second), step->target.bytes);
+    else if (target && source)
+        view_copy(run->call->views, target, source, least_of(step->target.bytes, step->source.bytes));
     return MPI_SUCCESS;
 }
 
 static void take(struct schedule *schedule, const struct step *step)
 {
     struct run *run = (struct run *)schedule;
+    const int peer = run->peers ? run->peers[step->peer] : step->peer;
     if (run->status != MPI_SUCCESS)
         return;
-    if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
-        run->status = take_message(run, step);
+    if (step->kind == STEP_SEND)
+        run->status = messenger_send(run->messenger, peer, address_of(run, step->source), step->source.bytes,
+                                     step->ticket);
+    else if (step->kind == STEP_RECEIVE)
+        run->status = messenger_receive(run->messenger, peer, address_of(run, step->target),
+                                        step->target.bytes, step->ticket);
     else if (step->kind == STEP_WAIT)
-        run->status = take_wait(run, step->ticket);
+        run->status = messenger_wait(run->messenger, step->ticket);
     else
         run->status = take_local_step(run, step);
 }
@@ -231,27 +146,30 @@ static void need_scratch(struct schedule *schedule)
 {
     struct run *run = (struct run *)schedule;
     run->areas[AREA_SCRATCH] =
-        scratch_reserve(&run->executor->scratch, schedule_measure_scratch(run->generate, run->problem));
+        scratch_reserve(run->scratch, schedule_measure_scratch(run->generate, run->problem));
     if (!run->areas[AREA_SCRATCH] && run->status == MPI_SUCCESS)
         run->status = MPI_ERR_NO_MEM;
 }
 
-int executor_run(struct executor *executor, struct locality *locality, const struct method *method,
-                 const struct call *call)
+static int execute(struct run run)
 {
-    struct problem problem =
-        problem_of_call(method, call, locality_topology(locality)->placement, locality_group(locality)->rank);
-    if (method->algorithm->needs & NEED_TOPOLOGY)
-        problem.peer_schedule = locality_peer_schedule(locality, method->algorithm, call->bytes);
-    struct run run = {
-        .schedule = {.take = take, .need_scratch = need_scratch},
-        .executor = executor,
-        .locality = locality,
-        .generate = method->algorithm->generate,
-        .problem = &problem,
-        .reduction = call->reduction,
-        .areas = {[AREA_INPUT] = (char *)call->input, [AREA_OUTPUT] = call->output},
-    };
-    run.generate(&run.schedule, &problem);
+    run.schedule = (struct schedule){.take = take, .need_scratch = need_scratch};
+    run.areas[AREA_INPUT] = (char *)run.call->input;
+    run.areas[AREA_OUTPUT] = run.call->output;
+    run.generate(&run.schedule, run.problem);
     return run.status;
+}
+
+int executor_run(struct messenger *messenger, struct shm *node_channel, generator *generate,
+                 const struct problem *problem, const struct call *call)
+{
+    struct scratch *scratch = &workspace_get()->steps;
+    const int status = execute((struct run){.messenger = messenger,
+                                            .node_channel = node_channel,
+                                            .generate = generate,
+                                            .problem = problem,
+                                            .call = call,
+                                            .scratch = scratch});
+    scratch_settle(scratch, messenger->group->world->options.cap_bytes);
+    return status == MPI_SUCCESS && messenger->truncated ? MPI_ERR_TRUNCATE : status;
 }

@@ -1,18 +1,9 @@
-/* Runs a generator's steps over MPI as they are emitted. It allocates nothing once its buffers have grown to
- * size. */
+/* Runs a generator's steps as they are emitted. */
 #pragma once
 
-#include "engine/locality.h"
+#include "engine/messenger.h"
 
-/* Returns NULL when out of memory. */
-struct executor *executor_create(void);
-
-/* Frees it; `executor` may be NULL. */
-void executor_destroy(struct executor *executor);
-
-/* Runs a method that has `generate`. Returns an MPI error code. */
-int executor_run(struct executor *executor, struct locality *locality, const struct method *method,
-                 const struct call *call);
-
-/* After a call: keeps the scratch for the next one if the cap allows, and frees it if not. */
-void executor_settle(struct executor *executor, size_t memory_cap_bytes);
+/* `node_channel` serves the node phases; without one they go by messages, with the same results. Returns an
+ * MPI error code. */
+int executor_run(struct messenger *messenger, struct shm *node_channel, generator *generate,
+                 const struct problem *problem, const struct call *call);

@@ -1,76 +1,223 @@
 #include "engine/group.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-bool ranks_all_succeeded(MPI_Comm communicator, bool succeeded)
+static int compare_ranks(const void *left, const void *right)
 {
-    int own = succeeded, all = 0;
-    return mpi.Allreduce(&own, &all, 1, mpi.INT, mpi.MIN, communicator) == MPI_SUCCESS && all;
+    return *(const int *)left - *(const int *)right;
 }
 
-bool group_agree(struct group *group, bool succeeded)
+static bool find_shape(struct group *group)
 {
-    return ranks_all_succeeded(group->communicator, succeeded);
-}
-
-bool group_allocate(struct group *group, MPI_Comm parent)
-{
-    *group = (struct group){.communicator = mpi.COMM_NULL, .node = mpi.COMM_NULL};
-    mpi.Comm_rank(parent, &group->rank);
-    mpi.Comm_size(parent, &group->ranks);
-    group->node_of = calloc((size_t)group->ranks, sizeof *group->node_of);
-    return group->node_of != NULL;
-}
-
-/* A split, unlike a duplicate, runs none of the application's attribute callbacks. Running out of ids must
- * not reach the application's error handler, which by default ends the job. */
-static bool make_communicators(struct group *group, MPI_Comm parent)
-{
-    MPI_Errhandler handler;
-    mpi.Comm_get_errhandler(parent, &handler);
-    mpi.Comm_set_errhandler(parent, mpi.ERRORS_RETURN);
-    if (mpi.Comm_split(parent, 0, group->rank, &group->communicator) != MPI_SUCCESS)
-        group->communicator = mpi.COMM_NULL;
-    mpi.Comm_set_errhandler(parent, handler);
-    mpi.Errhandler_free(&handler);
-    if (!ranks_all_succeeded(parent, group->communicator != mpi.COMM_NULL))
+    const struct world *world = group->world;
+    int *counts = calloc((size_t)world->nodes, sizeof *counts), known_hosts = 0;
+    if (!counts)
         return false;
-    mpi.Comm_set_errhandler(group->communicator, mpi.ERRORS_RETURN);
-    if (mpi.Comm_split_type(group->communicator, MPI_COMM_TYPE_SHARED, group->rank, mpi.INFO_NULL,
-                            &group->node) != MPI_SUCCESS)
-        group->node = mpi.COMM_NULL;
-    return group_agree(group, group->node != mpi.COMM_NULL);
-}
-
-static void find_placement(struct group *group)
-{
-    int lowest_rank, ranks_here;
-    mpi.Comm_size(group->node, &ranks_here);
-    mpi.Allreduce(&group->rank, &lowest_rank, 1, mpi.INT, mpi.MIN, group->node);
-    mpi.Allreduce(&ranks_here, &group->shape.ppn, 1, mpi.INT, mpi.MAX, group->communicator);
-    mpi.Allgather(&lowest_rank, 1, mpi.INT, group->node_of, 1, mpi.INT, group->communicator);
-    for (int rank = 0; rank < group->ranks; rank++)
-        group->node_of[rank] =
-            group->node_of[rank] == rank ? group->shape.nodes++ : group->node_of[group->node_of[rank]];
-    group->meets = needs_met_by(group->ranks, group->shape);
-}
-
-bool group_connect(struct group *group, MPI_Comm parent)
-{
-    if (!make_communicators(group, parent))
-        return false;
-    find_placement(group);
+    for (int rank = 0; rank < group->ranks; rank++) {
+        const int node = world->node_of[group->members[rank]];
+        if (counts[node]++ == 0) {
+            group->shape.nodes++;
+            known_hosts +=
+                world->hosts && fabric_leaf(world->options.fabric, world->hosts[node]) != FABRIC_NONE;
+        }
+        if (counts[node] > group->shape.ppn)
+            group->shape.ppn = counts[node];
+    }
+    group->on_node.ranks = counts[world->node_of[world->rank]];
+    group->meets = needs_met_by(group->ranks, group->shape) | (known_hosts >= 2 ? NEED_TOPOLOGY : 0);
+    if (world->arena)
+        group->meets |= NEED_SHARED_MEMORY | (world->arena->single_copy ? NEED_SINGLE_COPY : 0);
+    free(counts);
     return true;
 }
 
+static bool find_node_members(struct group *group)
+{
+    const struct world *world = group->world;
+    const size_t count = (size_t)group->on_node.ranks;
+    uint16_t *in_arena = calloc(count, sizeof *in_arena);
+    int *in_communicator = group->shape.nodes > 1 ? calloc(count, sizeof *in_communicator) : NULL;
+    group->on_node.in_arena = in_arena;
+    group->on_node.in_communicator = in_communicator;
+    if (!in_arena || (group->shape.nodes > 1 && !in_communicator))
+        return false;
+    for (int rank = 0, index = 0; rank < group->ranks; rank++) {
+        const int *member = &group->members[rank];
+        if (world->node_of[*member] != world->node_of[world->rank])
+            continue;
+        if (*member == world->rank)
+            group->rank = rank, group->on_node.rank = index;
+        if (in_communicator)
+            in_communicator[index] = rank;
+        const int *place =
+            bsearch(member, world->node_ranks, (size_t)world->node_size, sizeof *member, compare_ranks);
+        in_arena[index++] = (uint16_t)(place - world->node_ranks);
+    }
+    return true;
+}
+
+static void free_locality(struct locality *locality)
+{
+    if (!locality)
+        return;
+    for (enum plan_kind kind = 0; kind < PLAN_ROUTED; kind++)
+        free(locality->shifts[kind]);
+    if (locality->topology && locality->regular != locality->topology->placement)
+        placement_destroy(locality->regular);
+    topology_destroy(locality->topology);
+    free(locality);
+}
+
+static void free_group(struct group *group)
+{
+    free_locality(group->locality);
+    free((void *)group->on_node.in_arena);
+    free((void *)group->on_node.in_communicator);
+    free(group);
+}
+
+static struct group **bucket_of(struct world *world, uint64_t hash)
+{
+    return &world->groups[hash % WORLD_GROUP_BUCKETS];
+}
+
+static struct group *create(struct world *world, const int *members, int ranks, uint64_t hash)
+{
+    struct group *group = malloc(sizeof *group + (size_t)ranks * sizeof *members);
+    if (!group)
+        return NULL;
+    *group = (struct group){.world = world, .ranks = ranks, .hash = hash, .next = *bucket_of(world, hash)};
+    memcpy(group->members, members, (size_t)ranks * sizeof *members);
+    if (find_shape(group) && find_node_members(group))
+        return *bucket_of(world, hash) = group;
+    free_group(group);
+    return NULL;
+}
+
+struct group *group_find(struct world *world, const int *members, int ranks)
+{
+    uint64_t hash = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        hash = hash * HASH_MULTIPLIER + (uint64_t)members[rank];
+    hash = hash_add(hash, (uint64_t)ranks);
+    pthread_mutex_lock(&world->lock);
+    struct group *group = *bucket_of(world, hash);
+    while (group && (group->hash != hash || group->ranks != ranks ||
+                     memcmp(group->members, members, (size_t)ranks * sizeof *members) != 0))
+        group = group->next;
+    if (!group)
+        group = create(world, members, ranks, hash);
+    if (group)
+        group->references++;
+    pthread_mutex_unlock(&world->lock);
+    return group;
+}
+
+void group_retain(struct group *group)
+{
+    pthread_mutex_lock(&group->world->lock);
+    group->references++;
+    pthread_mutex_unlock(&group->world->lock);
+}
+
+static void drop(struct group *group)
+{
+    if (!group || --group->references > 0)
+        return;
+    struct group **link = bucket_of(group->world, group->hash);
+    while (*link != group)
+        link = &(*link)->next;
+    *link = group->next;
+    free_group(group);
+}
+
+/* The last reference passes to the list of idle groups, since programs make the same communicator again and
+ * again. */
 void group_release(struct group *group)
 {
-    /* Open MPI 5 deletes MPI_COMM_WORLD's attributes at a point where it no longer frees communicators. */
-    int finalized;
-    mpi.Finalized(&finalized);
-    if (!finalized && group->node != mpi.COMM_NULL)
-        mpi.Comm_free(&group->node);
-    if (!finalized && group->communicator != mpi.COMM_NULL)
-        mpi.Comm_free(&group->communicator);
-    free(group->node_of);
+    struct world *world = group->world;
+    pthread_mutex_lock(&world->lock);
+    if (group->references == 1) {
+        struct group **slot = &world->idle_groups[world->next_idle++ % WORLD_IDLE_GROUPS], *oldest = *slot;
+        *slot = group;
+        group = oldest;
+    }
+    drop(group);
+    pthread_mutex_unlock(&world->lock);
+}
+
+void group_free_idle(struct world *world)
+{
+    for (size_t index = 0; index < WORLD_IDLE_GROUPS; index++) {
+        drop(world->idle_groups[index]);
+        world->idle_groups[index] = NULL;
+    }
+}
+
+/* `node_of` has room for each rank. */
+static struct topology *find_topology(const struct group *group, int *node_of)
+{
+    const struct world *world = group->world;
+    int *numbers = calloc((size_t)world->nodes + (size_t)group->shape.nodes, sizeof *numbers), nodes = 0;
+    if (!numbers)
+        return NULL;
+    int *hosts = numbers + world->nodes;
+    for (int rank = 0; rank < group->ranks; rank++) {
+        const int node = world->node_of[group->members[rank]];
+        if (!numbers[node]) {
+            hosts[nodes] = world->hosts ? world->hosts[node] : FABRIC_NONE;
+            numbers[node] = ++nodes;
+        }
+        node_of[rank] = numbers[node] - 1;
+    }
+    struct topology *topology =
+        topology_create(group->ranks, node_of, nodes > 1 ? world->options.fabric : NULL, hosts);
+    free(numbers);
+    return topology;
+}
+
+/* `node_of` is the true one, and is overwritten. */
+static bool find_regular(struct locality *locality, const struct group *group, int *node_of)
+{
+    const int ppn = group->shape.ppn, own_node = node_of[group->rank];
+    bool is_same = locality->topology->placement->switches == 1;
+    locality->node_is_regular = true;
+    for (int rank = 0; rank < group->ranks; rank++) {
+        is_same &= node_of[rank] == rank / ppn;
+        locality->node_is_regular &= (node_of[rank] == own_node) == (rank / ppn == group->rank / ppn);
+        node_of[rank] = rank / ppn;
+    }
+    locality->regular =
+        is_same ? locality->topology->placement : placement_create(group->ranks, node_of, NULL);
+    return locality->regular != NULL;
+}
+
+static bool plan_shifts(struct locality *locality, int rank)
+{
+    for (enum plan_kind kind = PLAN_SORTED; locality->topology->has_topology && kind <= PLAN_PADDED; kind++) {
+        struct plan *plan = plan_create(kind, &locality->topology->members);
+        locality->shifts[kind] =
+            plan ? peer_schedule_of(plan, locality->topology->placement->node_of[rank]) : NULL;
+        plan_free(plan);
+        if (!locality->shifts[kind])
+            return false;
+    }
+    return true;
+}
+
+const struct locality *group_locality(struct group *group)
+{
+    struct locality *known = group->locality;
+    if (known)
+        return known;
+    struct locality *locality = calloc(1, sizeof *locality);
+    int *node_of = calloc((size_t)group->ranks, sizeof *node_of);
+    const bool made = locality && node_of && (locality->topology = find_topology(group, node_of)) &&
+                      find_regular(locality, group, node_of) && plan_shifts(locality, group->rank);
+    free(node_of);
+    if (made && atomic_compare_exchange_strong(&group->locality, &known, locality))
+        return locality;
+    free_locality(locality);
+    return known;
 }

@@ -1,28 +1,42 @@
-/* The ranks of one communicator: where they are, and private communicators over them. */
+/* The ranks of a communicator, and where they are. It is worked out locally, never changes, and is shared by
+ * all communicators with the same ranks in the same order. Safe from any thread. */
 #pragma once
 
-#include "algos/algorithm.h"
-#include "mpi/api.h"
+#include "algos/shm/shm.h"
+#include "algos/topology.h"
+#include "engine/world.h"
 
-struct group {
-    int rank, ranks;
-    unsigned meets;        /* the needs that it meets: the same on all ranks */
-    MPI_Comm communicator; /* private, with errors returned */
-    MPI_Comm node;         /* the part of it on this node; only during set-up */
-    struct shape shape;
-    int *node_of; /* for each rank; nodes are numbered in order of their lowest rank */
+/* What only message-passing algorithms need. */
+struct locality {
+    struct topology *topology;
+    struct peer_schedule *shifts[PLAN_ROUTED]; /* by kind of plan, with NEED_TOPOLOGY */
+    /* Full nodes in rank order on one switch. It depends on the shape alone, so floating-point reductions
+     * follow it. */
+    struct placement *regular;
+    bool node_is_regular; /* this rank's node has the same ranks in both placements */
 };
 
-/* Not collective. Returns false when out of memory; the group must be released even then. */
-bool group_allocate(struct group *group, MPI_Comm parent);
+struct group {
+    struct world *world;
+    int rank, ranks;
+    struct shape shape;
+    unsigned meets; /* the needs that it meets, given a channel: the same on all ranks */
+    struct shm_members on_node;
+    struct locality *_Atomic locality;
+    uint64_t hash;
+    unsigned references;
+    struct group *next;
+    int members[]; /* each rank's rank in the world */
+};
 
-/* Collective over `parent`. Makes the communicators and finds the placement. Returns false on all ranks if
- * the MPI has no communicator to spare. */
-bool group_connect(struct group *group, MPI_Comm parent);
-
-/* Frees what the group holds. Not collective. */
+/* Returns a reference to the group of those members, among whom is this rank. Returns NULL when out of
+ * memory. */
+struct group *group_find(struct world *world, const int *members, int ranks);
+void group_retain(struct group *group);
 void group_release(struct group *group);
 
-/* Collective: whether `succeeded` holds on every rank, of a group or of any communicator. */
-bool group_agree(struct group *group, bool succeeded);
-bool ranks_all_succeeded(MPI_Comm communicator, bool succeeded);
+/* Frees the groups that the world keeps for later communicators. */
+void group_free_idle(struct world *world);
+
+/* Works the locality out at its first use. Returns NULL when out of memory. */
+const struct locality *group_locality(struct group *group);

@@ -3,8 +3,9 @@
  */
 #include "engine/shared_memory.h"
 
+#include "algos/shm/channel.h"
 #include "algos/shm/cma.h"
-#include "base/file.h"
+#include "engine/vote.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -12,11 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A probe that finds a message may return without making progress. */
-enum { UNUSED_TAG = 32767 };
+/* Every rank maps the whole arena. Under `ulimit -v` that may take this fraction of its address space. */
+enum { ADDRESS_SPACE_FRACTION = 16 };
 
 struct file_place {
     int64_t process, descriptor, device, inode;
@@ -44,80 +46,78 @@ static int open_file(const struct file_place *place)
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-static bool map_segments(struct shm *shm, int descriptor)
+static size_t limit_of(int resource, size_t fraction)
 {
-    const size_t bytes = shm->segment_bytes * (size_t)shm->ranks;
-    /* The owner allocates its segment: it lands in the owner's NUMA node, and cannot fault for lack of
-     * memory.
-     */
-    if (fallocate(descriptor, 0, (off_t)shm->segment_bytes * shm->rank, (off_t)shm->segment_bytes) != 0)
-        return false;
-    char *segments = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX ? limit.rlim_cur / fraction
+                                                                          : INT64_MAX;
+}
+
+/* A file that outgrew its limit would raise SIGXFSZ. */
+static struct arena_plan agree_on_plan(MPI_Comm node, int ranks, size_t cap_bytes, bool threaded)
+{
+    int64_t limit_bytes =
+        (int64_t)least_of(limit_of(RLIMIT_AS, ADDRESS_SPACE_FRACTION), limit_of(RLIMIT_FSIZE, 2));
+    mpi.Allreduce(MPI_IN_PLACE, &limit_bytes, 1, mpi.INT64_T, mpi.MIN, node);
+    return arena_plan(ranks, cap_bytes, (size_t)limit_bytes, threaded);
+}
+
+static struct arena *map(int descriptor, int rank, int ranks, const struct arena_plan *plan)
+{
+    const size_t bytes = plan->segment_bytes * (size_t)ranks;
+    char *segments = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
     if (segments == MAP_FAILED)
-        return false;
+        return NULL;
     madvise(segments, bytes, MADV_DONTDUMP);
-    shm_attach(shm, segments);
-#ifdef MADV_POPULATE_WRITE
-    madvise(shm->own_segment, shm->segment_bytes, MADV_POPULATE_WRITE);
-#endif
-    return true;
+    madvise(segments, bytes, MADV_NOHUGEPAGE); /* a huge page would make unused rings resident */
+    struct arena *arena = arena_attach(segments, rank, ranks, plan);
+    if (!arena)
+        munmap(segments, bytes);
+    return arena;
 }
 
-static bool share_segments(struct group *group, struct shm *shm)
+/* Whether the node's ranks outnumber the processors that they may run on. */
+static bool is_crowded(MPI_Comm node, int ranks)
 {
-    const size_t bytes = shm->segment_bytes * (size_t)shm->ranks;
-    struct file_place place = {0};
-    int descriptor = shm->rank == 0 && file_size_allowed(bytes) ? create_file(bytes, &place) : -1;
-    mpi.Bcast(&place, sizeof place, mpi.BYTE, 0, group->node);
-    if (shm->rank != 0 && place.process)
-        descriptor = open_file(&place);
-    const bool mapped = group_agree(group, place.process && descriptor >= 0 && map_segments(shm, descriptor));
-    if (descriptor >= 0)
-        close(descriptor);
-    return mapped;
-}
-
-/* Whether the node's ranks outnumber the processors that they may run on. A small communicator cannot tell,
- * so what a larger one has seen is remembered. */
-static bool is_crowded(const struct group *group, int ranks)
-{
-    static atomic_bool seen_crowded;
     cpu_set_t own, all;
     if (sched_getaffinity(0, sizeof own, &own) != 0)
         memset(&own, 0xff, sizeof own);
-    mpi.Allreduce(&own, &all, sizeof all, mpi.BYTE, mpi.BOR, group->node);
-    if (CPU_COUNT(&all) < ranks)
-        seen_crowded = true;
-    return seen_crowded;
+    mpi.Allreduce(&own, &all, sizeof all, mpi.BYTE, mpi.BOR, node);
+    return CPU_COUNT(&all) < ranks;
 }
 
-static void drive_progress(void *context)
-{
-    const struct group *group = context;
-    int found;
-    mpi.Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, group->communicator, &found, MPI_STATUS_IGNORE);
-}
-
-struct shm *shared_memory_create(struct group *group, size_t memory_cap_bytes, bool willing)
+struct arena *shared_memory_create(MPI_Comm all, MPI_Comm node, size_t cap_bytes, bool threaded)
 {
     int rank, ranks;
-    mpi.Comm_rank(group->node, &rank);
-    mpi.Comm_size(group->node, &ranks);
-    struct shm *shm = willing ? shm_allocate(rank, ranks, group->shape.ppn, memory_cap_bytes) : NULL;
-    if (!group_agree(group, shm != NULL) || !shm || !share_segments(group, shm)) {
-        shared_memory_destroy(shm);
+    mpi.Comm_rank(node, &rank);
+    mpi.Comm_size(node, &ranks);
+    const struct arena_plan plan = agree_on_plan(node, ranks, cap_bytes, threaded);
+    struct file_place place = {0};
+    int descriptor =
+        rank == 0 && plan.segment_bytes ? create_file(plan.segment_bytes * (size_t)ranks, &place) : -1;
+    mpi.Bcast(&place, sizeof place, mpi.BYTE, 0, node);
+    if (rank != 0 && place.process)
+        descriptor = open_file(&place);
+    struct arena *arena = place.process && descriptor >= 0 ? map(descriptor, rank, ranks, &plan) : NULL;
+    const bool mapped = vote_all(all, arena != NULL);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!mapped || !arena) {
+        shared_memory_destroy(arena);
         return NULL;
     }
-    shm->progress = drive_progress;
-    shm->progress_context = group;
-    shm->crowded = is_crowded(group, shm->ranks);
-    shm->single_copy = group_agree(group, cma_is_permitted(shm));
-    return shm;
+    arena_map_neighbours(arena);
+    arena->threaded = threaded;
+    arena->crowded = is_crowded(node, ranks);
+    arena->single_copy = vote_all(all, cma_is_permitted(arena));
+    return arena;
 }
 
-void shared_memory_destroy(struct shm *shm)
+void shared_memory_destroy(struct arena *arena)
 {
-    if (shm && shm->segments)
-        munmap(shm->segments, shm->segment_bytes * (size_t)shm->ranks);
-    free(shm);
+    if (!arena)
+        return;
+    channel_forget_closed(arena);
+    munmap(arena->segments, arena->plan.segment_bytes * (size_t)arena->ranks);
+    arena_detach(arena);
 }

@@ -1,127 +1,236 @@
 #include "engine/team.h"
 
-#include <stdatomic.h>
+#include "algos/shm/channel.h"
+#include "algos/shm/round.h"
+#include "algos/workspace.h"
+#include "engine/executor.h"
+#include "engine/vote.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-static atomic_int live_teams;
+enum { RESERVATION_ATTEMPTS = 256 };
 
-static struct team *allocate(size_t memory_cap_bytes)
+bool team_open(struct team *team, struct group *group, uint64_t id, MPI_Comm communicator, bool wants_channel)
 {
-    struct team *team = live_teams++ < TEAM_CAPACITY ? calloc(1, sizeof *team) : NULL;
-    if (!team) {
-        live_teams--;
-        return NULL;
+    struct arena *arena = group->world->arena;
+    *team = (struct team){.group = group, .id = id, .communicator = communicator, .number = -1};
+    return !wants_channel || !arena || group->on_node.ranks == 1 ||
+           (team->shm = channel_open(arena, id, &group->on_node));
+}
+
+/* Other nodes cannot know that this one has no room for the channel, so there only the node phases change. */
+unsigned team_start(struct team *team)
+{
+    if (!team->shm || channel_join(team->shm))
+        return team->group->meets;
+    channel_close(team->shm);
+    team->shm = NULL;
+    return team->group->meets & ~(team->group->shape.nodes == 1 ? NEED_SHARED_MEMORY | NEED_SINGLE_COPY : 0U);
+}
+
+void team_abandon_channel(struct team *team)
+{
+    free(team->shm);
+    team->shm = NULL;
+}
+
+static bool take_number(const struct world *world, unsigned number)
+{
+    const uint64_t bit = UINT64_C(1) << number % 64;
+    return !(atomic_fetch_or(&world->reserved_numbers[number / 64], bit) & bit);
+}
+
+static void return_number(const struct world *world, unsigned number)
+{
+    world->reserved_numbers[number / 64] &= ~(UINT64_C(1) << number % 64);
+}
+
+void team_close(struct team *team)
+{
+    if (team->shm)
+        channel_close(team->shm);
+    if (team->number >= 0)
+        return_number(team->group->world, (unsigned)team->number);
+    free(team->routes.peer_schedule);
+    group_release(team->group);
+}
+
+static unsigned hashed_number(const struct team *team, uint64_t serial)
+{
+    return (unsigned)(hash_add(team->id, serial) >> (64 - team->group->world->number_bits));
+}
+
+void team_reserve_tags(struct team *team)
+{
+    const struct world *world = team->group->world;
+    for (unsigned attempt = 0; world->options.threaded && team->number < 0; attempt++) {
+        const unsigned number = hashed_number(team, attempt);
+        const bool taken = take_number(world, number);
+        if (vote_all(team->communicator, taken))
+            team->number = (int)number;
+        else if (taken)
+            return_number(world, number);
+        if (attempt == RESERVATION_ATTEMPTS)
+            world_stop(
+                world,
+                "this threaded program has more live communicators than the MPI has tags for; free some");
     }
-    team->memory_cap_bytes = memory_cap_bytes;
-    team->executor = executor_create();
-    return team;
 }
 
-struct team *team_create(MPI_Comm communicator, size_t memory_cap_bytes, struct error *error)
+/* Without threads, the messages of a correct program match by their order alone, and the tag only keeps ranks
+ * that disagree apart. */
+int team_next_tag(struct team *team, struct signature signature)
 {
-    struct team *team = allocate(memory_cap_bytes);
-    if (!ranks_all_succeeded(communicator,
-                             team && group_allocate(&team->group, communicator) && team->executor) ||
-        !team) {
-        error_format(error, "a rank is out of memory, or already serves %d communicators", TEAM_CAPACITY);
-    } else if (!group_connect(&team->group, communicator)) {
-        error_format(error, "the MPI has no communicator to spare");
-    } else {
-        return team;
-    }
-    team_destroy(team);
-    return NULL;
+    team_reserve_tags(team);
+    const unsigned number =
+        team->number >= 0 ? (unsigned)team->number : hashed_number(team, team->message_calls++);
+    const uint64_t hash = hash_add(signature.kind & ~(uint64_t)SIGNATURE_FOLLOWS, signature.bytes);
+    return (int)(number << WORLD_SIGNATURE_BITS | hash >> (64 - WORLD_SIGNATURE_BITS));
 }
 
-static void acquire_shared_memory(struct team *team)
+const struct locality *team_locality(struct team *team)
 {
-    const size_t bytes = shm_bytes(team->group.shape.ppn, team->memory_cap_bytes);
-    const bool affordable = bytes && budget_take(bytes, team->memory_cap_bytes);
-    team->shm = shared_memory_create(&team->group, team->memory_cap_bytes, affordable);
-    if (team->shm) {
-        team->shm_kept_bytes = bytes;
-        team->group.meets |= NEED_SHARED_MEMORY | (team->shm->single_copy ? NEED_SINGLE_COPY : 0);
-    } else if (affordable) {
-        budget_return(bytes);
-    }
+    const struct locality *locality = group_locality(team->group);
+    if (!locality)
+        world_stop(team->group->world, "a rank is out of memory for the placement of a communicator's ranks");
+    return locality;
 }
 
-bool team_equip(struct team *team, unsigned needs, const struct fabric *fabric)
+void team_plan_routes(struct team *team)
 {
-    if (needs & NEED_SHARED_MEMORY)
-        acquire_shared_memory(team);
-    team->locality = locality_create(&team->group, team->shm, fabric);
-    mpi.Comm_free(&team->group.node);
-    return team->locality != NULL;
-}
-
-void team_destroy(struct team *team)
-{
-    if (!team)
+    if (team->routes.planned || !(team->group->meets & NEED_TOPOLOGY))
         return;
-    group_release(&team->group);
-    locality_destroy(team->locality);
-    executor_destroy(team->executor);
-    shared_memory_destroy(team->shm);
-    budget_return(team->shm_kept_bytes);
-    scratch_free(&team->input_copy);
-    free(team);
-    live_teams--;
+    const struct signature signature = signature_of(COLLECTIVE_ALLTOALLV, 0, 0, 0);
+    struct messenger messenger;
+    messenger_open(&messenger, team->group, team_next_tag(team, signature), signature, NULL, NULL);
+    routes_plan(&team->routes, &messenger, team_locality(team)->topology);
+    messenger_close(&messenger);
+}
+
+const struct peer_schedule *team_peer_schedule(struct team *team, const struct algorithm *algorithm,
+                                               size_t bytes)
+{
+    if (algorithm->plan != PLAN_ROUTED)
+        return team_locality(team)->shifts[algorithm->plan];
+    if (routes_are_due(&team->routes, team->group->shape, algorithm->collective, bytes))
+        team_plan_routes(team);
+    return team->routes.peer_schedule ? team->routes.peer_schedule : team_locality(team)->shifts[PLAN_PADDED];
+}
+
+static void enter(const struct team *team, const struct views *views)
+{
+    if (team->shm && team->shm->threaded)
+        lease_pin(team->shm);
+    if (team->shm)
+        team->shm->views = views;
+}
+
+static void leave(const struct team *team)
+{
+    if (team->shm && team->shm->threaded)
+        lease_unpin(team->shm);
+}
+
+static int announce(const struct team *team, struct signature signature)
+{
+    shm_begin(team->shm, signature);
+    shm_announce(team->shm);
+    return team_outcome(team->shm);
+}
+
+int team_announce(struct team *team, struct signature signature)
+{
+    enter(team, NULL);
+    const int status = announce(team, signature);
+    leave(team);
+    return status;
+}
+
+static int run_by_messages(struct team *team, const struct method *method, const struct call *call,
+                           struct signature signature)
+{
+    const struct group *group = team->group;
+    const bool is_announced =
+        team->shm && group->shape.nodes == 1 && collective_traits[method->algorithm->collective].sized;
+    if (is_announced && announce(team, signature) == TEAM_FOLLOW)
+        return TEAM_FOLLOW;
+    const struct locality *locality = team_locality(team);
+    const enum operand_class operands = call->reduction ? call->reduction->operands : OPERANDS_EXACT;
+    const bool is_regular = operands != OPERANDS_EXACT && !group->world->options.follows_cabling;
+    const bool shares_memory = operands != OPERANDS_WIDE && (!is_regular || locality->node_is_regular);
+    struct problem problem = problem_of_call(
+        method, call, is_regular ? locality->regular : locality->topology->placement, group->rank);
+    if (method->algorithm->needs & NEED_TOPOLOGY)
+        problem.peer_schedule = team_peer_schedule(team, method->algorithm, call->bytes);
+    struct messenger messenger;
+    messenger_open(&messenger, group, team_next_tag(team, signature), signature, call->views,
+                   is_announced ? team->shm : NULL);
+    const int status = executor_run(&messenger, shares_memory ? team->shm : NULL, method->algorithm->generate,
+                                    &problem, call);
+    messenger_close(&messenger);
+    return status;
+}
+
+static int run(struct team *team, const struct method *method, const struct call *call,
+               struct signature signature)
+{
+    if (!method->algorithm->run)
+        return run_by_messages(team, method, call, signature);
+    shm_begin(team->shm, signature);
+    method->algorithm->run(team->shm, call, &method->parameters);
+    return team_outcome(team->shm);
 }
 
 /* Varying blocks are copied one by one, since the gaps between them need not be memory at all. */
-static bool copy_input(struct team *team, enum buffer_form form, struct call *call)
+static bool copy_input(struct scratch *scratch, int ranks, enum buffer_form form, struct call *call)
 {
-    const size_t list_bytes = form == BUFFER_VARYING ? (size_t)team->group.ranks * sizeof(struct block) : 0;
-    size_t bytes =
-        form == BUFFER_VARYING ? 0 : call->bytes * (form == BUFFER_EACH ? (size_t)team->group.ranks : 1);
-    for (int rank = 0; form == BUFFER_VARYING && rank < team->group.ranks; rank++)
+    const size_t list_bytes = form == BUFFER_VARYING ? (size_t)ranks * sizeof(struct block) : 0;
+    size_t bytes = form == BUFFER_VARYING ? 0 : call->bytes * (form == BUFFER_EACH ? (size_t)ranks : 1);
+    for (int rank = 0; form == BUFFER_VARYING && rank < ranks; rank++)
         bytes += call->input_blocks[rank].bytes;
-    char *memory = scratch_reserve(&team->input_copy, list_bytes + bytes);
+    char *memory = scratch_reserve(scratch, list_bytes + bytes);
     if (!memory)
         return false;
     char *copy = memory + list_bytes;
     if (form == BUFFER_VARYING) {
         struct block *blocks = (struct block *)memory;
         size_t offset = 0;
-        for (int rank = 0; rank < team->group.ranks; offset += blocks[rank++].bytes) {
+        for (int rank = 0; rank < ranks; offset += blocks[rank++].bytes) {
             blocks[rank] = (struct block){offset, call->input_blocks[rank].bytes};
             if (blocks[rank].bytes)
-                memcpy(copy + offset, call->input + call->input_blocks[rank].offset, blocks[rank].bytes);
+                view_copy(call->views, copy + offset, call->input + call->input_blocks[rank].offset,
+                          blocks[rank].bytes);
         }
         call->input_blocks = blocks;
     } else {
-        memcpy(copy, call->input, bytes);
+        view_copy(call->views, copy, call->input, bytes);
     }
     call->input = copy;
     return true;
 }
 
-static inline int run(struct team *team, const struct method *method, const struct call *call)
-{
-    return method->algorithm->run ? team_run_in_shared_memory(team, method, call)
-                                  : executor_run(team->executor, team->locality, method, call);
-}
-
-static int run_overlapping(struct team *team, const struct method *method, const struct call *call)
+static int run_overlapping(struct team *team, const struct method *method, const struct call *call,
+                           struct signature signature)
 {
     const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
     const bool replaces_input =
         traits->reduces || (traits->input == traits->output && traits->input != BUFFER_ONE);
+    if (!replaces_input || !call->input || method->algorithm->traits & TRAIT_IN_PLACE)
+        return run(team, method, call, signature);
+    struct scratch *scratch = &workspace_get()->input_copy;
     struct call apart = *call;
-    if (replaces_input && call->input && !(method->algorithm->traits & TRAIT_IN_PLACE) &&
-        !copy_input(team, traits->input, &apart))
-        return MPI_ERR_NO_MEM;
-    const int status = run(team, method, &apart);
-    scratch_settle(&team->input_copy, team->memory_cap_bytes);
+    const int status = copy_input(scratch, team->group->ranks, traits->input, &apart)
+                           ? run(team, method, &apart, signature)
+                           : MPI_ERR_NO_MEM;
+    scratch_settle(scratch, team->group->world->options.cap_bytes);
     return status;
 }
 
-int team_run_with_scratch(struct team *team, const struct method *method, const struct call *call)
+int team_run_carefully(struct team *team, const struct method *method, const struct call *call,
+                       struct signature signature)
 {
-    const int status =
-        call->input == call->output ? run_overlapping(team, method, call) : run(team, method, call);
-    executor_settle(team->executor, team->memory_cap_bytes);
+    enter(team, call->views);
+    const int status = (call->input == call->output ? run_overlapping : run)(team, method, call, signature);
+    leave(team);
     return status;
 }

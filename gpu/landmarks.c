@@ -4,6 +4,7 @@
 #include "gpu/landmarks.h"
 
 #include "gpu/mirror.h"
+#include "mpi/type_layout.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ static size_t thin_out(struct typemap_run *runs, size_t count)
 static struct landmarks *survey(MPI_Datatype type)
 {
     struct typemap element = {0};
-    if (typemap_type_lists_addresses(type, GPU_LEAST_HOLE_BYTES))
+    if (type_lists_addresses(type, GPU_LEAST_HOLE_BYTES))
         element = typemap_of_type(type);
     const size_t count = element.count > 0 ? thin_out(element.runs, element.count) : 0;
     struct landmarks *landmarks =

@@ -25,10 +25,6 @@ struct typemap {
 /* Flattens one element of `type`. Check `failed`, and free the result with typemap_free. */
 struct typemap typemap_of_type(MPI_Datatype type);
 
-/* Whether the type, or one that it wraps, was built from a list of displacements that spans at least
- * `least_bytes`. */
-bool typemap_type_lists_addresses(MPI_Datatype type, int64_t least_bytes);
-
 /* Appends `count` consecutive copies of `element`, starting at `offset`. */
 void typemap_repeat(struct typemap *typemap, const struct typemap *element, int64_t offset, int64_t count);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "mpi/handles.h"
 
@@ -50,6 +51,7 @@ static bool bind_all(struct error *error)
     MPI_API_FUNCTIONS(REQUIRED)
     COLLECTIVES(X)
     OPTIONAL(Type_get_envelope_c)
+    OPTIONAL(Type_get_contents_c)
 #undef X
 #define X(type, name) mpi.name = MPI_##name;
     MPI_API_HANDLES(X)
@@ -72,6 +74,32 @@ bool mpi_api_bind(struct error *error)
     if (!bound)
         *error = bind_error;
     return bound;
+}
+
+bool mpi_api_has_world(void)
+{
+    int initialized, finalized;
+    mpi.Initialized(&initialized);
+    mpi.Finalized(&finalized);
+    return initialized && !finalized;
+}
+
+/* MPICH ends only this process for any communicator but the world, and its launcher may drop output that it
+ * has not read yet. */
+_Noreturn void mpi_api_abort(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    if (mpi_api_has_world())
+        mpi.Abort(mpi.COMM_WORLD, EXIT_FAILURE);
+    abort();
+}
+
+int mpi_api_copy_no_attribute(MPI_Comm communicator, int key, void *extra, void *value, void *copy,
+                              int *copied)
+{
+    (void)communicator, (void)key, (void)extra, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
 }
 
 int mpi_api_copy_no_type_attribute(MPI_Datatype type, int key, void *extra, void *value, void *copy,

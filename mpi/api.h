@@ -13,22 +13,22 @@
 // clang-format off
 /* The functions that are bound besides the collectives. */
 #define MPI_API_FUNCTIONS(X) \
-    X(Send) X(Recv) X(Isend) X(Issend) X(Irecv) X(Sendrecv) X(Wait) X(Test) X(Iprobe) \
-    X(Pack) X(Unpack) X(Status_set_elements_x) X(Get_count) \
-    X(Comm_rank) X(Comm_size) X(Comm_test_inter)  X(Comm_split) X(Comm_split_type) X(Comm_free) \
-    X(Comm_remote_size) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
-    X(Comm_idup) X(Comm_disconnect) X(Comm_group) X(Group_difference) X(Group_size) X(Group_free) \
+    X(Send) X(Recv) X(Isend) X(Issend) X(Irecv) X(Test) X(Iprobe) X(Status_set_elements_x) X(Get_count) \
+    X(Comm_rank) X(Comm_size) X(Comm_test_inter) X(Comm_remote_size) X(Comm_group) X(Comm_create_group) \
+    X(Comm_split_type) X(Comm_free) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
+    X(Group_translate_ranks) X(Group_free) \
     X(Comm_get_errhandler) X(Comm_set_errhandler) X(Comm_call_errhandler) X(Errhandler_free) \
     X(Type_size_x) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_get_envelope) X(Type_get_contents) \
     X(Type_create_keyval) X(Type_get_attr) X(Type_set_attr) \
-    X(Type_contiguous) X(Type_create_struct) X(Type_commit) X(Type_free) \
-    X(Initialized) X(Finalized) X(Query_thread) X(Get_library_version) X(Get_processor_name)
+    X(Type_create_hvector) X(Type_create_struct) X(Type_commit) X(Type_free) \
+    X(Initialized) X(Finalized) X(Query_thread) X(Abort) X(Error_class) \
+    X(Get_library_version) X(Get_processor_name)
 
 #define MPI_API_HANDLES(X) \
-    X(MPI_Comm, COMM_NULL) X(MPI_Comm, COMM_WORLD) X(MPI_Info, INFO_NULL) X(MPI_Errhandler, ERRORS_RETURN) \
-    X(MPI_Request, REQUEST_NULL) X(MPI_Datatype, DATATYPE_NULL) X(MPI_Datatype, BYTE) X(MPI_Datatype, PACKED) \
-    X(MPI_Datatype, INT) X(MPI_Datatype, INT64_T) X(MPI_Op, MAX) X(MPI_Op, MIN) X(MPI_Op, BOR) \
-    X(MPI_Op, OP_NULL)
+    X(MPI_Comm, COMM_NULL) X(MPI_Comm, COMM_WORLD) X(MPI_Comm, COMM_SELF) X(MPI_Info, INFO_NULL) \
+    X(MPI_Errhandler, ERRORS_RETURN) X(MPI_Request, REQUEST_NULL) X(MPI_Datatype, DATATYPE_NULL) \
+    X(MPI_Datatype, BYTE) X(MPI_Datatype, INT) X(MPI_Datatype, INT64_T) \
+    X(MPI_Op, MAX) X(MPI_Op, MIN) X(MPI_Op, BOR) X(MPI_Op, OP_NULL)
 // clang-format on
 
 /* Expands to its arguments if the MPI that Tutti is compiled against has MPI 4's large-count calls. */
@@ -44,7 +44,7 @@ struct mpi_api {
     FUNCTION(Name) IF_LARGE_COUNTS(IF_HAS_DATA(sizing, FUNCTION(Name##_c)))
     MPI_API_FUNCTIONS(FUNCTION)
     COLLECTIVES(X)
-    IF_LARGE_COUNTS(FUNCTION(Type_get_envelope_c))
+    IF_LARGE_COUNTS(FUNCTION(Type_get_envelope_c) FUNCTION(Type_get_contents_c))
 #undef X
 #undef FUNCTION
 #define X(type, name) type name;
@@ -57,6 +57,14 @@ extern __attribute__((visibility("hidden"))) struct mpi_api mpi;
 /* Fills `mpi`. Fails if no MPI is loaded, or one with another ABI. Safe to repeat, from any thread. */
 bool mpi_api_bind(struct error *error);
 
-/* MPI_TYPE_NULL_COPY_FN, which in some MPIs is a symbol of the library. */
+/* MPI_COMM_NULL_COPY_FN and MPI_TYPE_NULL_COPY_FN, which in some MPIs are symbols of the library. */
+int mpi_api_copy_no_attribute(MPI_Comm communicator, int key, void *extra, void *value, void *copy,
+                              int *copied);
 int mpi_api_copy_no_type_attribute(MPI_Datatype type, int key, void *extra, void *value, void *copy,
                                    int *copied);
+
+/* Whether MPI_COMM_WORLD exists now. A program that uses sessions may have none. */
+bool mpi_api_has_world(void);
+
+/* Ends the whole job, after a message has been printed. */
+_Noreturn void mpi_api_abort(void);

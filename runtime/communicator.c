@@ -1,43 +1,29 @@
 #include "runtime/communicator.h"
 #include "runtime/environment.h"
-#include "runtime/lifecycle.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A rank without state could not follow the others, so as many as MPICH can have never need allocating. */
-enum { RESERVED_STATES = 2048 };
-
 struct communicator *_Atomic communicator_buckets[1 << COMMUNICATOR_BUCKET_BITS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the buckets' links and the spare states */
-static struct communicator reserve[RESERVED_STATES], *spare;
-static size_t reserve_used;
-static int keyval = MPI_KEYVAL_INVALID;
-static atomic_ulong freed_count;
-static atomic_bool world_is_gone;
+static struct communicator *spare;
+static atomic_ulong withdrawals;
+
+/* The MPI may give a freed handle to another thread before the call that frees it returns. So its state
+ * leaves the buckets first, and waits here. A callback may free another communicator in turn. */
+struct dying {
+    MPI_Comm handle;
+    struct communicator *state;
+    const struct dying *outer;
+};
+
+static __attribute__((tls_model("initial-exec"))) _Thread_local const struct dying *innermost;
 
 static struct communicator *_Atomic *bucket_of(MPI_Comm handle)
 {
     return &communicator_buckets[handle_hash((uintptr_t)handle, COMMUNICATOR_BUCKET_BITS)];
-}
-
-/* A state that no handle finds. */
-static struct communicator *acquire(void)
-{
-    pthread_mutex_lock(&lock);
-    struct communicator *state = spare;
-    if (state)
-        spare = state->next;
-    else
-        state = reserve_used < RESERVED_STATES ? &reserve[reserve_used++] : calloc(1, sizeof *state);
-    pthread_mutex_unlock(&lock);
-    if (state) {
-        atomic_store_explicit(&state->handle, mpi.COMM_NULL, memory_order_relaxed);
-        memset(&state->plain, 0, sizeof *state - offsetof(struct communicator, plain));
-    }
-    return state;
 }
 
 static void publish(struct communicator *state, MPI_Comm handle)
@@ -49,131 +35,151 @@ static void publish(struct communicator *state, MPI_Comm handle)
     pthread_mutex_unlock(&lock);
 }
 
-/* Under the lock. */
-static void unlink_state(struct communicator *state)
-{
-    if (!state || state->handle == mpi.COMM_NULL)
-        return;
-    struct communicator *_Atomic *link = bucket_of(state->handle);
-    while (*link != state)
-        link = &(*link)->next;
-    atomic_store_explicit(link, state->next, memory_order_release);
-    atomic_store_explicit(&state->handle, mpi.COMM_NULL, memory_order_relaxed);
-}
-
-void communicator_hide(MPI_Comm handle)
+/* Returns the state that the handle had, if any. */
+static struct communicator *withdraw(MPI_Comm handle)
 {
     pthread_mutex_lock(&lock);
-    unlink_state(communicator_find_quickly(handle));
+    struct communicator *_Atomic *link = bucket_of(handle), *state;
+    while ((state = *link) && state->handle != handle)
+        link = &state->next;
+    if (state) {
+        atomic_store_explicit(link, state->next, memory_order_release);
+        withdrawals++;
+        atomic_store_explicit(&state->handle, mpi.COMM_NULL, memory_order_relaxed);
+    }
     pthread_mutex_unlock(&lock);
+    return state;
 }
 
 static void recycle(struct communicator *state)
 {
     pthread_mutex_lock(&lock);
-    unlink_state(state);
     atomic_store_explicit(&state->next, spare, memory_order_release);
     spare = state;
     pthread_mutex_unlock(&lock);
 }
 
-void communicator_release(struct communicator *state, enum fallback fallback)
+static void destroy(struct communicator *state)
 {
-    rules_reset(&state->rules, fallback);
+    if (!state)
+        return;
+    team_close(&state->team);
     free(state->device);
-    state->device = NULL;
-    if (state->team) {
-        team_destroy(state->team);
-        scratch_free(&state->packed);
-        free(state->blocks);
-    }
-    state->team = NULL;
-    state->blocks = NULL;
-}
-
-/* Duplicating is ordered with the parent's collectives, so all ranks see the parent at the same stage. Only
- * the agreement is passed on: Open MPI also copies attributes to the subgroup of an MPI_Comm_create_group. */
-static int on_duplicate(MPI_Comm handle, int key, void *extra, void *value, void *copy, int *copied)
-{
-    (void)handle, (void)key, (void)extra;
-    const struct communicator *parent = value;
-    *copied = parent->policy != NULL;
-    if (!*copied)
-        return MPI_SUCCESS;
-    struct communicator *child = acquire();
-    if (!child)
-        return MPI_ERR_NO_MEM;
-    child->policy = parent->policy;
-    *(struct communicator **)copy = child;
-    return MPI_SUCCESS;
-}
-
-static int on_free(MPI_Comm handle, int key, void *value, void *extra)
-{
-    (void)key, (void)extra;
-    struct communicator *state = value;
-    if (handle == mpi.COMM_WORLD)
-        world_is_gone = true;
-    if (state->stage != STAGE_NEW)
-        freed_count++;
-    communicator_release(state, FALLBACK_NONE);
+    free(state->own_rules);
+    context_release(state->context);
     recycle(state);
+}
+
+struct communicator *communicator_find(MPI_Comm handle)
+{
+    for (const struct dying *dying = innermost; dying; dying = dying->outer)
+        if (dying->handle == handle && !communicator_find_quickly(handle))
+            return dying->state;
+    /* A search that overlapped no withdrawal is reliable. */
+    for (;;) {
+        const unsigned long before = withdrawals;
+        struct communicator *state = communicator_find_quickly(handle);
+        if (state || before == withdrawals)
+            return state;
+    }
+}
+
+struct communicator *communicator_create(MPI_Comm handle, struct context *context, struct group *group,
+                                         uint64_t id, const struct rules *rules)
+{
+    pthread_mutex_lock(&lock);
+    struct communicator *state = spare;
+    if (state)
+        spare = state->next;
+    pthread_mutex_unlock(&lock);
+    if (state)
+        memset(&state->plain, 0,
+               offsetof(struct communicator, datatypes.recent) - offsetof(struct communicator, plain));
+    else
+        state = calloc(1, sizeof *state);
+    if (!state)
+        return NULL;
+    if (!team_open(&state->team, group, id, handle, rules->any_served || context->policy->is_steered)) {
+        recycle(state);
+        return NULL;
+    }
+    state->rules = rules;
+    context->references++;
+    state->context = context;
+    state->rank = group->rank;
+    state->ranks = group->ranks;
+    state->errors_returned = context->world->communicator;
+    state->counting = environment.statistics && state->rank == 0;
+    state->profiling = environment.profile_path && state->rank == 0;
+    publish(state, handle);
+    return state;
+}
+
+static int on_delete(MPI_Comm handle, int key, void *value, void *extra)
+{
+    (void)key, (void)value, (void)extra;
+    if (!innermost || innermost->handle != handle)
+        destroy(withdraw(handle));
     return MPI_SUCCESS;
 }
 
-bool communicator_is_gone(MPI_Comm handle)
+static int keyval = MPI_KEYVAL_INVALID;
+
+static void create_keyval(void)
 {
-    return lifecycle_is_dying(handle) || (world_is_gone && handle == mpi.COMM_WORLD);
+    mpi.Comm_create_keyval(mpi_api_copy_no_attribute, on_delete, &keyval, NULL);
 }
 
-unsigned long communicator_count_freed(void)
+void communicator_watch(struct communicator *state)
 {
-    return freed_count;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_keyval);
+    /* One that is added to a dying communicator would outlive it, and pass to the handle's next owner. */
+    if (!state->watched && state->handle != mpi.COMM_NULL)
+        state->watched = mpi.Comm_set_attr(state->handle, keyval, NULL) == MPI_SUCCESS;
 }
 
-void communicator_start(void)
+int communicator_free(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
 {
-    mpi.Comm_create_keyval(on_duplicate, on_free, &keyval, NULL);
-}
-
-void communicator_describe(struct communicator *state, MPI_Comm handle)
-{
-    int inter;
-    mpi.Comm_test_inter(handle, &inter);
-    mpi.Comm_rank(handle, &state->rank);
-    mpi.Comm_size(handle, &state->ranks);
-    state->inter = inter;
-    state->counting = environment.statistics && state->rank == 0;
-    rules_reset(&state->rules, FALLBACK_INVALID);
-}
-
-static int create(MPI_Comm handle, struct communicator **made)
-{
-    struct communicator *state = acquire();
-    if (!state) {
-        mpi.Comm_call_errhandler(handle, MPI_ERR_NO_MEM);
-        return MPI_ERR_NO_MEM;
-    }
-    const int status = mpi.Comm_set_attr(handle, keyval, state);
-    if (status != MPI_SUCCESS)
-        recycle(state);
-    *made = state;
+    struct communicator *state = handle ? withdraw(*handle) : NULL;
+    if (!state)
+        return native(handle);
+    const struct dying dying = {*handle, state, innermost};
+    innermost = &dying;
+    const int status = native(handle);
+    innermost = dying.outer;
+    if (status == MPI_SUCCESS)
+        destroy(state);
+    else
+        publish(state, dying.handle);
     return status;
 }
 
-int communicator_find(MPI_Comm handle, struct communicator **state)
+static MPI_Comm find_any(size_t bucket, const struct context *context)
 {
-    if ((*state = communicator_find_quickly(handle)))
-        return MPI_SUCCESS;
-    int found;
-    int status = mpi.Comm_get_attr(handle, keyval, state, &found);
-    if (status == MPI_SUCCESS && !found)
-        status = create(handle, state);
-    if (status != MPI_SUCCESS || (*state)->handle == handle)
-        return status;
-    if ((*state)->stage == STAGE_NEW)
-        communicator_describe(*state, handle);
-    lifecycle_note_child(handle);
-    publish(*state, handle);
-    return MPI_SUCCESS;
+    pthread_mutex_lock(&lock);
+    const struct communicator *state = communicator_buckets[bucket];
+    while (state && state->context != context)
+        state = state->next;
+    MPI_Comm handle = state ? state->handle : mpi.COMM_NULL;
+    pthread_mutex_unlock(&lock);
+    return handle;
+}
+
+void communicator_forget_all(const struct context *context)
+{
+    for (size_t bucket = 0; bucket < 1 << COMMUNICATOR_BUCKET_BITS; bucket++)
+        for (MPI_Comm handle;
+             communicator_buckets[bucket] && (handle = find_any(bucket, context)) != mpi.COMM_NULL;)
+            destroy(withdraw(handle));
+}
+
+void communicator_describe(struct communicator *stand_in, MPI_Comm handle)
+{
+    int inter = 0;
+    mpi.Comm_test_inter(handle, &inter);
+    mpi.Comm_rank(handle, &stand_in->rank);
+    mpi.Comm_size(handle, &stand_in->ranks);
+    stand_in->inter = inter;
+    stand_in->counting = environment.statistics && stand_in->rank == 0;
 }

@@ -1,36 +1,27 @@
-/* The runtime's state for each of the application's communicators, and how a handle finds it.
- *
- * It hangs on the communicator as an attribute, so it goes when the communicator is freed, in any language.
- */
+/* The runtime's state for each of the program's communicators that it can serve, and how a handle finds it.
+ * Others, such as intercommunicators and those of one rank, have no state. */
 #pragma once
 
 #include "engine/team.h"
 #include "mpi/datatype.h"
-#include "runtime/policy.h"
-#include "runtime/rules.h"
+#include "runtime/context.h"
 
 struct device_state;
-
-enum communicator_stage {
-    STAGE_NEW,        /* the ranks have not compared their settings */
-    STAGE_WARMING_UP, /* calls go native until `native_calls_left` is zero */
-    STAGE_SETTLED,
-};
 
 struct communicator {
     _Atomic(MPI_Comm) handle;
     struct communicator *_Atomic next;
-    bool plain; /* settled, with nothing to count, time or stage */
-    bool inter, counting, profiling;
+    bool plain; /* started, with nothing to count, time or stage */
+    bool started, inter, counting, profiling;
+    bool watched; /* by an attribute, in case it is freed by a call that Tutti does not see */
     int rank, ranks;
-    struct team *team; /* NULL until settled, and for good if everything goes native */
-    struct rules rules;
-    enum communicator_stage stage;
-    unsigned native_calls_left, postponements;
-    const struct policy *policy;
+    const struct rules *rules;
+    struct team team;
+    MPI_Comm errors_returned;
+    struct context *context;     /* NULL in a stand-in, which has no team either */
     struct device_state *device; /* one allocation; see device.h */
-    struct block *blocks;        /* two for each rank, with a team */
-    struct scratch packed;
+    struct rules *own_rules;     /* the tuner's; or NULL */
+    uint64_t children;           /* how many constructors have been called on it */
     struct datatype_cache datatypes;
 };
 
@@ -50,22 +41,23 @@ static inline struct communicator *communicator_find_quickly(MPI_Comm handle)
     return state;
 }
 
-void communicator_start(void);
+/* Never misses, and takes no lock either. It also finds a communicator that this thread is freeing, whose
+ * attribute callbacks may still use it. */
+struct communicator *communicator_find(MPI_Comm handle);
 
-/* Not collective. Finds or makes the state. Otherwise returns an MPI error that has already been to a
- * handler. */
-int communicator_find(MPI_Comm handle, struct communicator **state);
+/* Makes the state, and takes over the reference to `group`. All its ranks pass the same `id`. It never waits.
+ * Returns NULL, and takes nothing over, when out of memory. */
+struct communicator *communicator_create(MPI_Comm handle, struct context *context, struct group *group,
+                                         uint64_t id, const struct rules *rules);
 
-/* From now on only communicator_find finds it. */
-void communicator_hide(MPI_Comm handle);
+/* Attaches the attribute, once the MPI allows that. */
+void communicator_watch(struct communicator *state);
 
-/* Whether the handle's attributes are being deleted, or have been. It then has no state, and gets none:
- * communicator_describe gives a zeroed stand-in what one native call needs. */
-bool communicator_is_gone(MPI_Comm handle);
-void communicator_describe(struct communicator *state, MPI_Comm handle);
+/* Calls `native`, which is MPI_Comm_free or its like, and frees the state if that succeeds. */
+int communicator_free(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle);
 
-/* How many communicators this process has used and then freed. */
-unsigned long communicator_count_freed(void);
+/* Frees the states of all the context's communicators. Their calls go native from then on. */
+void communicator_forget_all(const struct context *context);
 
-/* Frees the team and all that depends on it; everything then goes native for this reason. */
-void communicator_release(struct communicator *state, enum fallback fallback);
+/* Fills in a zeroed stand-in for a communicator without state, as far as one native call needs. */
+void communicator_describe(struct communicator *stand_in, MPI_Comm handle);

@@ -35,6 +35,14 @@ int device_raise(MPI_Comm communicator, const char *function, int status, const 
     return status;
 }
 
+/* Under TUTTI_REPRODUCIBLE the floating-point rule is never native. Otherwise it is wherever the other is. */
+static const struct rule *host_rule(const struct communicator *state, enum collective collective,
+                                    size_t bytes)
+{
+    return rules_find(state->rules, collective,
+                      collective_traits[collective].reduces ? OPERANDS_ROUNDING : OPERANDS_EXACT, bytes);
+}
+
 /* Where the host rule is native too, a rank that stages makes the same MPI call as one that does not. */
 static bool needs_vote(const struct device_state *device, enum device_path path, const struct rule *host)
 {
@@ -45,7 +53,7 @@ static size_t first_voting_size(const struct communicator *state, enum collectiv
 {
     const struct sized_device_rule *rule = state->device->of[collective].rules;
     for (size_t bytes = 0;;) {
-        const struct rule *host = rules_find(state->rules.of[collective], bytes);
+        const struct rule *host = host_rule(state, collective, bytes);
         /* An empty call has no vote to skip, and some ranks may be making it with the null type. */
         if (needs_vote(state->device, rule->rule.path, host))
             return most_of(bytes, collective_traits[collective].sized);
@@ -79,6 +87,9 @@ static struct sized_device_rule *resolve_rules(const struct table *table, enum c
         *rule = (struct sized_device_rule){answer.up_to_bytes, {.path = DEVICE_STAGED}, answer.rule != NULL};
         if (answer.rule && collective != COLLECTIVE_BARRIER)
             device_rule_resolve(collective, &answer.rule->choice, &rule->rule, &reported_on_loading);
+        if (environment.reproducible && collective_traits[collective].reduces &&
+            rule->rule.path == DEVICE_NATIVE)
+            rule->rule.path = DEVICE_STAGED;
         if (answer.up_to_bytes == SIZE_MAX)
             return rule + 1;
     }
@@ -90,7 +101,7 @@ bool device_prepare(struct communicator *state, const struct table *table)
     bool any = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         const struct table_entry *entry =
-            table_lookup_shape(table, MEMORY_DEVICE, collective, state->team->group.shape);
+            table_lookup_shape(table, MEMORY_DEVICE, collective, state->team.group->shape);
         count += entry ? entry->rule_count : 1;
         any |= entry != NULL;
     }
@@ -105,7 +116,7 @@ bool device_prepare(struct communicator *state, const struct table *table)
     struct sized_device_rule *next = device->storage;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         device->of[collective].rules = next;
-        next = resolve_rules(table, collective, state->team->group.shape, next);
+        next = resolve_rules(table, collective, state->team.group->shape, next);
     }
     device->mpi_is_unaware = mpi_is_unaware;
     state->device = device;
@@ -118,7 +129,7 @@ int device_vote(struct communicator *state, int bits)
     int all = 0;
     const struct arguments vote = {COLLECTIVE_ALLREDUCE, .send = {&bits, 1, mpi.INT},
                                    .receive = {&all, 1, mpi.INT}, .op = mpi.BOR,
-                                   .communicator = state->handle};
+                                   .communicator = state->team.communicator};
     serve(state, &vote, false);
     return all;
 }
@@ -132,8 +143,8 @@ static void count(const struct communicator *state, enum collective collective, 
 static bool goes_native(struct communicator *state, const struct arguments *a)
 {
     size_t bytes;
-    return !state->team ||
-           (device_measure(state, a, &bytes) && rules_find(state->rules.of[a->collective], bytes)->native);
+    return !state->context ||
+           (device_measure(state, a, &bytes) && host_rule(state, a->collective, bytes)->native);
 }
 
 static int serve_locally(struct communicator *state, const struct arguments *a, bool holds_buffer,
@@ -150,7 +161,7 @@ static bool is_copied_whole(const struct typed_buffer *buffer)
 {
     return buffer->type.dense &&
            (buffer->form == BUFFER_NONE || datatype_find_predefined(buffer->side.type) ||
-            gpu_is_one_piece(buffer->side.address, buffer->type.bytes));
+            gpu_is_one_piece(buffer->side.address, buffer->type.layout.bytes));
 }
 
 /* Returns false unless the call is valid and its types are dense. */
@@ -160,15 +171,15 @@ static bool describe(struct communicator *state, const struct arguments *a, enum
     const struct collective_traits *traits = &collective_traits[a->collective];
     const int rank = state->rank, ranks = state->ranks;
     struct typed_buffer input, output;
-    if (!serve_resolve_buffers(state, a, &input, &output) || !is_copied_whole(&input) ||
-        !is_copied_whole(&output) || serve_lacks_address(&input, a->large, ranks) ||
-        serve_lacks_address(&output, a->large, ranks))
+    if (!call_resolve_buffers(state, a, &input, &output) || !is_copied_whole(&input) ||
+        !is_copied_whole(&output) || call_lacks_address(&input, a->large, ranks) ||
+        call_lacks_address(&output, a->large, ranks))
         return false;
-    const size_t input_bytes = serve_own_bytes(&input, a->large, rank);
-    const size_t output_bytes = serve_own_bytes(&output, a->large, rank);
+    const size_t input_bytes = typed_buffer_own_bytes(&input, a->large, rank);
+    const size_t output_bytes = typed_buffer_own_bytes(&output, a->large, rank);
     if (input.form != BUFFER_NONE && output.form != BUFFER_NONE && input_bytes != output_bytes)
         return false;
-    *call = serve_dense_call(state, a, &input, &output);
+    *call = call_of(state, a, &input, &output);
     /* The MPI's rounding depends on the vector's length. */
     if (path == DEVICE_PIPELINED)
         return !(traits->reduces && environment.exact);
@@ -205,7 +216,7 @@ static const struct device_rule *find_rule(struct communicator *state, const str
     while (bytes > sized->up_to_bytes)
         sized++;
     *must_stage = sized->given && sized->rule.path == DEVICE_STAGED;
-    if (!needs_vote(state->device, sized->rule.path, rules_find(state->rules.of[a->collective], bytes)))
+    if (!needs_vote(state->device, sized->rule.path, host_rule(state, a->collective, bytes)))
         return NULL;
     of->missed |= skipped && holds_buffer;
     return skipped ? NULL : &sized->rule;
@@ -236,7 +247,7 @@ static int run_together(struct communicator *state, const struct arguments *a, c
         return arguments_call_native(a);
     struct error error = {""};
     int status = rule->path == DEVICE_DIRECT
-                     ? device_run_direct(state->team, a->collective, call, rule->pipeline, &error)
+                     ? device_run_direct(&state->team, a->collective, call, rule->pipeline, &error)
                      : device_run_pipelined(state, a, call, rule->pipeline, &error);
     if (status != MPI_SUCCESS && !error.message[0])
         return status;

@@ -32,15 +32,15 @@ bool device_prepare(struct communicator *state, const struct table *table);
 /* Ends the votes on `native` rules. Every rank must do so between the same two calls. */
 void device_note_unaware_mpi(struct communicator *state);
 
-/* Gets every call while gpu_may_be_loaded() or state->device is set: also on intercommunicators, during the
- * warm-up, without a team, and with invalid arguments. Hands host buffers on to serve_host. */
+/* Gets every call while gpu_may_be_loaded() or state->device is set: also for stand-ins, and with invalid
+ * arguments. Hands host buffers on to serve_host. */
 int device_serve(struct communicator *state, const struct arguments *arguments);
 
 /* The call's size, which is 0 for a collective that has none. Returns false if the arguments are invalid. */
 ALWAYS_INLINE bool device_measure(struct communicator *state, const struct arguments *a, size_t *bytes)
 {
     *bytes = 0;
-    return !collective_traits[a->collective].sized || serve_measure(state, a, bytes);
+    return !collective_traits[a->collective].sized || call_measure(state, a, bytes);
 }
 
 /* With device rules: whether the call is too short for any vote, or uses up one of those to be skipped. An

@@ -12,9 +12,8 @@ ALWAYS_INLINE bool device_bypass_side(struct communicator *state, struct side si
                                       bool large)
 {
     const struct datatype *type = datatype_find_predefined(side.type);
-    if (!type && state->team &&
-        (type = datatype_find(&state->datatypes, side.type, &state->team->group.communicator)) &&
-        !type->dense)
+    if (!type && state->context &&
+        (type = datatype_find(&state->datatypes, side.type, &state->errors_returned)) && !type->dense)
         return false;
     if (!type || (form == BUFFER_VARYING && !side.counts))
         return false;

@@ -2,16 +2,14 @@
  * the application's own buffers. One send and one receive run at a time: together they fill the device's bus.
  */
 #include "algos/registry.h"
-#include "engine/locality.h"
 #include "gpu/queue.h"
 #include "gpu/transfer.h"
 #include "runtime/device_paths.h"
 
-enum { OFFER_TAG = 32767 - TRANSFER_TAG_COUNT };
-
 struct direct_run {
     struct schedule schedule;
     MPI_Comm communicator;
+    const int *members; /* each rank's rank in `communicator` */
     char *areas[AREA_COUNT];
     struct transfer_send send;
     struct transfer_receive receive;
@@ -60,12 +58,12 @@ static void take(struct schedule *schedule, const struct step *step)
     if (step->kind == STEP_SEND) {
         run->send.data = address_of(run, step->source);
         run->send.bytes = step->source.bytes;
-        run->send.peer = step->peer;
+        run->send.peer = run->members[step->peer];
         run->sending = true;
     } else if (step->kind == STEP_RECEIVE) {
         run->receive.data = address_of(run, step->target);
         run->receive.capacity_bytes = step->target.bytes;
-        run->receive.peer = step->peer;
+        run->receive.peer = run->members[step->peer];
         run->receiving = true;
     } else if (step->kind == STEP_COPY) {
         copy(run, address_of(run, step->target), address_of(run, step->source), step->source.bytes);
@@ -79,13 +77,15 @@ int device_run_direct(struct team *team, enum collective collective, const struc
     const struct method method = {registry_find(collective, device_direct_algorithm(collective)),
                                   {.value = {[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 1}}};
     const struct problem problem =
-        problem_of_call(&method, call, locality_topology(team->locality)->placement, team->group.rank);
+        problem_of_call(&method, call, team_locality(team)->topology->placement, team->group->rank);
+    const int tag = team_next_tag(team, signature_of(collective, 0, call->root, 0));
     struct direct_run run = {
         .schedule = {.take = take},
-        .communicator = team->group.communicator,
+        .communicator = team->group->world->communicator,
+        .members = team->group->members,
         .areas = {[AREA_INPUT] = (char *)call->input, [AREA_OUTPUT] = call->output},
-        .send = {.tag = OFFER_TAG, .within_node = pipeline, .between_nodes = pipeline},
-        .receive = {.tag = OFFER_TAG},
+        .send = {.tag = tag, .within_node = pipeline, .between_nodes = pipeline},
+        .receive = {.tag = tag},
         .error = error,
     };
     method.algorithm->generate(&run.schedule, &problem);

@@ -4,21 +4,6 @@
 #include "runtime/environment.h"
 #include "runtime/lifecycle.h"
 #include "runtime/serve.h"
-#include "runtime/setup.h"
-
-#include <pthread.h>
-
-static void start(void)
-{
-    datatype_start(environment.exact);
-    communicator_start();
-}
-
-void dispatch_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
-}
 
 static int serve_any_memory(struct communicator *state, const struct arguments *arguments)
 {
@@ -33,37 +18,46 @@ static int serve_and_profile(struct communicator *state, const struct arguments 
     const uint64_t nanoseconds = (uint64_t)((clock_seconds() - start_seconds) * 1e9);
     size_t bytes = 0;
     if (status == MPI_SUCCESS &&
-        (!collective_traits[arguments->collective].sized || serve_measure(state, arguments, &bytes)))
-        statistics_profile(arguments->collective, state->team->group.shape, bytes, nanoseconds);
+        (!collective_traits[arguments->collective].sized || call_measure(state, arguments, &bytes)))
+        statistics_profile(arguments->collective, state->team.group->shape, bytes, nanoseconds);
     return status;
 }
 
+/* Only statistics and GPU buffers need anything done here. */
 static int serve_without_state(const struct arguments *arguments)
 {
-    struct communicator stand_in = {.handle = arguments->communicator};
+    if (arguments->communicator == mpi.COMM_NULL || (!environment.statistics && !gpu_may_be_loaded()))
+        return arguments_call_native(arguments);
+    struct rules rules;
+    struct communicator stand_in = {.rules = &rules};
     communicator_describe(&stand_in, arguments->communicator);
-    stand_in.counting = false;
+    lifecycle_start();
+    rules_make_native(&rules, stand_in.counting ? lifecycle_explain(&stand_in, arguments->communicator)
+                                                : FALLBACK_NONE);
     return serve_any_memory(&stand_in, arguments);
 }
 
-/* An invalid call may be made by one rank alone, so it neither starts a collective set-up nor counts. */
-static int dispatch_carefully(const struct arguments *arguments)
+/* It communicates with nobody, so it does not matter if the first call is one that other ranks skip. */
+static void start(struct communicator *state)
 {
-    if (arguments->communicator == mpi.COMM_NULL)
-        return arguments_call_native(arguments);
-    if (communicator_is_gone(arguments->communicator))
+    const struct group *group = state->team.group;
+    const unsigned meets = team_start(&state->team);
+    if (meets != group->meets)
+        state->rules = context_rules(state->context, group->shape, meets);
+    if (!state->rules || !device_prepare(state, &state->context->policy->table))
+        world_stop(group->world, "a rank is out of memory for a communicator's rules");
+    communicator_watch(state);
+    state->started = true;
+    state->plain = !state->counting && !state->profiling && !state->device;
+}
+
+static int dispatch_carefully(struct communicator *state, const struct arguments *arguments)
+{
+    if (!state && !(state = communicator_find(arguments->communicator)))
         return serve_without_state(arguments);
-    struct communicator *state;
-    int status = communicator_find(arguments->communicator, &state);
-    if (status != MPI_SUCCESS)
-        return status;
-    if (state->stage != STAGE_SETTLED &&
-        (state->inter || arguments_are_plausible(arguments, state->rank, state->ranks)))
-        setup_advance(state);
-    status = state->profiling ? serve_and_profile(state, arguments) : serve_any_memory(state, arguments);
-    if (state->native_calls_left && status == MPI_SUCCESS)
-        state->native_calls_left--;
-    return status;
+    if (!state->started)
+        start(state);
+    return state->profiling ? serve_and_profile(state, arguments) : serve_any_memory(state, arguments);
 }
 
 ALWAYS_INLINE int dispatch(struct arguments arguments)
@@ -72,39 +66,42 @@ ALWAYS_INLINE int dispatch(struct arguments arguments)
     struct communicator *state = communicator_find_quickly(arguments.communicator);
     if (__builtin_expect(state && device_bypass(state, &arguments), 1))
         return serve(state, &arguments, false);
-    /* A copy, so that the quick path can keep the arguments in registers. */
-    const struct arguments copy = arguments;
-    return dispatch_carefully(&copy);
+    return dispatch_carefully(state, SERVE_COPY(&arguments));
 }
 
 #define AS_FIELD(kind, name, field) .field = (__typeof__((struct arguments){0}.field))name,
-#define ENTRY_POINT(function, collective_id, groups, parameter, is_large)                                    \
-    int function(SIGNATURE(parameter, groups) MPI_Comm communicator)                                         \
+#define ARGUMENTS(upper, groups, is_large)                                                                   \
     {                                                                                                        \
-        return dispatch((struct arguments){.collective = collective_id,                                      \
-                                           .large = is_large,                                                \
-                                           SIGNATURE(AS_FIELD, groups).communicator = communicator});        \
+        .collective = COLLECTIVE_##upper, .large = is_large,                                                 \
+        SIGNATURE(AS_FIELD, groups).communicator = communicator                                              \
     }
+
 #define X(upper, lower, Name, sizing, groups, ...)                                                           \
-    ENTRY_POINT(dispatch_##Name, COLLECTIVE_##upper, groups, AS_PARAMETER, false)                            \
-    IF_LARGE_COUNTS(IF_HAS_DATA(                                                                             \
-        sizing, ENTRY_POINT(dispatch_##Name##_c, COLLECTIVE_##upper, groups, AS_LARGE_PARAMETER, true)))
+    int dispatch_##Name(SIGNATURE(AS_PARAMETER, groups) MPI_Comm communicator)                               \
+    {                                                                                                        \
+        return dispatch((struct arguments)ARGUMENTS(upper, groups, false));                                  \
+    }
 COLLECTIVES(X)
+#undef X
 
-static int release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
+#if MPI_VERSION >= 4
+static bool fits_plain_call(const struct arguments *a)
 {
-    if (!handle || *handle == mpi.COMM_NULL)
-        return native(handle);
-    communicator_hide(*handle);
-    return lifecycle_release(native, handle);
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    return traits->input != BUFFER_VARYING && traits->output != BUFFER_VARYING &&
+           a->send.count == (int)a->send.count && a->receive.count == (int)a->receive.count;
 }
 
-int dispatch_Comm_free(MPI_Comm *handle)
-{
-    return release(mpi.Comm_free, handle);
-}
-
-int dispatch_Comm_disconnect(MPI_Comm *handle)
-{
-    return release(mpi.Comm_disconnect, handle);
-}
+/* Most large-count calls have small counts, and share the plain call's quick path. */
+#define LARGE_ENTRY_POINT(upper, Name, groups)                                                               \
+    int dispatch_##Name##_c(SIGNATURE(AS_LARGE_PARAMETER, groups) MPI_Comm communicator)                     \
+    {                                                                                                        \
+        struct arguments given = ARGUMENTS(upper, groups, true), *a = &given;                                \
+        if (fits_plain_call(a))                                                                              \
+            return dispatch_##Name(SIGNATURE(AS_ARGUMENT, groups) communicator);                             \
+        arguments_complete(a);                                                                               \
+        return dispatch_carefully(NULL, a);                                                                  \
+    }
+#define X(upper, lower, Name, sizing, groups, ...) IF_HAS_DATA(sizing, LARGE_ENTRY_POINT(upper, Name, groups))
+COLLECTIVES(X)
+#endif

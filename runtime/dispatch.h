@@ -1,11 +1,8 @@
 /* The runtime's collectives. libtutti.so exports them under MPI's names; the tuner calls them directly, so
- * that it times the path that applications take. Call mpi_api_bind and dispatch_start first. */
+ * that it times the path that applications take. Call mpi_api_bind first. */
 #pragma once
 
 #include "mpi/api.h"
-
-/* After mpi_api_bind, and after environment_read if the TUTTI_ variables are to count. Safe to repeat. */
-void dispatch_start(void);
 
 /* dispatch_Bcast has MPI_Bcast's signature and meaning, dispatch_Bcast_c has MPI_Bcast_c's, and so on. */
 #define X(upper, lower, Name, sizing, ...)                                                                   \
@@ -13,5 +10,3 @@ void dispatch_start(void);
     IF_LARGE_COUNTS(IF_HAS_DATA(sizing, __typeof__(PMPI_##Name##_c) dispatch_##Name##_c;))
 COLLECTIVES(X)
 #undef X
-
-__typeof__(PMPI_Comm_free) dispatch_Comm_free, dispatch_Comm_disconnect;

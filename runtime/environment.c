@@ -1,6 +1,7 @@
 #include "runtime/environment.h"
 #include "algos/registry.h"
 #include "base/ascii.h"
+#include "base/hash.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -9,12 +10,7 @@
 
 struct environment environment;
 
-uint64_t digest_add(uint64_t digest, const void *data, size_t bytes)
-{
-    for (size_t index = 0; index < bytes; index++)
-        digest = (digest ^ ((const unsigned char *)data)[index]) * UINT64_C(0x100000001b3);
-    return digest;
-}
+enum { DEFAULT_PATIENCE_SECONDS = 45 };
 
 static const char *read_path(const char *name, char path[2 * PATH_MAX])
 {
@@ -71,20 +67,69 @@ static void read_forced(void)
     }
 }
 
+enum setting { SETTING_ABSENT, SETTING_OFF, SETTING_ON };
+
+/* One of the MPI's own switches. HPE MPT takes an empty value for "on". */
+static enum setting read_mpi_switch(const char *name)
+{
+    static const char *const negations[] = {"0", "n", "no", "f", "false", "off", "disable", "disabled"};
+    const char *value = getenv(name);
+    for (size_t index = 0; value && index < sizeof negations / sizeof *negations; index++)
+        if (ascii_is_name(value, negations[index]))
+            return SETTING_OFF;
+    return value ? SETTING_ON : SETTING_ABSENT;
+}
+
+/* The switches of Intel MPI, Open MPI's han, NVIDIA SHARP, HPE MPT and Cray MPICH. */
+static bool mpi_is_reproducible(void)
+{
+    static const char *const names[] = {"I_MPI_CBWR",
+                                        "OMPI_MCA_coll_han_reproducible",
+                                        "SHARP_COLL_ENABLE_REPRODUCIBLE_MODE",
+                                        "MPI_COLL_REPRODUCIBLE",
+                                        "MPICH_ALLREDUCE_NO_SMP",
+                                        "MPICH_REDUCE_NO_SMP"};
+    for (size_t index = 0; index < sizeof names / sizeof *names; index++)
+        if (read_mpi_switch(names[index]) == SETTING_ON)
+            return true;
+    return false;
+}
+
+static bool mpi_tolerates_aliases(void)
+{
+    return read_mpi_switch("MPIR_CVAR_COLL_ALIAS_CHECK") == SETTING_OFF ||
+           read_mpi_switch("MPICH_COLL_ALIAS_CHECK") == SETTING_OFF ||
+           read_mpi_switch("MPICH_NO_BUFFER_ALIAS_CHECK") == SETTING_ON;
+}
+
+static double read_patience(void)
+{
+    const char *value = getenv("TUTTI_PATIENCE");
+    long seconds = DEFAULT_PATIENCE_SECONDS;
+    if (value && *value && !units_parse_count(value, 0, INT_MAX, &seconds, &environment.complaint))
+        error_format_prefix(&environment.complaint, "TUTTI_PATIENCE, a number of seconds, is ignored");
+    return (double)seconds;
+}
+
 static uint64_t digest_settings(void)
 {
-    const size_t facts[] = {registry_count(), environment.exact, environment.profile_path != NULL};
+    const size_t facts[] = {registry_count(), environment.exact, environment.reproducible,
+                            environment.follows_cabling, environment.profile_path != NULL};
     uint64_t digest =
-        digest_add(digest_add(DIGEST_START, TUTTI_VERSION, sizeof TUTTI_VERSION), facts, sizeof facts);
+        hash_add_bytes(hash_add_bytes(0, TUTTI_VERSION, sizeof TUTTI_VERSION), facts, sizeof facts);
     if (environment.table_path)
-        digest = digest_add(digest, environment.table_path, strlen(environment.table_path));
+        digest = hash_add_bytes(digest, environment.table_path, strlen(environment.table_path));
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         const struct method *method = &environment.forced[collective];
-        const size_t index = method->algorithm ? registry_index(method->algorithm) : SIZE_MAX;
-        digest = digest_add(digest_add(digest, &index, sizeof index), &method->parameters,
-                            sizeof method->parameters);
+        digest = hash_add(digest, method->algorithm ? registry_index(method->algorithm) : SIZE_MAX);
+        digest = hash_add_bytes(digest, &method->parameters, sizeof method->parameters);
     }
     return digest;
+}
+
+void environment_read_for_tuning(void)
+{
+    environment.follows_cabling = read_switch("TUTTI_FOLLOW_CABLING");
 }
 
 void environment_read(void)
@@ -94,7 +139,11 @@ void environment_read(void)
     environment.table_path = read_path("TUTTI_TABLE", table_path);
     environment.profile_path = read_path("TUTTI_PROFILE", profile_path);
     environment.statistics = read_switch("TUTTI_STATS");
-    environment.exact = read_switch("TUTTI_EXACT");
+    environment.exact = read_switch("TUTTI_EXACT") || mpi_is_reproducible();
+    environment.reproducible = read_switch("TUTTI_REPRODUCIBLE") && !environment.exact;
+    environment.follows_cabling = read_switch("TUTTI_FOLLOW_CABLING") && !environment.reproducible;
+    environment.tolerates_aliases = mpi_tolerates_aliases();
+    environment.patience_seconds = read_patience();
     read_forced();
     environment.digest = digest_settings();
 }

@@ -1,4 +1,4 @@
-/* This process's TUTTI_ variables, read once at its first collective. */
+/* This process's TUTTI_ variables, read when the MPI starts. */
 #pragma once
 
 #include "algos/algorithm.h"
@@ -9,7 +9,12 @@ struct environment {
     pid_t process;
     const char *table_path, *profile_path;  /* absolute, or NULL */
     struct method forced[COLLECTIVE_COUNT]; /* without an algorithm where nothing is forced */
-    bool any_forced, exact, statistics;
+    bool any_forced, statistics;
+    bool exact;        /* TUTTI_EXACT, or the MPI's own reproducibility is on */
+    bool reproducible; /* never together with `exact` */
+    bool follows_cabling;
+    bool tolerates_aliases; /* MPICH has been told to accept one buffer on both sides of a call */
+    double patience_seconds;
     uint64_t digest;        /* of everything that ranks must have in common */
     struct error complaint; /* about a variable that was ignored, or empty */
 };
@@ -18,6 +23,5 @@ extern __attribute__((visibility("hidden"))) struct environment environment;
 
 void environment_read(void);
 
-/* FNV-1a. Start from DIGEST_START. */
-#define DIGEST_START UINT64_C(0xcbf29ce484222325)
-uint64_t digest_add(uint64_t digest, const void *data, size_t bytes);
+/* Reads only what also applies while tuning. */
+void environment_read_for_tuning(void);

@@ -1,104 +1,231 @@
 #include "runtime/lifecycle.h"
-#include "mpi/symbol.h"
+
+#include "algos/workspace.h"
+#include "engine/vote.h"
+#include "runtime/environment.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
-enum { PENDING_CAPACITY = 256 };
+/* MPI_Group_translate_ranks takes the product of the two groups' sizes in common MPIs. Beyond this, asking
+ * the ranks is cheaper. */
+enum { LARGEST_TRANSLATION = 4096 };
 
-/* A callback may free another communicator in turn. */
-struct dying {
-    MPI_Comm handle;
-    const struct dying *outer;
-};
+static struct context *_Atomic job; /* MPI_COMM_WORLD's */
+static _Atomic enum fallback without_context = FALLBACK_UNSEEN;
 
-static _Thread_local const struct dying *innermost;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {
-    MPI_Comm parent, child;
-} pending[PENDING_CAPACITY];
-static size_t pending_count;
-static bool lost_count;
-static atomic_bool seen_idup;
-
-bool lifecycle_is_dying(MPI_Comm handle)
+static void start(void)
 {
-    const struct dying *dying = innermost;
-    while (dying && dying->handle != handle)
-        dying = dying->outer;
-    return dying != NULL;
+    datatype_start(environment.exact          ? FLOATING_POINT_NONE
+                   : environment.reproducible ? FLOATING_POINT_ALL
+                                              : FLOATING_POINT_COMMON);
 }
 
-bool lifecycle_has_seen_idup(void)
+void lifecycle_start(void)
 {
-    return seen_idup;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
 }
 
-bool lifecycle_idup_may_be_pending(MPI_Comm parent)
+static _Noreturn void stop_for_memory(const struct world *world)
 {
-    pthread_mutex_lock(&lock);
-    bool found = lost_count;
-    for (size_t index = 0; index < pending_count; index++)
-        found |= pending[index].parent != parent;
-    pthread_mutex_unlock(&lock);
-    return found;
+    world_stop(world, "a rank is out of memory for a new communicator");
 }
 
-static void forget(MPI_Comm handle, bool as_parent)
+/* Returns room for two numbers per rank, the first of which count up from 0. Returns NULL when out of memory.
+ */
+static int *number_ranks(int ranks)
 {
-    if (!seen_idup)
-        return;
-    pthread_mutex_lock(&lock);
-    for (size_t index = pending_count; index-- > 0;)
-        if ((as_parent ? pending[index].parent : pending[index].child) == handle)
-            pending[index] = pending[--pending_count];
-    pthread_mutex_unlock(&lock);
+    int *numbers = (int *)scratch_reserve(&workspace_get()->blocks, 2 * (size_t)ranks * sizeof *numbers);
+    for (int rank = 0; numbers && rank < ranks; rank++)
+        numbers[rank] = rank;
+    return numbers;
 }
 
-void lifecycle_note_child(MPI_Comm child)
+/* Returns each rank's rank in the world, or NULL if some rank is not in it. That needs `may_ask` to be false.
+ */
+static const int *find_members(const struct world *world, MPI_Comm handle, int ranks, bool may_ask)
 {
-    forget(child, false);
-}
-
-void lifecycle_note_parent(MPI_Comm parent)
-{
-    forget(parent, true);
-}
-
-static int note_idup(int status, MPI_Comm parent, const MPI_Comm *child)
-{
-    if (status != MPI_SUCCESS)
-        return status;
-    seen_idup = true;
-    pthread_mutex_lock(&lock);
-    if (pending_count == PENDING_CAPACITY) {
-        lost_count = true;
-    } else {
-        pending[pending_count].parent = parent;
-        pending[pending_count++].child = *child;
+    int *numbers = number_ranks(ranks);
+    if (!numbers)
+        stop_for_memory(world);
+    int *members = numbers + ranks;
+    if (may_ask && (int64_t)ranks * world->ranks > LARGEST_TRANSLATION) {
+        mpi.Allgather(&world->rank, 1, mpi.INT, members, 1, mpi.INT, handle);
+        return members;
     }
-    pthread_mutex_unlock(&lock);
-    return status;
+    MPI_Group group;
+    mpi.Comm_group(handle, &group);
+    mpi.Group_translate_ranks(group, ranks, numbers, world->mpi_group, members);
+    mpi.Group_free(&group);
+    for (int rank = 0; rank < ranks; rank++)
+        if (members[rank] == MPI_UNDEFINED)
+            return NULL;
+    return members;
 }
 
-int dispatch_Comm_idup(MPI_Comm parent, MPI_Comm *child, MPI_Request *request)
+/* Takes over the reference to `group`. Returns NULL if that is NULL, or when out of memory. */
+static struct communicator *create(MPI_Comm handle, struct context *context, struct group *group, uint64_t id)
 {
-    return note_idup(mpi.Comm_idup(parent, child, request), parent, child);
+    const struct rules *rules = group ? context_rules(context, group->shape, group->meets) : NULL;
+    struct communicator *state = rules ? communicator_create(handle, context, group, id, rules) : NULL;
+    if (group && !state)
+        group_release(group);
+    return state;
 }
 
-int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child, MPI_Request *request)
+static void complete(struct communicator *state)
 {
-    __typeof__(dispatch_Comm_idup_with_info) *native = mpi_symbol("PMPI_Comm_idup_with_info");
-    return note_idup(native(parent, info, child, request), parent, child);
+    communicator_watch(state);
+    if (state->rules->any_messages)
+        team_reserve_tags(&state->team);
 }
 
-int lifecycle_release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
+/* A vote would make every constructor slower, so a rank that fails here can only end the job. */
+static void adopt(MPI_Comm handle, struct context *context, struct group *group, uint64_t id, bool is_usable)
 {
-    const struct dying dying = {*handle, innermost};
-    lifecycle_note_child(dying.handle);
-    innermost = &dying;
-    const int status = native(handle);
-    innermost = dying.outer;
-    return status;
+    struct communicator *state = create(handle, context, group, id);
+    if (!state)
+        stop_for_memory(context->world);
+    if (is_usable)
+        complete(state);
+}
+
+struct communicator *lifecycle_adopt_root(MPI_Comm handle, struct context *context)
+{
+    struct world *world = context->world;
+    const int *members = number_ranks(world->ranks);
+    struct communicator *state =
+        create(handle, context, members ? group_find(world, members, world->ranks) : NULL, 0);
+    if (vote_all(world->communicator, state != NULL) && state) {
+        complete(state);
+        return state;
+    }
+    if (state)
+        team_abandon_channel(&state->team);
+    communicator_forget_all(context);
+    return NULL;
+}
+
+/* Returns a reference to the context, or NULL. */
+static struct context *set_up(MPI_Comm handle, bool threaded)
+{
+    lifecycle_start();
+    enum fallback reason;
+    struct context *context = context_create(handle, threaded, &reason);
+    if (context && (context->world->ranks == 1 || lifecycle_adopt_root(handle, context)))
+        return context;
+    if (context)
+        context_release(context);
+    without_context = reason;
+    return NULL;
+}
+
+static int on_finalize(MPI_Comm handle, int key, void *value, void *extra)
+{
+    (void)handle, (void)key, (void)value, (void)extra;
+    struct context *context = atomic_exchange(&job, NULL);
+    communicator_forget_all(context);
+    context_release(context);
+    return MPI_SUCCESS;
+}
+
+void lifecycle_after_init(void)
+{
+    static atomic_flag done = ATOMIC_FLAG_INIT;
+    int threads, keyval;
+    if (atomic_flag_test_and_set(&done))
+        return;
+    mpi.Query_thread(&threads);
+    if (!(job = set_up(mpi.COMM_WORLD, threads == MPI_THREAD_MULTIPLE)))
+        return;
+    /* MPI_Finalize deletes these attributes first, and in reverse order, so the program's own callbacks are
+     * still served. */
+    mpi.Comm_create_keyval(mpi_api_copy_no_attribute, on_finalize, &keyval, NULL);
+    mpi.Comm_set_attr(mpi.COMM_SELF, keyval, NULL);
+}
+
+struct construction lifecycle_before(enum constructor constructor, MPI_Comm parent)
+{
+    struct communicator *state = constructor == CONSTRUCTOR_OF_SESSION ? NULL : communicator_find(parent);
+    return (struct construction){constructor, state,
+                                 state && constructor != CONSTRUCTOR_OF_GROUP ? state->children : 0};
+}
+
+static int size_of(MPI_Comm handle)
+{
+    int ranks;
+    mpi.Comm_size(handle, &ranks);
+    return ranks;
+}
+
+/* All of the parent's ranks count its children alike. The communicators that one call makes share an id, but
+ * no rank. */
+static void adopt_child(const struct construction *construction, MPI_Comm handle)
+{
+    struct communicator *parent = construction->parent;
+    if (parent->children != construction->children)
+        return;
+    const uint64_t id = hash_add(parent->team.id, 0) + parent->children++;
+    struct world *world = parent->context->world;
+    if (handle == mpi.COMM_NULL)
+        return;
+    if (construction->constructor != CONSTRUCTOR_OF_PARENT) {
+        group_retain(parent->team.group);
+        adopt(handle, parent->context, parent->team.group, id,
+              construction->constructor == CONSTRUCTOR_DUPLICATE);
+        return;
+    }
+    const int ranks = size_of(handle);
+    if (ranks > 1)
+        adopt(handle, parent->context, group_find(world, find_members(world, handle, ranks, true), ranks), id,
+              true);
+}
+
+/* Without a parent in common, rank 0 makes the id up. Spawned and connected processes need not have loaded
+ * Tutti; if one rank sees such a process, all do. */
+static void adopt_by_agreement(struct context *context, MPI_Comm handle, bool may_have_outsiders)
+{
+    struct world *world = context->world;
+    const int ranks = size_of(handle);
+    const int *members = ranks > 1 ? find_members(world, handle, ranks, !may_have_outsiders) : NULL;
+    if (!members)
+        return;
+    struct group *group = group_find(world, members, ranks);
+    uint64_t id = hash_add(~(uint64_t)world->rank, context->next_serial++);
+    mpi.Bcast(&id, sizeof id, mpi.BYTE, 0, handle);
+    adopt(handle, context, group, id, true);
+}
+
+void lifecycle_after(const struct construction *construction, int status, const MPI_Comm *child)
+{
+    MPI_Comm handle = status == MPI_SUCCESS ? *child : mpi.COMM_NULL;
+    const enum constructor constructor = construction->constructor;
+    if (constructor <= CONSTRUCTOR_OF_PARENT) {
+        if (construction->parent && status == MPI_SUCCESS)
+            adopt_child(construction, handle);
+        return;
+    }
+    if (handle == mpi.COMM_NULL || communicator_find(handle))
+        return;
+    struct context *context = construction->parent ? construction->parent->context : job;
+    if (constructor == CONSTRUCTOR_OF_SESSION) {
+        /* A session's thread level is not known here. */
+        if (size_of(handle) > 1 && (context = set_up(handle, true)))
+            context_release(context);
+    } else if (constructor == CONSTRUCTOR_MERGE ? context != NULL : construction->parent != NULL) {
+        adopt_by_agreement(context, handle, constructor == CONSTRUCTOR_MERGE);
+    }
+}
+
+enum fallback lifecycle_explain(const struct communicator *stand_in, MPI_Comm handle)
+{
+    const struct context *context = job;
+    if (stand_in->inter)
+        return FALLBACK_INTERCOMMUNICATOR;
+    if (stand_in->ranks <= 1)
+        return FALLBACK_ONE_RANK;
+    if (!context)
+        return without_context;
+    return find_members(context->world, handle, stand_in->ranks, false) ? FALLBACK_UNSEEN
+                                                                        : FALLBACK_INTERCOMMUNICATOR;
 }

@@ -1,29 +1,39 @@
-/* What the runtime must know of communicators that are being made or freed, and attributes cannot tell it.
- * dispatch_Comm_idup and dispatch_Comm_free supply it. All of this is local, and for any thread. */
+/* Sets Tutti up when the MPI starts, and gives each new communicator its state. All of it happens inside
+ * MPI's own collective calls, before the program has the communicator, so nothing that Tutti sends can match
+ * a call of the program's. */
 #pragma once
 
-#include "mpi/api.h"
+#include "runtime/communicator.h"
 
-/* Whether this thread is inside the call that frees `handle`, as attribute callbacks are. Its attributes must
- * then be left alone: one that is added would outlive it, and pass to the handle's next owner. */
-bool lifecycle_is_dying(MPI_Comm handle);
+/* Prepares what needs a running MPI. After mpi_api_bind, and after environment_read if the TUTTI_ variables
+ * are to count. Safe to repeat. */
+void lifecycle_start(void);
 
-bool lifecycle_has_seen_idup(void);
+/* Collective; after MPI_Init or MPI_Init_thread has succeeded. Safe to repeat. */
+void lifecycle_after_init(void);
 
-/* Whether some MPI_Comm_idup may not have been started by all its ranks yet. Making a communicator could then
- * wait for it, and so for a rank that is waiting for this one. Those of `parent` do not count: they come
- * before any collective on it. */
-bool lifecycle_idup_may_be_pending(MPI_Comm parent);
+enum constructor {
+    CONSTRUCTOR_DUPLICATE,
+    CONSTRUCTOR_PENDING_DUPLICATE, /* MPI_Comm_idup */
+    CONSTRUCTOR_OF_PARENT,         /* any other that all of the parent's ranks call */
+    CONSTRUCTOR_OF_GROUP,          /* MPI_Comm_create_group */
+    CONSTRUCTOR_MERGE,
+    CONSTRUCTOR_OF_SESSION, /* MPI_Comm_create_from_group, which has no parent */
+};
 
-/* `child` is in use, so the call that made it is complete. */
-void lifecycle_note_child(MPI_Comm child);
+/* These enclose the MPI's constructor. With another tool in between, one call may pass them twice. */
+struct construction {
+    enum constructor constructor;
+    struct communicator *parent; /* NULL if it has no state */
+    uint64_t children;
+};
 
-/* All ranks of `parent` have synchronised on it, so they have started its earlier duplications. */
-void lifecycle_note_parent(MPI_Comm parent);
+struct construction lifecycle_before(enum constructor constructor, MPI_Comm parent);
+void lifecycle_after(const struct construction *construction, int status, const MPI_Comm *child);
 
-/* Calls `native`, which frees a valid handle, and marks the handle as dying meanwhile. */
-int lifecycle_release(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle);
+/* Why a communicator, of which this is a stand-in, has no state. */
+enum fallback lifecycle_explain(const struct communicator *stand_in, MPI_Comm handle);
 
-/* These have the signatures of MPI's calls of the same names. They take note of the call, and pass it on. */
-__typeof__(PMPI_Comm_idup) dispatch_Comm_idup;
-int dispatch_Comm_idup_with_info(MPI_Comm parent, MPI_Info info, MPI_Comm *child, MPI_Request *request);
+/* Collective. Gives the communicator that the context was made on its state. Returns NULL on all ranks if any
+ * is out of memory. */
+struct communicator *lifecycle_adopt_root(MPI_Comm handle, struct context *context);

@@ -1,7 +1,8 @@
 #include "runtime/policy.h"
 #include "algos/registry.h"
 #include "base/file.h"
-#include "engine/group.h"
+#include "base/hash.h"
+#include "engine/vote.h"
 #include "fabric/fabric.h"
 #include "gpu/rule.h"
 #include "runtime/environment.h"
@@ -118,7 +119,7 @@ static struct policy *read_policy(const char *path, const struct table_cluster *
         policy->fabric = fabric;
         memcpy(policy->text, texts[0], bytes[0]);
         memcpy(fabric_text(policy), fabric ? texts[1] : "", bytes[1]);
-        policy->digest = digest_add(DIGEST_START, policy->text, text_bytes(policy));
+        policy->digest = hash_add_bytes(0, policy->text, text_bytes(policy));
     } else {
         table_free(&table);
         fabric_free(fabric);
@@ -179,13 +180,13 @@ static const struct policy *distribute(MPI_Comm communicator, int rank)
     if (head[0] == no_table.digest)
         return remember(&no_table);
     struct policy *received = allocate(head[1], head[2]);
-    bool succeeded = ranks_all_succeeded(communicator, received != NULL) && received;
+    bool succeeded = vote_all(communicator, received != NULL) && received;
     const bool is_new = !own || own->digest != head[0];
     if (succeeded) {
         mpi.Bcast(rank == 0 && own ? own->text : received->text, (int)text_bytes(received), mpi.BYTE, 0,
                   communicator);
         received->digest = head[0];
-        succeeded = ranks_all_succeeded(communicator, !is_new || parse_received(received));
+        succeeded = vote_all(communicator, !is_new || parse_received(received));
     }
     if (succeeded && is_new)
         return remember(received);
@@ -216,21 +217,22 @@ static bool is_unanimous(struct range_vote vote)
     return least == vote.greatest;
 }
 
-const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere)
+const struct policy *policy_agree(MPI_Comm communicator)
 {
+    int rank;
+    mpi.Comm_rank(communicator, &rank);
     static atomic_flag complained = ATOMIC_FLAG_INIT, disagreed = ATOMIC_FLAG_INIT;
     const struct policy *own = environment.table_path ? known : &no_table;
     struct {
-        struct range_vote settings, table, everywhere;
-    } votes = {vote_for(environment.digest), vote_for(own ? own->digest : 0), vote_for(*everywhere)};
+        struct range_vote settings, table;
+    } votes = {vote_for(environment.digest), vote_for(own ? own->digest : 0)};
     mpi.Allreduce(MPI_IN_PLACE, &votes, sizeof votes / sizeof(int64_t), mpi.INT64_T, mpi.MAX, communicator);
-    *everywhere &= is_unanimous(votes.everywhere);
     warn_once(&complained, rank, environment.complaint.message);
     if (!is_unanimous(votes.settings)) {
         warn_once(
             &disagreed, rank,
-            "the ranks differ in TUTTI_TABLE, TUTTI_FORCE, TUTTI_EXACT, TUTTI_PROFILE or Tutti's version, so "
-            "the job runs on the MPI's own collectives. Give every rank the same.");
+            "the ranks differ in a TUTTI_ variable, in a variable for the MPI's own reproducibility, or in "
+            "Tutti's version, so the job runs on the MPI's own collectives. Give every rank the same.");
         return &disagreement;
     }
     return own && is_unanimous(votes.table) ? own : distribute(communicator, rank);

@@ -1,4 +1,4 @@
-/* What the ranks of a communicator have agreed to follow. */
+/* What the ranks of a job have agreed to follow. */
 #pragma once
 
 #include "algos/fallback.h"
@@ -13,14 +13,15 @@ struct policy {
     struct fabric *fabric;
     enum fallback without_rule; /* the reason for a collective that the table does not cover */
     bool disagreed;             /* the environment must be ignored as well */
+    bool is_steered;            /* the tuner sets the rules, so any algorithm may come */
     char *text;                 /* the table's, then the fabric's */
     size_t table_bytes, fabric_bytes;
     uint64_t digest;
 };
 
-/* Collective. Compares the ranks' settings; only rank 0 reads files, and it gives any warning. Every rank
- * gets the same policy, and the same answer in `everywhere`, which says whether all of them passed true. */
-const struct policy *policy_agree(MPI_Comm communicator, int rank, bool *everywhere);
+/* Collective, on a private communicator. Compares the ranks' settings; only rank 0 reads files, and it gives
+ * any warning. Every rank gets the same policy. */
+const struct policy *policy_agree(MPI_Comm communicator);
 
 /* Not collective. Returns the table that this process knows, or else reads. For choices that one rank makes
  * alone. */

@@ -2,75 +2,93 @@
 
 #include <stdlib.h>
 
-enum { ANY_ALGORITHM = 1 << 30 }; /* beside the needs: some rule is not native */
-
 static const struct rule native_rules[FALLBACK_COUNT] = {
 #define X(name, text) {.up_to_bytes = SIZE_MAX, .native = true, .fallback = FALLBACK_##name},
     FALLBACKS(X)
 #undef X
 };
 
-/* Counts one collective's rules, writes them unless `rules` is NULL, and adds their needs to `needs`. */
-static size_t list_rules(const struct situation *situation, enum collective collective, struct rule *rules,
-                         unsigned *needs)
+/* Wide operands have kernels only under TUTTI_REPRODUCIBLE. */
+static bool has_list(const struct situation *situation, enum collective collective,
+                     enum operand_class operands)
+{
+    return operands == OPERANDS_EXACT ||
+           (collective_traits[collective].reduces && (operands != OPERANDS_WIDE || situation->reproducible));
+}
+
+/* Counts one list's rules, and writes them unless `list` is NULL. */
+static size_t make_list(const struct situation *situation, enum collective collective,
+                        enum operand_class operands, struct rule *list)
 {
     for (size_t count = 0, bytes = 0;; bytes++) {
-        const struct decision decision = choose(situation, collective, bytes);
-        const bool native = algorithm_is_native(decision.method.algorithm);
+        const struct decision decision = choose(situation, collective, bytes, operands);
         bytes = decision.answer.up_to_bytes;
-        if (rules)
-            rules[count] = (struct rule){bytes, native, decision.fallback, decision.method};
+        if (list)
+            list[count] = (struct rule){bytes, algorithm_is_native(decision.method.algorithm), false,
+                                        decision.fallback, decision.method};
         count++;
-        *needs |= decision.method.algorithm->needs | (native ? 0 : ANY_ALGORITHM);
         if (bytes == SIZE_MAX)
             return count;
     }
 }
 
-bool rules_find_needs(const struct situation *situation, unsigned *needs)
+static void survey_list(struct rules *rules, const struct situation *situation, enum collective collective,
+                        struct rule *list, size_t count)
 {
-    struct situation ideal = *situation;
-    ideal.meets |= NEEDS_FOUND_AT_RUN_TIME;
-    unsigned all = 0;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        list_rules(&ideal, collective, NULL, &all);
-    *needs = all & ~ANY_ALGORITHM;
-    return all & ANY_ALGORITHM;
+    const unsigned has_channel = NEED_ONE_NODE | NEED_SHARED_MEMORY;
+    bool any_served = false;
+    for (const struct rule *rule = list; rule < list + count; rule++) {
+        any_served |= !rule->native;
+        rules->any_messages |= rule->method.algorithm->generate != NULL;
+    }
+    for (struct rule *rule = list; rule < list + count; rule++)
+        rule->announced = rule->native && any_served && collective_traits[collective].sized &&
+                          (situation->meets & has_channel) == has_channel;
+    rules->any_served |= any_served;
+    rules->all_native[collective] &= !any_served;
 }
 
-bool rules_build(struct rules *rules, const struct situation *situation)
+struct rules *rules_create(const struct situation *situation)
 {
     size_t count = 0;
-    unsigned needs = 0;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        count += list_rules(situation, collective, NULL, &needs);
-    struct rule *next = malloc(count * sizeof *next);
-    if (!next)
-        return false;
-    free(rules->storage);
-    rules->storage = next;
+        for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++)
+            count += has_list(situation, collective, operands)
+                         ? make_list(situation, collective, operands, NULL)
+                         : 0;
+    struct rules *rules = malloc(sizeof *rules + count * sizeof *rules->storage);
+    if (!rules)
+        return NULL;
+    rules_make_native(rules, FALLBACK_OPERATION);
+    struct rule *next = rules->storage;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++) {
+            if (!has_list(situation, collective, operands))
+                continue;
+            count = make_list(situation, collective, operands, next);
+            survey_list(rules, situation, collective, next, count);
+            rules->of[operands][collective] = next;
+            next += count;
+        }
+    return rules;
+}
+
+void rules_make_native(struct rules *rules, enum fallback fallback)
+{
+    rules->any_served = rules->any_messages = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        rules->of[collective] = next;
-        next += list_rules(situation, collective, next, &needs);
+        rules->all_native[collective] = true;
+        for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++)
+            rules->of[operands][collective] = &native_rules[fallback];
     }
-    return true;
 }
 
 void rules_replace(struct rules *rules, const struct method *method)
 {
-    rules->storage[rules->of[method->algorithm->collective] - rules->storage] =
-        (struct rule){SIZE_MAX, algorithm_is_native(method->algorithm), FALLBACK_NONE, *method};
-}
-
-const struct rule *rules_native(enum fallback fallback)
-{
-    return &native_rules[fallback];
-}
-
-void rules_reset(struct rules *rules, enum fallback fallback)
-{
-    free(rules->storage);
-    rules->storage = NULL;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        rules->of[collective] = rules_native(fallback);
+    const enum collective collective = method->algorithm->collective;
+    const struct rule rule = {SIZE_MAX, algorithm_is_native(method->algorithm), .method = *method};
+    rules->all_native[collective] = rule.native;
+    rules->storage[rules->of[OPERANDS_EXACT][collective] - rules->storage] = rule;
+    if (collective_traits[collective].reduces)
+        rules->storage[rules->of[OPERANDS_ROUNDING][collective] - rules->storage] = rule;
 }

@@ -1,4 +1,4 @@
-/* The chooser's decisions for one communicator, worked out in advance for every collective and size. */
+/* The chooser's decisions for one shape, worked out in advance for every collective and size. */
 #pragma once
 
 #include "algos/choose.h"
@@ -7,33 +7,31 @@
 struct rule {
     size_t up_to_bytes;
     bool native;
+    bool announced; /* native, among ranks whose channel serves other sizes; see team_announce */
     enum fallback fallback;
     struct method method; /* not to be used when native */
 };
 
 struct rules {
-    const struct rule *of[COLLECTIVE_COUNT];
-    struct rule *storage;
+    bool all_native[COLLECTIVE_COUNT]; /* at every size and for all operands */
+    bool any_served, any_messages;
+    const struct rule *of[OPERAND_CLASS_COUNT][COLLECTIVE_COUNT];
+    struct rule storage[];
 };
 
-/* Collects what the algorithms would need if the machine offered everything. Returns false if every call
- * would go native even then. */
-bool rules_find_needs(const struct situation *situation, unsigned *needs);
+/* Returns one allocation, for free(), or NULL when out of memory. */
+struct rules *rules_create(const struct situation *situation);
 
-/* Replaces `rules`, which may be zeroed. Returns false, and leaves them as they were, when out of memory. */
-bool rules_build(struct rules *rules, const struct situation *situation);
+/* Makes `rules`, which needs no storage, send every call to the MPI for this reason. */
+void rules_make_native(struct rules *rules, enum fallback fallback);
 
-/* Makes built rules serve every size of one collective with `method`, whose needs must be met. */
+/* Serves every size of one collective with `method`, whose needs must be met. */
 void rules_replace(struct rules *rules, const struct method *method);
 
-/* Frees the rules. Every call then goes native, for this reason. */
-void rules_reset(struct rules *rules, enum fallback fallback);
-
-/* Returns a list that goes native at every size, for this reason. */
-const struct rule *rules_native(enum fallback fallback);
-
-static inline const struct rule *rules_find(const struct rule *rule, size_t bytes)
+static inline const struct rule *rules_find(const struct rules *rules, enum collective collective,
+                                            enum operand_class operands, size_t bytes)
 {
+    const struct rule *rule = rules->of[operands][collective];
     while (bytes > rule->up_to_bytes)
         rule++;
     return rule;

@@ -1,51 +1,52 @@
 #include "runtime/steer.h"
 #include "runtime/device.h"
-#include "runtime/dispatch.h"
-#include "runtime/setup.h"
+#include "runtime/environment.h"
+#include "runtime/lifecycle.h"
 
-static const struct table no_rules;
+#include <stdlib.h>
+
+static const struct policy no_rules = {.without_rule = FALLBACK_NO_RULE, .is_steered = true};
 
 struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const struct fabric *fabric,
                         struct error *error)
 {
     if (!mpi_api_bind(error))
         return NULL;
-    dispatch_start();
-    struct communicator *state;
-    if (communicator_find(communicator, &state) != MPI_SUCCESS) {
-        error_format(error, "cannot attach to the communicator");
+    environment_read_for_tuning();
+    lifecycle_start();
+    const struct world_options options = {memory_cap_bytes, fabric, true,
+                                          .follows_cabling = environment.follows_cabling};
+    struct context *context = context_create_with(communicator, &no_rules, &options);
+    struct communicator *state = context ? lifecycle_adopt_root(communicator, context) : NULL;
+    if (context)
+        context_release(context);
+    if (!state) {
+        error_format(error, "a rank is out of memory, or the MPI has no communicator to spare");
         return NULL;
     }
-    struct team *team = team_create(communicator, memory_cap_bytes, error);
-    if (!team)
-        return NULL;
-    if (!setup_equip(state, team, ~0U, fabric) ||
-        !group_agree(&team->group, steer_to_table(communicator, &no_rules))) {
-        error_format(error, "a rank is out of memory");
-        communicator_release(state, FALLBACK_NO_RESOURCES);
-        return NULL;
-    }
-    state->stage = STAGE_SETTLED;
-    state->plain = true;
-    return team;
+    state->started = true;
+    state->team.group->meets = team_start(&state->team);
+    if (!steer_to_table(communicator, &no_rules.table))
+        world_stop(state->context->world, "a rank is out of memory for a communicator's rules");
+    return &state->team;
 }
 
 void steer_to_method(MPI_Comm communicator, const struct method *method)
 {
-    struct communicator *state;
-    if (communicator_find(communicator, &state) == MPI_SUCCESS)
-        rules_replace(&state->rules, method);
+    rules_replace(communicator_find(communicator)->own_rules, method);
 }
 
 bool steer_to_table(MPI_Comm communicator, const struct table *table)
 {
-    struct communicator *state;
-    if (communicator_find(communicator, &state) != MPI_SUCCESS ||
-        !rules_build(&state->rules,
-                     &(struct situation){table, NULL, FALLBACK_NO_RULE, state->team->group.shape,
-                                         state->team->group.meets}) ||
-        !device_prepare(state, table))
+    struct communicator *state = communicator_find(communicator);
+    const struct group *group = state->team.group;
+    struct rules *rules = rules_create(&(struct situation){table, .without_rule = FALLBACK_NO_RULE,
+                                                           .shape = group->shape, .meets = group->meets});
+    if (!rules)
         return false;
+    free(state->own_rules);
+    state->rules = state->own_rules = rules;
+    const bool prepared = device_prepare(state, table);
     state->plain = !state->device;
-    return true;
+    return prepared;
 }

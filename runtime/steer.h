@@ -5,7 +5,7 @@
 
 /* Collective, before any dispatch_* call on `communicator`, which has at least two ranks. Binds the MPI,
  * starts the runtime and sets up everything that any algorithm could use; all collectives start native.
- * Returns the team, whose `meets` says which algorithms apply, or NULL on all ranks. Freeing the
+ * Returns the team, whose group's `meets` says which algorithms apply, or NULL on all ranks. Freeing the
  * communicator releases it all. */
 struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const struct fabric *fabric,
                         struct error *error);

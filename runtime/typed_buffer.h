@@ -1,10 +1,9 @@
-/* Turns one side of a call into the plain bytes that algorithms work on. A layout is local, so it never
- * changes what goes on the wire: what is not dense is packed. */
+/* One side of a call, with its datatype looked up. */
 #pragma once
 
 #include "algos/call.h"
 #include "mpi/arguments.h"
-#include "runtime/communicator.h"
+#include "mpi/predefined.h"
 
 /* A side with MPI_IN_PLACE resolved and its type looked up. */
 struct typed_buffer {
@@ -27,11 +26,12 @@ ALWAYS_INLINE char *typed_buffer_address(const struct typed_buffer *buffer, bool
     return (char *)((uintptr_t)buffer->side.address + (uintptr_t)(elements * buffer->type.extent));
 }
 
-/* For a dense varying side: fills `blocks`, and returns the address that their offsets count from. */
-ALWAYS_INLINE char *typed_buffer_dense_blocks(const struct typed_buffer *buffer, bool large, int ranks,
-                                              struct block *blocks)
+/* For a varying side: fills `blocks`, in packed bytes, and returns the address of the element that their
+ * offsets count from. */
+ALWAYS_INLINE char *typed_buffer_blocks(const struct typed_buffer *buffer, bool large, int ranks,
+                                        struct block *blocks)
 {
-    const size_t element_bytes = buffer->type.bytes;
+    const size_t element_bytes = buffer->type.layout.bytes;
     MPI_Aint lowest = 0, next = 0;
     bool any = false;
     for (int rank = 0; buffer->side.displacements && rank < ranks; rank++)
@@ -47,11 +47,11 @@ ALWAYS_INLINE char *typed_buffer_dense_blocks(const struct typed_buffer *buffer,
         blocks[rank] = (struct block){(size_t)next * element_bytes, (size_t)count * element_bytes};
         next += (MPI_Aint)count;
     }
-    return (char *)((uintptr_t)buffer->side.address + (uintptr_t)lowest * element_bytes);
+    return (char *)((uintptr_t)buffer->side.address + (uintptr_t)(lowest * buffer->type.extent));
 }
 
-/* Runs `call`, whose dense sides are filled in, with the others packed before and unpacked after. `unpack` is
- * false where the output is the caller's own input. Returns an MPI error code. */
-int typed_buffer_run_packed(struct communicator *state, const struct method *method, struct call *call,
-                            const struct typed_buffer *input, const struct typed_buffer *output, bool large,
-                            bool unpack);
+/* The length of this rank's own block. */
+ALWAYS_INLINE size_t typed_buffer_own_bytes(const struct typed_buffer *buffer, bool large, int rank)
+{
+    return (size_t)typed_buffer_count(buffer, large, rank) * buffer->type.layout.bytes;
+}

@@ -41,8 +41,8 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
     (void)parameters;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
-        copy_unless_in_place(call->output + shm_block(call->output_blocks, call->bytes, shm->rank).offset,
-                             call->input, call->bytes);
+        shm_copy(shm, call->output + shm_block(call->output_blocks, call->bytes, shm->rank).offset,
+                 call->input, call->bytes, false);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
             const struct block block = shm_block(call->output_blocks, call->bytes, peer);
@@ -51,7 +51,7 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
         if (cma_end(&cma))
             return;
     }
-    run_chunked(shm, call, &shm_fallback_parameters);
+    run_streamed(shm, call, &shm_fallback_parameters);
 }
 
 const struct algorithm allgather_shm_inline = {COLLECTIVE_ALLGATHER, SHM_INLINE_ENTRY, .run = run_inline};

@@ -1,6 +1,6 @@
 /* Allreduce in shared memory. Operands are combined straight out of the peer's segment.
  *
- * inline, chunked, streamed: every rank posts its vector and combines all P, in rank order. One hand-over, so
+ * inline, chunked, streamed: every rank posts its vector and combines all P. One hand-over, so
  * it wins for short vectors and few ranks. tree: a reduce and a bcast in cache lines. Wins for short
  * vectors on many ranks. sliced, direct: every rank combines 1/P of the vector and hands it to all. Wins for
  * long vectors. */
@@ -11,7 +11,7 @@
 SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                           const struct parameters *parameters)
 {
-    const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
+    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, false, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
         const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         const char *input = call->input + offset;
@@ -19,12 +19,7 @@ SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, cons
         struct shm_round round;
         medium->open(&round, shm, 1, bytes);
         medium->put(&round, 0, input, bytes);
-        const char *first = shm->rank == 0 ? input : medium->view(&round, 0, 0, bytes);
-        const char *second = shm->rank == 1 ? input : medium->view(&round, 1, 0, bytes);
-        call->reduction->combine(output, first, second, bytes);
-        /* In place the input is gone by now, so later ranks read their own from their segment. */
-        for (int rank = 2; rank < shm->ranks; rank++)
-            call->reduction->combine(output, output, medium->view(&round, rank, 0, bytes), bytes);
+        shm_combine_parts(medium, &round, false, call->reduction, output, input, bytes);
         round_close(&round);
     }
 }

@@ -41,10 +41,10 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
     const size_t own_offset = shm->rank * call->bytes;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
-        if (cma_any_in_place(&cma)) {
+        if (cma_any_is_unsuitable(&cma)) {
             round_close(&cma.round);
         } else {
-            copy_bytes(call->output + own_offset, call->input + own_offset, call->bytes);
+            shm_copy(shm, call->output + own_offset, call->input + own_offset, call->bytes, false);
             for (int distance = 1; distance < shm->ranks; distance++) {
                 const int peer = shm_behind(shm, distance);
                 cma_read(&cma, peer, own_offset, call->output + peer * call->bytes, call->bytes);
@@ -53,7 +53,7 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
                 return;
         }
     }
-    run_chunked(shm, call, &shm_fallback_parameters);
+    run_streamed(shm, call, &shm_fallback_parameters);
 }
 
 const struct algorithm alltoall_shm_inline = {COLLECTIVE_ALLTOALL, SHM_INLINE_ENTRY, .traits = TRAIT_IN_PLACE,

@@ -13,7 +13,7 @@ enum {
 };
 
 struct header {
-    uint64_t bytes;
+    uint64_t bytes : 63, by_cma : 1;
     uint64_t longest_chunked_bytes : 63, any_cma : 1; /* over all of the writer's blocks */
 };
 
@@ -26,8 +26,9 @@ struct exchange {
     struct shm *shm;
     const struct call *call;
     size_t short_bytes, eager_bytes, chunk_bytes, stream_from_bytes, bypass_from_bytes;
-    struct header all; /* what the descriptors so far say together */
-    bool failed, mismatched;
+    struct header all;      /* what the descriptors so far say together */
+    size_t *expected_bytes; /* from each peer, in chunks; NULL until there are any */
+    bool failed, truncated;
 };
 
 /* A buffer without blocks is one block, for or from the root. */
@@ -57,23 +58,20 @@ static inline size_t descriptor_bytes(const struct exchange *exchange, size_t by
     return sizeof(struct header) + (bytes <= exchange->short_bytes ? bytes : sizeof(char *));
 }
 
-static inline void write_chunk(const struct exchange *exchange, const struct shm_round *round, int part,
-                               struct block block, size_t offset)
+/* Returns the chunk's offset in the arena. */
+static inline size_t write_chunk(const struct exchange *exchange, const struct shm_round *round,
+                                 struct block block, size_t offset)
 {
-    const char *source = exchange->call->input + block.offset + offset;
-    const size_t bytes = least_of(block.bytes - offset, exchange->chunk_bytes);
-    if (block.bytes >= exchange->stream_from_bytes)
-        stream_fill(round, part, source, bytes);
-    else
-        copy_bytes(round_own_part(round, SHM_BULK, part), source, bytes);
+    return bulk_fill(round, exchange->call->input + block.offset + offset,
+                     least_of(block.bytes - offset, exchange->chunk_bytes),
+                     block.bytes >= exchange->stream_from_bytes);
 }
 
 /* Copies `bytes` of a block to the output. */
 static inline void deliver(const struct exchange *exchange, size_t block_bytes, char *target,
                            const char *source, size_t bytes)
 {
-    if (target != source)
-        (block_bytes >= exchange->bypass_from_bytes ? copy_streaming : copy_bytes)(target, source, bytes);
+    shm_copy(exchange->shm, target, source, bytes, block_bytes >= exchange->bypass_from_bytes);
 }
 
 static inline void send_descriptors(struct exchange *exchange, const struct shm_round *round)
@@ -92,43 +90,74 @@ static inline void send_descriptors(struct exchange *exchange, const struct shm_
         const struct block block = outgoing(exchange, shm_ahead(shm, distance));
         const char *source = block.bytes ? exchange->call->input + block.offset : NULL;
         descriptor.header.bytes = block.bytes;
+        descriptor.header.by_cma = block.bytes > exchange->eager_bytes;
         if (block.bytes <= exchange->short_bytes)
-            copy_unless_in_place(descriptor.content, source, block.bytes);
+            shm_copy(shm, descriptor.content, source, block.bytes, false);
         else
-            memcpy(descriptor.content, &source, sizeof source);
-        if (is_chunked(exchange, block.bytes))
-            write_chunk(exchange, round, distance - 1, block, 0);
-        inline_put(round, distance - 1, (const char *)&descriptor, descriptor_bytes(exchange, block.bytes));
+            memcpy(
+                descriptor.content,
+                &(size_t){descriptor.header.by_cma ? (size_t)source : write_chunk(exchange, round, block, 0)},
+                sizeof(size_t));
+        lines_put(round, distance - 1, (const char *)&descriptor, descriptor_bytes(exchange, block.bytes));
     }
+}
+
+/* A buffer with gaps is filled through the workspace. */
+static bool fetch(const struct shm *shm, int peer, const char *source, char *target, size_t bytes)
+{
+    if (!view_is_virtual(target))
+        return cma_read_address(shm, peer, source, target, bytes);
+    char *packed = workspace_get()->work + ARENA_RANK_LIMIT * sizeof(size_t);
+    const size_t chunk_bytes = bulk_part_limit(shm, false);
+    for (size_t done = 0; done < bytes; done += chunk_bytes) {
+        if (!cma_read_address(shm, peer, source + done, packed, least_of(bytes - done, chunk_bytes)))
+            return false;
+        view_copy(shm->views, target + done, packed, least_of(bytes - done, chunk_bytes));
+    }
+    return true;
+}
+
+static inline void expect_chunks(struct exchange *exchange, int peer, size_t bytes)
+{
+    if (!exchange->expected_bytes)
+        exchange->expected_bytes =
+            memset(workspace_get()->work, 0, (size_t)exchange->shm->ranks * sizeof(size_t));
+    exchange->expected_bytes[peer] = bytes;
 }
 
 static inline void receive_descriptor(struct exchange *exchange, const struct shm_round *round, int distance)
 {
     const int peer = shm_behind(exchange->shm, distance);
     const struct block block = incoming(exchange, peer);
+    struct descriptor room;
     struct header header;
-    memcpy(&header, inline_view(round, peer, distance - 1, sizeof header), sizeof header);
+    line_get(round, peer, distance - 1, (char *)&header, sizeof header);
     exchange->all.any_cma |= header.any_cma;
     if (header.longest_chunked_bytes > exchange->all.longest_chunked_bytes)
         exchange->all.longest_chunked_bytes = header.longest_chunked_bytes;
     /* MPI wants equal lengths, but libraries accept room to spare, and programs rely on that. */
-    exchange->mismatched |= header.bytes > block.bytes;
+    exchange->truncated |= header.bytes > block.bytes;
     if (header.bytes == 0 || header.bytes > block.bytes)
         return;
     char *target = exchange->call->output + block.offset;
     const char *content =
-        inline_view(round, peer, distance - 1, descriptor_bytes(exchange, header.bytes)) + sizeof header;
+        inline_view(round, peer, distance - 1, (char *)&room, descriptor_bytes(exchange, header.bytes)) +
+        sizeof header;
     if (header.bytes <= exchange->short_bytes) {
-        copy_unless_in_place(target, content, header.bytes);
-    } else if (header.bytes <= exchange->eager_bytes) {
-        deliver(exchange, header.bytes, target, round_part(round, SHM_BULK, peer, distance - 1),
-                least_of(header.bytes, exchange->chunk_bytes));
-        exchange->shm->expected_bytes[peer] = header.bytes;
-    } else {
-        const char *source;
-        memcpy(&source, content, sizeof source);
-        exchange->failed |= !cma_read_address(exchange->shm, peer, source, target, header.bytes);
+        shm_copy(exchange->shm, target, content, header.bytes, false);
+        return;
     }
+    size_t place;
+    memcpy(&place, content, sizeof place);
+    if (header.by_cma) {
+        exchange->failed |= !fetch(exchange->shm, peer, (const char *)place, target, header.bytes);
+        return;
+    }
+    atomic_store_explicit(exchange->shm->activity, round->sequence, memory_order_relaxed);
+    deliver(exchange, header.bytes, target, exchange->shm->segments + place,
+            least_of(header.bytes, exchange->chunk_bytes));
+    if (header.bytes > exchange->chunk_bytes)
+        expect_chunks(exchange, peer, header.bytes);
 }
 
 static void exchange_later_chunks(const struct exchange *exchange)
@@ -137,21 +166,19 @@ static void exchange_later_chunks(const struct exchange *exchange)
     const size_t chunk_bytes = exchange->chunk_bytes;
     for (size_t offset = chunk_bytes; offset < exchange->all.longest_chunked_bytes; offset += chunk_bytes) {
         struct shm_round round;
-        bulk_open(&round, shm, shm->ranks - 1, chunk_bytes);
+        round_open(&round, shm, shm->ranks - 1, 1);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const struct block block = outgoing(exchange, shm_ahead(shm, distance));
-            if (is_chunked(exchange, block.bytes) && offset < block.bytes) {
-                write_chunk(exchange, &round, distance - 1, block, offset);
-                round_publish(&round, round_own_part(&round, SHM_LINES, distance - 1));
-            }
+            if (is_chunked(exchange, block.bytes) && offset < block.bytes)
+                bulk_publish(&round, distance - 1, write_chunk(exchange, &round, block, offset));
         }
-        for (int distance = 1; distance < shm->ranks; distance++) {
+        for (int distance = 1; exchange->expected_bytes && distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
-            const size_t bytes = piece_bytes(shm->expected_bytes[peer], offset, chunk_bytes);
+            const size_t bytes = piece_bytes(exchange->expected_bytes[peer], offset, chunk_bytes);
             if (bytes)
-                deliver(exchange, shm->expected_bytes[peer],
+                deliver(exchange, exchange->expected_bytes[peer],
                         exchange->call->output + incoming(exchange, peer).offset + offset,
-                        bulk_view(&round, peer, distance - 1, bytes), bytes);
+                        bulk_view(&round, peer, distance - 1, NULL, bytes), bytes);
         }
         round_close(&round);
     }
@@ -161,16 +188,14 @@ static inline void exchange_blocks(struct exchange *exchange)
 {
     struct shm *shm = exchange->shm;
     struct shm_round round;
-    round_open(&round, shm, shm->ranks - 1, inline_lines(descriptor_bytes(exchange, exchange->short_bytes)),
-               exchange->chunk_bytes);
+    round_open(&round, shm, shm->ranks - 1, inline_lines(descriptor_bytes(exchange, exchange->short_bytes)));
     send_descriptors(exchange, &round);
     const struct block from = outgoing(exchange, shm->rank), to = incoming(exchange, shm->rank);
-    exchange->mismatched = from.bytes > to.bytes;
-    if (from.bytes && !exchange->mismatched)
+    exchange->truncated = from.bytes > to.bytes;
+    if (from.bytes && !exchange->truncated)
         deliver(exchange, from.bytes, exchange->call->output + to.offset, exchange->call->input + from.offset,
                 from.bytes);
     for (int distance = 1; distance < shm->ranks; distance++) {
-        shm->expected_bytes[shm_behind(shm, distance)] = 0;
         receive_descriptor(exchange, &round, distance);
     }
     round_close(&round);
@@ -186,14 +211,16 @@ SHM_RUN void exchange_until_done(struct shm *shm, const struct call *call,
             .shm = shm,
             .call = call,
             .short_bytes = least_of(DESCRIPTOR_BYTES, shm->inline_part_bytes) - sizeof(struct header),
-            .eager_bytes = shm->single_copy ? parameters->value[PARAMETER_EAGER] : SIZE_MAX,
+            .eager_bytes = shm->single_copy && !view_is_virtual(call->input)
+                               ? parameters->value[PARAMETER_EAGER]
+                               : SIZE_MAX,
             .chunk_bytes = medium_chunk_bytes(&bulk_medium, shm, true, parameters),
             .stream_from_bytes = stream_from_bytes,
             .bypass_from_bytes = bypass_from_bytes,
         };
         exchange_blocks(&exchange);
-        shm->truncated = exchange.mismatched;
-        if (!exchange.all.any_cma || cma_conclude(shm, exchange.failed))
+        shm->outcome = exchange.truncated ? SHM_TRUNCATED : SHM_DONE;
+        if (!exchange.all.any_cma || cma_conclude(shm, exchange.failed ? CMA_FAILED : 0))
             return;
     }
 }
@@ -216,7 +243,7 @@ static void run_bypass(struct shm *shm, const struct call *call, const struct pa
 
 // clang-format off
 #define LIMITS .needs = SHM_NEEDS, .parameters = { \
-    [PARAMETER_CHUNK] = {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {8 << 10, 32 << 10, 128 << 10}}, \
+    [PARAMETER_CHUNK] = {SHM_LINE_BYTES, SHM_CHUNK_BYTES, 32 << 10, {8 << 10, 32 << 10, 128 << 10}}, \
     [PARAMETER_EAGER] = {1 << 10, 1 << 30, 256 << 10, {32 << 10, 256 << 10, 1 << 30}}}
 // clang-format on
 #define LETTERS "shm_letters", LIMITS, .has_adaptive_twin = true, .run = run

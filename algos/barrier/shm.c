@@ -5,7 +5,7 @@
 static void run(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)call;
-    shm_any(shm, (int)parameters->value[PARAMETER_RADIX], false);
+    shm_any(shm, (int)parameters->value[PARAMETER_RADIX], 0);
 }
 
 const struct algorithm barrier_shm_dissemination = {

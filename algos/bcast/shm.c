@@ -34,6 +34,8 @@ SHM_RUN void run_streamed(struct shm *shm, const struct call *call, const struct
 static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
+    if (cma_follow(shm, call))
+        return;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
         const size_t pushed_bytes = shm_slice(shm, call->bytes, 0).bytes;
@@ -45,7 +47,7 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
         if (cma_end(&cma))
             return;
     }
-    run_chunked(shm, call, &shm_fallback_parameters);
+    run_streamed(shm, call, &shm_fallback_parameters);
 }
 
 #define BCAST COLLECTIVE_BCAST, .traits = TRAIT_IN_PLACE

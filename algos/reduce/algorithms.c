@@ -8,6 +8,7 @@
     X(reduce_binary_tree) \
     X(reduce_hierarchical) \
     X(reduce_reduce_scatter_gather) \
+    X(reduce_fixed_tree) \
     X(reduce_shm_inline) \
     X(reduce_shm_chunked) \
     X(reduce_shm_streamed) \

@@ -5,6 +5,7 @@
 #define ALGORITHMS(X) \
     X(reduce_scatter_ring) \
     X(reduce_scatter_recursive_halving) \
+    X(reduce_scatter_fixed_tree) \
     X(reduce_scatter_shm_inline) \
     X(reduce_scatter_shm_chunked) \
     X(reduce_scatter_shm_streamed) \

@@ -38,17 +38,17 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
     const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
-        if (cma_any_in_place(&cma)) {
+        if (cma_any_is_unsuitable(&cma)) {
             round_close(&cma.round);
         } else {
-            for (size_t done = 0; done < own.bytes; done += SLICED_CMA_CHUNK_BYTES)
+            for (size_t done = 0; done < own.bytes; done += sliced_cma_chunk_bytes(shm))
                 sliced_combine_by_cma(&cma, call, own.offset + done, call->output + done,
-                                      least_of(own.bytes - done, SLICED_CMA_CHUNK_BYTES));
+                                      least_of(own.bytes - done, sliced_cma_chunk_bytes(shm)));
             if (cma_end(&cma))
                 return;
         }
     }
-    run_chunked(shm, call, &shm_fallback_parameters);
+    run_streamed(shm, call, &shm_fallback_parameters);
 }
 
 #define EQUAL COLLECTIVE_REDUCE_SCATTER_BLOCK, .traits = TRAIT_IN_PLACE

@@ -7,6 +7,7 @@
     X(reduce_scatter_block_ring) \
     X(reduce_scatter_block_recursive_halving) \
     X(reduce_scatter_block_hierarchical) \
+    X(reduce_scatter_block_fixed_tree) \
     X(reduce_scatter_block_shm_inline) \
     X(reduce_scatter_block_shm_chunked) \
     X(reduce_scatter_block_shm_streamed) \

@@ -38,16 +38,18 @@ SHM_RUN void run_bypass(struct shm *shm, const struct call *call, const struct p
 static void run_direct(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     (void)parameters;
+    if (cma_follow(shm, call))
+        return;
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
         if (shm->rank == call->root)
-            copy_unless_in_place(call->output, call->input + shm->rank * call->bytes, call->bytes);
+            shm_copy(shm, call->output, call->input + shm->rank * call->bytes, call->bytes, false);
         else
             cma_read(&cma, call->root, shm->rank * call->bytes, call->output, call->bytes);
         if (cma_end(&cma))
             return;
     }
-    run_chunked(shm, call, &shm_fallback_parameters);
+    run_streamed(shm, call, &shm_fallback_parameters);
 }
 
 const struct algorithm scatter_shm_inline = {COLLECTIVE_SCATTER, SHM_INLINE_ENTRY, .run = run_inline};

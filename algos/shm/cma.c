@@ -28,32 +28,39 @@ bool cma_read_address(const struct shm *shm, int peer, const char *source, char 
     return transfer(process_vm_readv, shm_head(shm, peer)->process, target, (char *)source, bytes);
 }
 
-static bool write_address(const struct shm *shm, int peer, char *target, const char *source, size_t bytes)
+bool cma_is_permitted(const struct arena *arena)
 {
-    return transfer(process_vm_writev, shm_head(shm, peer)->process, (char *)source, target, bytes);
-}
-
-bool cma_is_permitted(const struct shm *shm)
-{
-    for (int distance = 1; distance < shm->ranks; distance++) {
-        const int peer = shm_ahead(shm, distance);
-        const struct shm_head *head = shm_head(shm, peer);
+    for (int distance = 1; distance < arena->ranks; distance++) {
+        const struct arena_head *head = arena_head(arena, (arena->rank + distance) % arena->ranks);
         uint64_t secret;
-        if (!cma_read_address(shm, peer, (char *)head->secret_address, (char *)&secret, sizeof secret) ||
+        if (!transfer(process_vm_readv, head->process, (char *)&secret, (char *)head->secret_address,
+                      sizeof secret) ||
             secret != head->secret ||
-            !write_address(shm, peer, (char *)head->secret_address, (char *)&secret, sizeof secret))
+            !transfer(process_vm_writev, head->process, (char *)&secret, (char *)head->secret_address,
+                      sizeof secret))
             return false;
     }
     return true;
+}
+
+bool cma_follow(struct shm *shm, const struct call *call)
+{
+    if (!(shm->signature.kind & SIGNATURE_FOLLOWS))
+        return false;
+    /* Whichever way the leader goes, it writes its first line; the round is opened for good later. */
+    struct shm_round round;
+    round_open(&round, shm, 1, 1);
+    shm->position = round.start;
+    return round_follow(&round, shm_leader(shm, call->root), 0);
 }
 
 bool cma_begin(struct cma *cma, struct shm *shm, const struct call *call)
 {
     if (!shm->single_copy)
         return false;
-    cma->failed = false;
-    round_open(&cma->round, shm, 1, 1, 0);
-    struct shm_line *line = round_own_part(&cma->round, SHM_LINES, 0);
+    cma->marks = 0;
+    round_open(&cma->round, shm, 1, 1);
+    struct shm_line *line = cursor_line(round_own_part(&cma->round, 0), 0);
     memcpy(line->payload, &(struct buffers){call->input, call->output}, sizeof(struct buffers));
     round_publish(&cma->round, line);
     return true;
@@ -62,45 +69,54 @@ bool cma_begin(struct cma *cma, struct shm *shm, const struct call *call)
 static struct buffers buffers_of(const struct cma *cma, int rank)
 {
     struct buffers buffers;
-    memcpy(&buffers, round_await(&cma->round, round_part(&cma->round, SHM_LINES, rank, 0)), sizeof buffers);
+    memcpy(&buffers, round_await_first(&cma->round, rank, 0), sizeof buffers);
     return buffers;
 }
 
-bool cma_any_in_place(const struct cma *cma)
+bool cma_any_is_unsuitable(const struct cma *cma)
 {
     for (int rank = 0; rank < cma->round.shm->ranks; rank++) {
         const struct buffers buffers = buffers_of(cma, rank);
-        if (buffers.input == buffers.output)
+        if (buffers.input == buffers.output || view_is_virtual(buffers.input) ||
+            view_is_virtual(buffers.output))
             return true;
     }
     return false;
 }
 
+static void move(struct cma *cma, __typeof__(process_vm_readv) *direction, int peer, char *here, char *there,
+                 size_t bytes)
+{
+    if (view_is_virtual(here) || view_is_virtual(there))
+        cma->marks |= CMA_UNSUITABLE;
+    else if (!transfer(direction, shm_head(cma->round.shm, peer)->process, here, there, bytes))
+        cma->marks |= CMA_FAILED;
+}
+
 void cma_read(struct cma *cma, int peer, size_t offset, char *target, size_t bytes)
 {
-    if (bytes && !cma->failed)
-        cma->failed =
-            !cma_read_address(cma->round.shm, peer, buffers_of(cma, peer).input + offset, target, bytes);
+    if (bytes && !cma->marks)
+        move(cma, process_vm_readv, peer, target, (char *)buffers_of(cma, peer).input + offset, bytes);
 }
 
 void cma_write(struct cma *cma, int peer, size_t offset, const char *source, size_t bytes)
 {
-    if (bytes && !cma->failed)
-        cma->failed =
-            !write_address(cma->round.shm, peer, buffers_of(cma, peer).output + offset, source, bytes);
+    if (bytes && !cma->marks)
+        move(cma, process_vm_writev, peer, (char *)source, buffers_of(cma, peer).output + offset, bytes);
 }
 
-bool cma_conclude(struct shm *shm, bool failed)
+bool cma_conclude(struct shm *shm, unsigned char marks)
 {
-    if (!shm_any(shm, CLOSING_RADIX, failed))
-        return true;
-    shm->single_copy = false;
-    shm->single_copy_lost = true;
-    return false;
+    marks = shm_any(shm, CLOSING_RADIX, marks);
+    if (marks & CMA_FAILED) {
+        shm->single_copy = false;
+        shm->single_copy_lost = true;
+    }
+    return !marks;
 }
 
 bool cma_end(struct cma *cma)
 {
     round_close(&cma->round);
-    return cma_conclude(cma->round.shm, cma->failed);
+    return cma_conclude(cma->round.shm, cma->marks);
 }

@@ -29,6 +29,9 @@ static inline void copy_short(char *target, const char *source, size_t bytes)
     } else if (bytes >= 8) {
         memcpy(target, source, 8);
         memcpy(target + bytes - 8, source + bytes - 8, 8);
+    } else if (bytes >= 4) {
+        memcpy(target, source, 4);
+        memcpy(target + bytes - 4, source + bytes - 4, 4);
     } else {
         for (size_t i = 0; i < bytes; i++)
             target[i] = source[i];
@@ -41,10 +44,4 @@ static inline void copy_bytes(char *target, const char *source, size_t bytes)
         copy_short(target, source, bytes);
     else
         copy_long(target, source, bytes);
-}
-
-static inline void copy_unless_in_place(char *target, const char *source, size_t bytes)
-{
-    if (target != source)
-        copy_bytes(target, source, bytes);
 }

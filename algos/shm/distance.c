@@ -24,10 +24,15 @@ void distance_sample(struct distance *distance, const _Atomic uint64_t *counter,
     const int64_t reader_ticks = read_ticks(counter, &value);
     if (value == distance->last_seen)
         return; /* it came from this core's own cache */
-    _mm_clflush(&distance->yardstick);
+    distance->last_seen = value;
+    /* A line of its own, to time a read from memory. */
+    struct {
+        _Alignas(64) _Atomic uint64_t word;
+    } yardstick = {0};
+    _mm_clflush(&yardstick);
     _mm_mfence();
-    const int64_t memory_ticks = read_ticks(&distance->yardstick, &unused);
-    const int64_t cached_ticks = read_ticks(&distance->yardstick, &unused);
+    const int64_t memory_ticks = read_ticks(&yardstick.word, &unused);
+    const int64_t cached_ticks = read_ticks(&yardstick.word, &unused);
     const bool near = 2 * (reader_ticks - cached_ticks) < memory_ticks - cached_ticks;
     if (near ? distance->nearness < MOST_NEARNESS : distance->nearness > LEAST_NEARNESS)
         distance->nearness += near ? 1 : -1;

@@ -10,7 +10,6 @@
 struct distance {
     int nearness;
     uint64_t last_seen;
-    _Alignas(64) _Atomic uint64_t yardstick; /* a line of its own, to time a read from memory */
 };
 
 /* Times one read of a counter that a reader keeps advancing. `idle` is a word that nobody writes, in the same

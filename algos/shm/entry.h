@@ -8,7 +8,7 @@
 #define SHM_NEEDS (NEED_ONE_NODE | NEED_SHARED_MEMORY)
 
 // clang-format off
-#define SHM_CHUNK_RANGE {SHM_LINE_BYTES, SHM_WORK_BYTES, 32 << 10, {2 << 10, 8 << 10, 32 << 10, 128 << 10}}
+#define SHM_CHUNK_RANGE {SHM_LINE_BYTES, SHM_CHUNK_BYTES, 32 << 10, {2 << 10, 8 << 10, 32 << 10, 128 << 10}}
 #define SHM_RADIX_RANGE {2, 1024, 4, {2, 4, 16}}
 // clang-format on
 
@@ -27,9 +27,10 @@
 
 static inline bool call_fits_one_line(const struct call *call)
 {
-    return call->bytes <= SHM_LINE_PAYLOAD_BYTES && !call->input_blocks && !call->output_blocks;
+    return call->bytes <= SHM_LINE_PAYLOAD_BYTES && !call->input_blocks && !call->output_blocks &&
+           !call->views;
 }
 
-/* What a single-copy algorithm hands to its chunked sibling when it has to give up. */
+/* What a single-copy algorithm hands to its streamed sibling when it has to give up. */
 static const struct parameters shm_fallback_parameters = {
     {[PARAMETER_CHUNK] = 32 << 10, [PARAMETER_RADIX] = 4}};

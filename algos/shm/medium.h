@@ -1,14 +1,17 @@
 /* How a round's parts are filled and read. Each shared-memory algorithm is written once over a medium; those
  * here are constants, so that the compiler makes a straight-line version for each.
  *
- *   inline_medium   every cache line carries its own sequence number, so a short message costs one line
- * transfer bulk_medium     plain bytes, then one sequence number: two transfers before the first byte, then
- * full speed stream_medium   the same, written past the cache while the readers are far away bypass_medium
- * the same, and the output is written past the cache too */
+ *   inline_medium   every cache line carries its own sequence word, so a short message costs one line
+ * transfer bulk_medium     plain data, then one line that says where it is: two transfers before the first
+ * byte, then full speed stream_medium   the same, written past the cache while the readers are far away
+ *   bypass_medium   the same, and the output is written past the cache too
+ *
+ * A source or target in the caller's buffers may be a virtual address (see algos/view.h). */
 #pragma once
 
 #include "algos/shm/copy.h"
 #include "algos/shm/round.h"
+#include "algos/workspace.h"
 #include "table/choice.h"
 
 struct shm_medium {
@@ -17,8 +20,9 @@ struct shm_medium {
     void (*open)(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes);
     void (*put)(const struct shm_round *round, int part, const char *source, size_t bytes);
     void (*get)(const struct shm_round *round, int owner, int part, char *target, size_t bytes);
-    /* The part's bytes, valid until the round closes or the second view after this one. */
-    const char *(*view)(const struct shm_round *round, int owner, int part, size_t bytes);
+    /* Returns the part's bytes: where they are until the round closes, or else copied to `room`. */
+    const char *(*view)(const struct shm_round *round, int owner, int part, char *room, size_t bytes);
+    bool is_one_line;
     bool bypasses; /* whether a rank's own block, too, goes to the output past the cache */
 };
 
@@ -39,14 +43,29 @@ SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct
 {
     const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
     const size_t limit = medium->part_limit(shm, part_for_each);
-    return wanted && limit > SHM_LINE_PAYLOAD_BYTES ? least_of(wanted, limit) : limit;
+    return wanted && !medium->is_one_line ? least_of(wanted, limit) : limit;
+}
+
+/* A copy onto itself is skipped. */
+static inline void shm_copy(const struct shm *shm, char *target, const char *source, size_t bytes,
+                            bool past_cache)
+{
+    if (view_is_virtual(target) || view_is_virtual(source))
+        view_copy(shm->views, target, source, bytes);
+    else if (target != source && past_cache)
+        copy_streaming(target, source, bytes);
+    else if (target != source)
+        copy_bytes(target, source, bytes);
 }
 
 /* Copies a piece of this rank's own block from the input to the output. */
-SHM_BODY void medium_keep(const struct shm_medium *medium, char *target, const char *source, size_t bytes)
+SHM_BODY void medium_keep(const struct shm_medium *medium, const struct shm *shm, char *target,
+                          const char *source, size_t bytes)
 {
-    if (target != source)
-        (medium->bypasses ? copy_streaming : copy_bytes)(target, source, bytes);
+    if (!medium->is_one_line)
+        shm_copy(shm, target, source, bytes, medium->bypasses);
+    else if (target != source)
+        copy_short(target, source, bytes);
 }
 
 static inline size_t inline_part_limit(const struct shm *shm, bool part_for_each)
@@ -61,45 +80,63 @@ static inline size_t inline_lines(size_t bytes)
 
 static inline void inline_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)
 {
-    round_open(round, shm, parts, inline_lines(part_bytes), 0);
+    round_open(round, shm, parts, inline_lines(part_bytes));
+}
+
+SHM_BODY void lines_put(const struct shm_round *round, int part, const char *source, size_t bytes)
+{
+    struct cursor cursor = round_own_part(round, part);
+    for (; bytes > SHM_LINE_PAYLOAD_BYTES;
+         bytes -= SHM_LINE_PAYLOAD_BYTES, source += SHM_LINE_PAYLOAD_BYTES, cursor.position++) {
+        memcpy(cursor_line(cursor, 0)->payload, source, SHM_LINE_PAYLOAD_BYTES);
+        round_publish(round, cursor_line(cursor, 0));
+    }
+    copy_short(cursor_line(cursor, 0)->payload, source, bytes);
+    round_publish(round, cursor_line(cursor, 0));
+}
+
+SHM_BODY void lines_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
+{
+    /* Asked for before the first has come, the other lines would only be pulled away from their writer. */
+    const struct cursor cursor = round_await_part(round, owner, part);
+    for (size_t later = 1; later * SHM_LINE_PAYLOAD_BYTES < bytes; later++)
+        __builtin_prefetch(cursor_line(cursor, later));
+    const char *payload = cursor_line(cursor, 0)->payload;
+    for (size_t ahead = 1; bytes > SHM_LINE_PAYLOAD_BYTES;
+         bytes -= SHM_LINE_PAYLOAD_BYTES, target += SHM_LINE_PAYLOAD_BYTES) {
+        memcpy(target, payload, SHM_LINE_PAYLOAD_BYTES);
+        payload = round_await_line(round, owner, cursor, ahead++);
+    }
+    copy_short(target, payload, bytes);
 }
 
 static inline void inline_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
-    struct shm_line *line = round_own_part(round, SHM_LINES, part);
-    for (; bytes > SHM_LINE_PAYLOAD_BYTES;
-         bytes -= SHM_LINE_PAYLOAD_BYTES, source += SHM_LINE_PAYLOAD_BYTES) {
-        memcpy(line->payload, source, SHM_LINE_PAYLOAD_BYTES);
-        round_publish(round, line++);
-    }
-    copy_short(line->payload, source, bytes);
-    round_publish(round, line);
+    char *packed = view_is_virtual(source) ? workspace_get()->work : NULL;
+    if (packed)
+        view_copy(round->shm->views, packed, source, bytes);
+    lines_put(round, part, packed ? packed : source, bytes);
 }
 
 static inline void inline_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
 {
-    const struct shm_line *line = round_part(round, SHM_LINES, owner, part);
-    /* Asked for before the first has come, the other lines would only be pulled away from their writer. */
-    if (bytes > SHM_LINE_PAYLOAD_BYTES)
-        round_await(round, line);
-    for (size_t later = 1; later * SHM_LINE_PAYLOAD_BYTES < bytes; later++)
-        __builtin_prefetch(line + later);
-    for (; bytes > SHM_LINE_PAYLOAD_BYTES; bytes -= SHM_LINE_PAYLOAD_BYTES, target += SHM_LINE_PAYLOAD_BYTES)
-        memcpy(target, round_await(round, line++), SHM_LINE_PAYLOAD_BYTES);
-    copy_short(target, round_await(round, line), bytes);
+    char *packed = view_is_virtual(target) ? workspace_get()->work : NULL;
+    lines_get(round, owner, part, packed ? packed : target, bytes);
+    if (packed)
+        view_copy(round->shm->views, target, packed, bytes);
 }
 
-static inline const char *inline_view(const struct shm_round *round, int owner, int part, size_t bytes)
+static inline const char *inline_view(const struct shm_round *round, int owner, int part, char *room,
+                                      size_t bytes)
 {
     if (bytes <= SHM_LINE_PAYLOAD_BYTES)
-        return round_await(round, round_part(round, SHM_LINES, owner, part));
-    char *unpacked = round->shm->unpacked[round->shm->next_unpacked++ % 2];
-    inline_get(round, owner, part, unpacked, bytes);
-    return unpacked;
+        return round_await_first(round, owner, part);
+    lines_get(round, owner, part, room, bytes);
+    return room;
 }
 
 static const struct shm_medium inline_medium = {
-    inline_part_limit, inline_open, inline_put, inline_get, inline_view, false,
+    inline_part_limit, inline_open, inline_put, inline_get, inline_view, .bypasses = false,
 };
 
 static inline size_t line_part_limit(const struct shm *shm, bool part_for_each)
@@ -111,68 +148,90 @@ static inline size_t line_part_limit(const struct shm *shm, bool part_for_each)
 static inline void line_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)
 {
     (void)part_bytes;
-    round_open(round, shm, parts, 1, 0);
+    round_open(round, shm, parts, 1);
 }
 
-/* The inline medium for a call that fits one line. Knowing that, the compiler drops the loops. */
-static const struct shm_medium line_medium = {
-    line_part_limit, line_open, inline_put, inline_get, inline_view, false,
-};
+static inline void line_put(const struct shm_round *round, int part, const char *source, size_t bytes)
+{
+    struct shm_line *line = cursor_line(round_own_part(round, part), 0);
+    copy_short(line->payload, source, bytes);
+    round_publish(round, line);
+}
+
+static inline const char *line_view(const struct shm_round *round, int owner, int part, char *room,
+                                    size_t bytes)
+{
+    (void)room, (void)bytes;
+    return round_await_first(round, owner, part);
+}
+
+static inline void line_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
+{
+    copy_short(target, round_await_first(round, owner, part), bytes);
+}
+
+/* The inline medium for a call without views that fits one line. Knowing that, the compiler drops the loops.
+ */
+static const struct shm_medium line_medium = {line_part_limit, line_open, line_put,
+                                              line_get,        line_view, .is_one_line = true};
 
 static inline size_t bulk_part_limit(const struct shm *shm, bool part_for_each)
 {
-    return least_of(shm->bulk_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_WORK_BYTES);
+    return least_of(shm->data_part_bytes * (part_for_each ? 1 : (size_t)shm->ranks), SHM_CHUNK_BYTES);
 }
 
-static inline void bulk_open(struct shm_round *round, struct shm *shm, int parts, size_t part_bytes)
+/* Copies to the data ring, and returns the place as an offset that any member can use. */
+static inline size_t bulk_fill(const struct shm_round *round, const char *source, size_t bytes,
+                               bool may_stream)
 {
-    round_open(round, shm, parts, 1, part_bytes);
+    struct shm *shm = round->shm;
+    char *target = round_own_data(round, bytes);
+    shm_copy(shm, target, source, bytes, may_stream && distance_is_far(&shm->distance));
+    atomic_store_explicit(shm->activity, round->sequence, memory_order_relaxed);
+    return (size_t)(target - shm->segments);
+}
+
+static inline void bulk_publish(const struct shm_round *round, int part, size_t offset)
+{
+    line_put(round, part, (const char *)&offset, sizeof offset);
 }
 
 static inline void bulk_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
-    copy_bytes(round_own_part(round, SHM_BULK, part), source, bytes);
-    round_publish(round, round_own_part(round, SHM_LINES, part));
+    bulk_publish(round, part, bulk_fill(round, source, bytes, false));
 }
 
-static inline const char *bulk_view(const struct shm_round *round, int owner, int part, size_t bytes)
+static inline const char *bulk_view(const struct shm_round *round, int owner, int part, char *room,
+                                    size_t bytes)
 {
-    (void)bytes;
-    round_await(round, round_part(round, SHM_LINES, owner, part));
-    return round_part(round, SHM_BULK, owner, part);
+    (void)room, (void)bytes;
+    size_t offset;
+    line_get(round, owner, part, (char *)&offset, sizeof offset);
+    atomic_store_explicit(round->shm->activity, round->sequence, memory_order_relaxed);
+    return round->shm->segments + offset;
 }
 
 static inline void bulk_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
 {
-    copy_bytes(target, bulk_view(round, owner, part, bytes), bytes);
+    shm_copy(round->shm, target, bulk_view(round, owner, part, NULL, bytes), bytes, false);
 }
 
 static const struct shm_medium bulk_medium = {
-    bulk_part_limit, bulk_open, bulk_put, bulk_get, bulk_view, false,
+    bulk_part_limit, line_open, bulk_put, bulk_get, bulk_view, .bypasses = false,
 };
-
-static inline void stream_fill(const struct shm_round *round, int part, const char *source, size_t bytes)
-{
-    char *target = round_own_part(round, SHM_BULK, part);
-    if (distance_is_far(&round->shm->distance))
-        copy_streaming(target, source, bytes);
-    else
-        copy_bytes(target, source, bytes);
-}
 
 static inline void stream_put(const struct shm_round *round, int part, const char *source, size_t bytes)
 {
-    stream_fill(round, part, source, bytes);
-    round_publish(round, round_own_part(round, SHM_LINES, part));
+    bulk_publish(round, part, bulk_fill(round, source, bytes, true));
 }
 
-static const struct shm_medium stream_medium = {bulk_part_limit, bulk_open, stream_put,
-                                                bulk_get,        bulk_view, false};
+static const struct shm_medium stream_medium = {bulk_part_limit, line_open, stream_put,
+                                                bulk_get,        bulk_view, .bypasses = false};
 
 static inline void bypass_get(const struct shm_round *round, int owner, int part, char *target, size_t bytes)
 {
-    copy_streaming(target, bulk_view(round, owner, part, bytes), bytes);
+    shm_copy(round->shm, target, bulk_view(round, owner, part, NULL, bytes), bytes, true);
 }
 
-static const struct shm_medium bypass_medium = {bulk_part_limit, bulk_open, stream_put,
-                                                bypass_get,      bulk_view, true};
+static const struct shm_medium bypass_medium = {bulk_part_limit, line_open, stream_put,
+                                                bypass_get,      bulk_view, .bypasses = true};

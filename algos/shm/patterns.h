@@ -2,7 +2,7 @@
  * use only the node's ranks: a call's root and blocks are numbered by shm->rank. */
 #pragma once
 
-#include "algos/shm/medium.h"
+#include "algos/shm/combiner.h"
 
 /* A rank's block of a buffer that has one for each, equal or not. */
 static inline struct block shm_block(const struct block *blocks, size_t bytes, int rank)
@@ -35,6 +35,8 @@ SHM_BODY void shm_bcast(const struct shm_medium *medium, struct shm *shm, const 
         medium->open(&round, shm, 1, bytes);
         if (shm->rank == call->root)
             medium->put(&round, 0, call->output + offset, bytes);
+        else if (offset == 0 && round_follow(&round, call->root, 0))
+            return;
         else
             medium->get(&round, call->root, 0, call->output + offset, bytes);
         round_close(&round);
@@ -52,7 +54,10 @@ SHM_BODY void shm_gather(const struct shm_medium *medium, struct shm *shm, const
         if (shm->rank != call->root) {
             medium->put(&round, 0, call->input + offset, bytes);
         } else {
-            medium_keep(medium, call->output + shm->rank * call->bytes + offset, call->input + offset, bytes);
+            medium_keep(medium, shm, call->output + shm->rank * call->bytes + offset, call->input + offset,
+                        bytes);
+            if (offset == 0 && round_follow(&round, shm_leader(shm, call->root), 0))
+                return;
             for (int distance = 1; distance < shm->ranks; distance++) {
                 const int peer = shm_ahead(shm, distance);
                 medium->get(&round, peer, 0, call->output + peer * call->bytes + offset, bytes);
@@ -74,9 +79,13 @@ SHM_BODY void shm_scatter(const struct shm_medium *medium, struct shm *shm, cons
             for (int distance = 1; distance < shm->ranks; distance++)
                 medium->put(&round, distance - 1,
                             call->input + shm_ahead(shm, distance) * call->bytes + offset, bytes);
-            medium_keep(medium, call->output + offset, call->input + shm->rank * call->bytes + offset, bytes);
+            medium_keep(medium, shm, call->output + offset, call->input + shm->rank * call->bytes + offset,
+                        bytes);
         } else {
-            medium->get(&round, call->root, shm_behind(shm, call->root) - 1, call->output + offset, bytes);
+            const int part = shm_behind(shm, call->root) - 1;
+            if (offset == 0 && round_follow(&round, call->root, part))
+                return;
+            medium->get(&round, call->root, part, call->output + offset, bytes);
         }
         round_close(&round);
     }
@@ -95,7 +104,7 @@ SHM_BODY void shm_allgather(const struct shm_medium *medium, struct shm *shm, co
         size_t bytes = piece_bytes(own.bytes, offset, chunk_bytes);
         if (bytes) {
             medium->put(&round, 0, call->input + offset, bytes);
-            medium_keep(medium, call->output + own.offset + offset, call->input + offset, bytes);
+            medium_keep(medium, shm, call->output + own.offset + offset, call->input + offset, bytes);
         }
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
@@ -120,7 +129,7 @@ SHM_BODY void shm_alltoall(const struct shm_medium *medium, struct shm *shm, con
         medium->open(&round, shm, shm->ranks - 1, bytes);
         for (int distance = 1; distance < shm->ranks; distance++)
             medium->put(&round, distance - 1, input + shm_ahead(shm, distance) * call->bytes, bytes);
-        medium_keep(medium, output + shm->rank * call->bytes, input + shm->rank * call->bytes, bytes);
+        medium_keep(medium, shm, output + shm->rank * call->bytes, input + shm->rank * call->bytes, bytes);
         for (int distance = 1; distance < shm->ranks; distance++) {
             const int peer = shm_behind(shm, distance);
             medium->get(&round, peer, distance - 1, output + peer * call->bytes, bytes);
@@ -129,46 +138,92 @@ SHM_BODY void shm_alltoall(const struct shm_medium *medium, struct shm *shm, con
     }
 }
 
-/* Up a k-nomial tree, a chunk at a time. */
+/* The member that collects the `span` ranks from `first` on: the root if it is one of them. */
+static inline int shm_collector(int first, int span, int root)
+{
+    return (unsigned)(root - first) < (unsigned)span ? root : first;
+}
+
+/* The ranks whose operands one rank combines: the collectors of `count` blocks of `span` ranks, from `first`
+ * on. */
+struct operands {
+    int first, span, count, root;
+    bool part_for_each; /* each has put a part for every other rank, as in shm_alltoall */
+    const char *own;
+};
+
+SHM_BODY const char *shm_operand(const struct shm_medium *medium, const struct shm_round *round,
+                                 const struct operands *operands, int index, char *room, size_t bytes)
+{
+    const int first = operands->first + index * operands->span;
+    const int peer = operands->span == 1 ? first : shm_collector(first, operands->span, operands->root);
+    if (peer == round->shm->rank)
+        return operands->own;
+    return medium->view(round, peer, operands->part_for_each ? shm_behind(round->shm, peer) - 1 : 0, room,
+                        bytes);
+}
+
+SHM_BODY void shm_combine(const struct shm_medium *medium, const struct shm_round *round,
+                          const struct operands *operands, const struct reduction *reduction, char *result,
+                          size_t bytes)
+{
+    struct combiner combiner;
+    combiner_start(&combiner, reduction, result, bytes, operands->count);
+    if (operands->count == 2) {
+        const char *left = shm_operand(medium, round, operands, 0, combiner_room(&combiner), bytes);
+        reduction->combine(result, left,
+                           shm_operand(medium, round, operands, 1, combiner_room(&combiner), bytes), bytes);
+        return;
+    }
+    for (int index = 0; index < operands->count; index++)
+        combiner_add(&combiner, shm_operand(medium, round, operands, index, combiner_room(&combiner), bytes));
+}
+
+/* Combines `own` with every other rank's part. */
+SHM_BODY void shm_combine_parts(const struct shm_medium *medium, const struct shm_round *round,
+                                bool part_for_each, const struct reduction *reduction, char *result,
+                                const char *own, size_t bytes)
+{
+    shm_combine(medium, round, &(struct operands){0, 1, round->shm->ranks, 0, part_for_each, own}, reduction,
+                result, bytes);
+}
+
+/* Up a k-nomial tree over aligned blocks of ranks, a chunk at a time. The radix is rounded down to a power of
+ * two, so that each block is a subtree of the fixed tree. */
 SHM_BODY void shm_reduce(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                          const struct parameters *parameters)
 {
-    const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
-    const int radix = (int)parameters->value[PARAMETER_RADIX], place = shm_behind(shm, call->root);
+    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, false, parameters);
+    const int bits = 31 - __builtin_clz((unsigned)parameters->value[PARAMETER_RADIX]);
+    const int rank = shm->rank, ranks = shm->ranks, root = call->root;
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
         const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         const char *partial = call->input + offset;
-        char *result = place == 0 ? call->output + offset : shm->work[0];
         struct shm_round round;
         medium->open(&round, shm, 1, bytes);
-        for (int span = 1; place + span < shm->ranks && (place == 0 || place % (span * radix) == 0);
-             span *= radix)
-            for (int child = span; child < span * radix && place + child < shm->ranks; child += span) {
-                call->reduction->combine(result, partial,
-                                         medium->view(&round, shm_ahead(shm, child), 0, bytes), bytes);
-                partial = result;
-            }
-        if (place != 0)
+        for (int shift = 0; 1 << shift < ranks; shift += bits) {
+            const int size = 1 << (shift + bits), first = rank & -size;
+            if (shm_collector(first, size, root) != rank)
+                break;
+            const int count = ((ranks - first < size ? ranks - first : size) - 1 + (1 << shift)) >> shift;
+            if (count == 1)
+                continue;
+            char *result = rank == root ? call->output + offset : combiner_spare();
+            shm_combine(medium, &round, &(struct operands){first, 1 << shift, count, root, false, partial},
+                        call->reduction, result, bytes);
+            partial = result;
+        }
+        if (rank != root)
             medium->put(&round, 0, partial, bytes);
         round_close(&round);
     }
-}
-
-/* Combines `own` with the part that each other rank put for this one, as in shm_alltoall. */
-SHM_BODY void shm_combine_parts(const struct shm_medium *medium, const struct shm_round *round,
-                                const struct reduction *reduction, char *result, const char *own,
-                                size_t bytes)
-{
-    for (int distance = 1; distance < round->shm->ranks; distance++, own = result)
-        reduction->combine(result, own,
-                           medium->view(round, shm_behind(round->shm, distance), distance - 1, bytes), bytes);
 }
 
 /* Serves equal and varying blocks. With equal ones, input may be output. */
 SHM_BODY void shm_reduce_scatter(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                                  const struct parameters *parameters)
 {
-    const size_t chunk_bytes = medium_chunk_bytes(medium, shm, true, parameters);
+    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, true, parameters);
     const size_t longest_bytes = shm_longest_block(shm, call->input_blocks, call->bytes);
     const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
     for (size_t offset = 0, bytes; offset < longest_bytes; offset += chunk_bytes) {
@@ -180,7 +235,7 @@ SHM_BODY void shm_reduce_scatter(const struct shm_medium *medium, struct shm *sh
                 medium->put(&round, distance - 1, call->input + block.offset + offset, bytes);
         }
         if ((bytes = piece_bytes(own.bytes, offset, chunk_bytes)))
-            shm_combine_parts(medium, &round, call->reduction, call->output + offset,
+            shm_combine_parts(medium, &round, true, call->reduction, call->output + offset,
                               call->input + own.offset + offset, bytes);
         round_close(&round);
     }

@@ -8,18 +8,18 @@ static void reduce_stripe(const struct shm_medium *medium, struct shm *shm, cons
     const size_t slice_bytes = shm_slice(shm, bytes, 0).bytes;
     const struct block own = shm_slice(shm, bytes, shm->rank);
     const char *input = call->input + offset;
-    char *result = call->output ? call->output + offset + own.offset : shm->work[0];
+    char *result = call->output ? call->output + offset + own.offset : combiner_spare();
     struct shm_round round;
 
-    bulk_open(&round, shm, shm->ranks - 1, slice_bytes);
+    line_open(&round, shm, shm->ranks - 1, slice_bytes);
     for (int distance = 1; distance < shm->ranks; distance++) {
         const struct block slice = shm_slice(shm, bytes, shm_ahead(shm, distance));
         medium->put(&round, distance - 1, input + slice.offset, slice.bytes);
     }
-    shm_combine_parts(&bulk_medium, &round, call->reduction, result, input + own.offset, own.bytes);
+    shm_combine_parts(&bulk_medium, &round, true, call->reduction, result, input + own.offset, own.bytes);
     round_close(&round);
 
-    bulk_open(&round, shm, 1, slice_bytes);
+    line_open(&round, shm, 1, slice_bytes);
     medium->put(&round, 0, result, own.bytes);
     for (int distance = 1; call->output && distance < shm->ranks; distance++) {
         const int peer = shm_behind(shm, distance);
@@ -33,7 +33,7 @@ void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struc
                    const struct parameters *parameters)
 {
     const size_t chunk_bytes =
-        medium_chunk_bytes(&bulk_medium, shm, true, parameters) & -(size_t)SHM_LINE_BYTES;
+        combiner_chunk_bytes(&bulk_medium, shm, true, parameters) & -(size_t)SHM_LINE_BYTES;
     const size_t stripe_bytes = chunk_bytes * (size_t)shm->ranks;
     for (size_t offset = 0; offset < call->bytes; offset += stripe_bytes)
         reduce_stripe(medium, shm, call, offset, least_of(call->bytes - offset, stripe_bytes));
@@ -53,11 +53,12 @@ void sliced_combine_by_cma(struct cma *cma, const struct call *call, size_t offs
                            size_t bytes)
 {
     struct shm *shm = cma->round.shm;
-    cma_read(cma, shm_ahead(shm, 1), offset, result, bytes);
-    call->reduction->combine(result, call->input + offset, result, bytes);
-    for (int distance = 2; distance < shm->ranks; distance++) {
-        cma_read(cma, shm_ahead(shm, distance), offset, shm->work[1], bytes);
-        call->reduction->combine(result, result, shm->work[1], bytes);
+    struct combiner combiner;
+    combiner_start(&combiner, call->reduction, result, bytes, shm->ranks);
+    for (int peer = 0; peer < shm->ranks; peer++) {
+        if (peer != shm->rank)
+            cma_read(cma, peer, offset, combiner_room(&combiner), bytes);
+        combiner_add(&combiner, peer == shm->rank ? call->input + offset : combiner_room(&combiner));
     }
 }
 
@@ -65,9 +66,10 @@ static void reduce_own_slice(struct cma *cma, const struct call *call, bool to_a
 {
     struct shm *shm = cma->round.shm;
     const struct block own = shm_slice(shm, call->bytes, shm->rank);
-    for (size_t done = 0; done < own.bytes; done += SLICED_CMA_CHUNK_BYTES) {
-        const size_t offset = own.offset + done, bytes = least_of(own.bytes - done, SLICED_CMA_CHUNK_BYTES);
-        char *result = call->output ? call->output + offset : shm->work[0];
+    for (size_t done = 0; done < own.bytes; done += sliced_cma_chunk_bytes(shm)) {
+        const size_t offset = own.offset + done,
+                     bytes = least_of(own.bytes - done, sliced_cma_chunk_bytes(shm));
+        char *result = call->output ? call->output + offset : combiner_spare();
         sliced_combine_by_cma(cma, call, offset, result, bytes);
         for (int distance = 1; distance < shm->ranks; distance++)
             if (to_all || shm_ahead(shm, distance) == call->root)
@@ -79,7 +81,7 @@ void sliced_reduce_by_cma(struct shm *shm, const struct call *call, bool to_all)
 {
     struct cma cma;
     if (cma_begin(&cma, shm, call)) {
-        if (cma_any_in_place(&cma)) {
+        if (cma_any_is_unsuitable(&cma)) {
             round_close(&cma.round);
         } else {
             reduce_own_slice(&cma, call, to_all);
@@ -87,5 +89,5 @@ void sliced_reduce_by_cma(struct shm *shm, const struct call *call, bool to_all)
                 return;
         }
     }
-    sliced_reduce(&bulk_medium, shm, call, &shm_fallback_parameters);
+    sliced_reduce(&stream_medium, shm, call, &shm_fallback_parameters);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algos/shm/cma.h"
-#include "algos/shm/medium.h"
+#include "algos/shm/combiner.h"
 
 /* Over the bulk or the stream medium. Input may be output. */
 void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struct call *call,
@@ -14,9 +14,12 @@ void sliced_run_streamed(struct shm *shm, const struct call *call, const struct 
 /* By single copy; in-place calls, and those for which it fails, go through sliced_reduce. */
 void sliced_reduce_by_cma(struct shm *shm, const struct call *call, bool to_all);
 
-/* result = the reduction of all ranks' input at `offset`, for at most SHM_WORK_BYTES. Uses shm->work[1]. */
+/* result = the reduction of all ranks' input at `offset`, for at most sliced_cma_chunk_bytes. */
 void sliced_combine_by_cma(struct cma *cma, const struct call *call, size_t offset, char *result,
                            size_t bytes);
 
 /* What stays in a core's own cache between the kernel's copy and the arithmetic. */
-enum { SLICED_CMA_CHUNK_BYTES = 128 << 10 };
+static inline size_t sliced_cma_chunk_bytes(const struct shm *shm)
+{
+    return least_of(least_of(128 << 10, combiner_limit_bytes(shm)), bulk_part_limit(shm, false));
+}

@@ -2,7 +2,6 @@
 #include "mpi/symbol.h"
 #include "runtime/dispatch.h"
 #include "runtime/environment.h"
-#include "runtime/lifecycle.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,7 +13,7 @@ static const struct {
 } entry_points[] = {
 #define ENTRY(name) {"MPI_" #name, (binding_function *)dispatch_##name},
 #define X(upper, lower, Name, sizing, ...) ENTRY(Name) IF_LARGE_COUNTS(IF_HAS_DATA(sizing, ENTRY(Name##_c)))
-    COLLECTIVES(X) ENTRY(Comm_free) ENTRY(Comm_disconnect) ENTRY(Comm_idup) ENTRY(Comm_idup_with_info)
+    COLLECTIVES(X)
 #undef X
 };
 
@@ -38,7 +37,6 @@ static void start(void)
     ours = mpi_api_bind(&error);
     if (ours) {
         environment_read();
-        dispatch_start();
     } else if (is_first_rank()) {
         error_print("%s. The job runs on the MPI's own collectives.", error.message);
     }
@@ -56,7 +54,12 @@ binding_function *binding_target(const char *name)
     for (size_t index = 0; binding_is_ours() && index < sizeof entry_points / sizeof *entry_points; index++)
         if (strcmp(entry_points[index].name, name) == 0)
             return entry_points[index].function;
-    binding_function *theirs = (binding_function *)mpi_symbol(name);
+    return binding_next(name);
+}
+
+binding_function *binding_next(const char *name)
+{
+    binding_function *theirs = (binding_function *)mpi_next_symbol(name);
     if (!theirs) {
         error_print("%s was called, but no loaded library defines it", name);
         abort();

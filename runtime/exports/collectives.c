@@ -31,9 +31,3 @@ typedef uintptr_t word;
 #define X(upper, lower, Name, sizing, groups, ...)                                                           \
     COLLECTIVE(MPI_##Name, groups) IF_HAS_DATA(sizing, COLLECTIVE(MPI_##Name##_c, groups))
 COLLECTIVES(X)
-
-FORWARD(MPI_Comm_free, (word comm), (comm))
-FORWARD(MPI_Comm_disconnect, (word comm), (comm))
-FORWARD(MPI_Comm_idup, (word comm, word child, word request), (comm, child, request))
-FORWARD(MPI_Comm_idup_with_info, (word comm, word info, word child, word request),
-        (comm, info, child, request))

@@ -7,7 +7,6 @@
 #include "mpi/symbol.h"
 #include "runtime/dispatch.h"
 #include "runtime/exports/binding.h"
-#include "runtime/lifecycle.h"
 
 #include <pthread.h>
 
@@ -34,8 +33,6 @@ static void finish(int status, integer ierror)
 
 /* MPICH's handles are the same integers in both languages. */
 #define C_COMM(handle) (handle)
-#define FORTRAN_COMM(handle) (handle)
-#define FORTRAN_REQUEST(handle) (handle)
 #define PROCEDURE(lower, upper, parameters, arguments, call)                                                 \
     static void serve_##lower parameters                                                                     \
     {                                                                                                        \
@@ -56,8 +53,6 @@ static struct {
     __typeof__(PMPI_Comm_f2c) *communicator;
     __typeof__(PMPI_Type_f2c) *type;
     __typeof__(PMPI_Op_f2c) *operation;
-    __typeof__(PMPI_Comm_c2f) *communicator_back;
-    __typeof__(PMPI_Request_c2f) *request_back;
     const void *in_place, *bottom; /* Fortran's sentinels are the addresses of common blocks */
 } from_fortran;
 
@@ -75,8 +70,6 @@ static void *find_common_block(const char *const spellings[4])
 static void find_conversions(void)
 {
     from_fortran.communicator = mpi_symbol("PMPI_Comm_f2c");
-    from_fortran.communicator_back = mpi_symbol("PMPI_Comm_c2f");
-    from_fortran.request_back = mpi_symbol("PMPI_Request_c2f");
     from_fortran.type = mpi_symbol("PMPI_Type_f2c");
     from_fortran.operation = mpi_symbol("PMPI_Op_f2c");
     from_fortran.in_place = find_common_block(SPELLINGS(mpi_fortran_in_place, MPI_FORTRAN_IN_PLACE));
@@ -108,8 +101,6 @@ static void *c_buffer(void *buffer)
 // clang-format on
 
 #define C_COMM(handle) from_fortran.communicator(handle)
-#define FORTRAN_COMM(handle) from_fortran.communicator_back(handle)
-#define FORTRAN_REQUEST(handle) from_fortran.request_back(handle)
 
 #define NEEDS_ENTRY_SIZED(...) __VA_ARGS__
 #define NEEDS_ENTRY_UNSIZED(...) __VA_ARGS__
@@ -134,32 +125,3 @@ static void *c_buffer(void *buffer)
         lower, upper, (SIGNATURE(AS_REFERENCE, groups) integer comm, integer ierror),                        \
         (SIGNATURE(AS_NAME, groups) comm, ierror), dispatch_##Name(SIGNATURE(AS_C, groups) C_COMM(*comm))))
 COLLECTIVES(X)
-
-static int release(__typeof__(dispatch_Comm_free) *dispatch, integer comm)
-{
-    MPI_Comm handle = C_COMM(*comm);
-    const int status = dispatch(&handle);
-    if (status == MPI_SUCCESS)
-        *comm = FORTRAN_COMM(handle);
-    return status;
-}
-
-static int start_duplicate(integer comm, integer child, integer request)
-{
-    MPI_Comm c_child;
-    MPI_Request c_request;
-    const int status = dispatch_Comm_idup(C_COMM(*comm), &c_child, &c_request);
-    if (status == MPI_SUCCESS) {
-        *child = FORTRAN_COMM(c_child);
-        *request = FORTRAN_REQUEST(c_request);
-    }
-    return status;
-}
-
-// clang-format off
-PROCEDURE(comm_free, COMM_FREE, (integer comm, integer ierror), (comm, ierror), release(dispatch_Comm_free, comm))
-PROCEDURE(comm_disconnect, COMM_DISCONNECT, (integer comm, integer ierror), (comm, ierror),
-          release(dispatch_Comm_disconnect, comm))
-PROCEDURE(comm_idup, COMM_IDUP, (integer comm, integer child, integer request, integer ierror),
-          (comm, child, request, ierror), start_duplicate(comm, child, request))
-// clang-format on

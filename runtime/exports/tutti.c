@@ -3,6 +3,7 @@
 #include "gpu/transfer.h"
 #include "runtime/device_paths.h"
 #include "runtime/exports/binding.h"
+#include "runtime/lifecycle.h"
 
 #pragma GCC visibility push(default)
 #include "include/tutti.h"
@@ -66,6 +67,7 @@ int tutti_send(const void *buffer, int count, MPI_Datatype type, int destination
 {
     if (!binding_is_ours())
         return MPI_ERR_OTHER;
+    lifecycle_start();
     if (is_left_to_mpi(buffer, count, type, destination))
         return mpi.Send(buffer, count, type, destination, tag, communicator);
     struct message message;
@@ -92,6 +94,7 @@ int tutti_recv(void *buffer, int count, MPI_Datatype type, int source, int tag, 
 {
     if (!binding_is_ours())
         return MPI_ERR_OTHER;
+    lifecycle_start();
     if (is_left_to_mpi(buffer, count, type, source))
         return mpi.Recv(buffer, count, type, source, tag, communicator, status);
     struct message message;

@@ -2,7 +2,7 @@
 # What the runtime keeps over many communicators, as the kernel counts it in the running process.
 load runtime
 
-# The first keeps shared memory for each communicator, and the second scratch.
+# The first keeps a ring for each communicator if it may, and the second scratch as long as the vector.
 ALGORITHMS=(shm_chunked recursive_doubling)
 
 setup() {
@@ -13,7 +13,7 @@ setup() {
 # measure ALGORITHM [MEMORY]: sets $output to the KiB that 20 communicators cost a rank under such a table.
 measure() {
     { table_of "allreduce:$1" && echo "${2:+memory: $2}"; } >table.yaml
-    job 2 TUTTI_TABLE=table.yaml "$PROGRAMS/footprint" 20 $((2 << 20))
+    job 2 TUTTI_TABLE=table.yaml "$PROGRAMS/footprint" 20 "${BYTES:-$((2 << 20))}"
     echo "$1 under ${2:-the default}: $output KiB"
     (($(calls_of allreduce "$1") > 0)) || fail "$1 served no call"
 }
@@ -27,6 +27,7 @@ measure() {
 
 @test "the default footprint stays under 16 MiB a rank, where the job could use more" {
     for algorithm in "${ALGORITHMS[@]}"; do
+        [[ $algorithm == shm_* ]] || BYTES=$((17 << 20))
         measure "$algorithm"
         ((output < 16 << 10))
         measure "$algorithm" 1GiB

@@ -21,9 +21,9 @@ count_calls() {
     job_each "$(node_lists preset)" "$OTHER_KINDS" 4 "$PROGRAMS/communicators"
 }
 
-@test "the same work under a table, where set-up comes later" {
+@test "the same work under a table" {
     job 5 TUTTI_TABLE="$TABLE" "$PROGRAMS/communicators"
-    expect_served "$(shared_list)" "$OTHER_KINDS|first calls"
+    expect_served "$(shared_list)" "$OTHER_KINDS"
 }
 
 @test "a program with Sessions and no MPI_COMM_WORLD is served" {
@@ -31,20 +31,19 @@ count_calls() {
     ((status != 77)) || skip "this MPI has no Sessions"
     job_each "$(node_lists preset 3)" '' 3 "$PROGRAMS/sessions"
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/sessions"
-    expect_served "$(shared_list)" 'first calls'
+    expect_served "$(shared_list)"
 }
 
-@test "1,500 communicators can be alive, and a program may take the MPI's very last one" {
+@test "2,000 live communicators are all served, and a program may take the MPI's very last one" {
     for setting in TUTTI_FORCE="$(message_list)" TUTTI_FORCE="$(shared_list)" TUTTI_TABLE="$TABLE"; do
         job 3 "$setting" "$PROGRAMS/lifetime" many_alive none_left uneven_membership
         expect_no_warning
-        grep -Eq '^tutti: fell back: .*(to spare|memory cap)' <<<"$stderr"
+        ! grep '^tutti: fell back' <<<"$stderr" | grep -v 'one rank' || fail "calls fell back"
     done
 }
 
 @test "5,000 rounds of duplicate, collective and free run in flat memory" {
     job 2 TUTTI_TABLE="$TABLE" "$PROGRAMS/lifetime" duplicate_and_free
-    # Forcing sets every duplicate up, so the pool must get everything back.
     job_each "$(only allreduce "$(shared_list)")" '' 2 "$PROGRAMS/lifetime" ${THOROUGH:+duplicate_and_free} duplicate_briefly
 }
 
@@ -52,14 +51,14 @@ count_calls() {
     job_each "$(node_lists preset 3)" '' 3 "$PROGRAMS/finalize" 1
     job_each "$BOTH_LISTS" '' 3 "$PROGRAMS/finalize" 0
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/finalize" 0
-    expect_served "$(shared_list)" 'first calls'
+    expect_served "$(shared_list)"
 }
 
 # bats test_tags=alone
 @test "threads on separate communicators never wait for each other, under every algorithm" {
     job_each "$(node_lists preset 2)" '' 2 "$PROGRAMS/threads"
     job 3 TUTTI_TABLE="$TABLE" "$PROGRAMS/threads"
-    expect_served "$(shared_list)" 'first calls'
+    expect_served "$(shared_list)"
 }
 
 @test "threads take no lock on the call path" {
@@ -86,11 +85,11 @@ count_calls() {
     ((counted >= 200))
 }
 
-@test "set-up waits for a duplication that only some ranks have started, and then goes ahead" {
+@test "calls are served while only some ranks have started a duplication" {
     job 2 "$PROGRAMS/unfinished_duplicate"
     for setting in TUTTI_FORCE=allreduce:shm_inline TUTTI_TABLE="$TABLE"; do
         job 2 "$setting" "$PROGRAMS/unfinished_duplicate" world_first
-        awk '$2 == "allreduce" && $3 ~ /^shm_/ { calls += $4 } END { exit calls < 50 }' <<<"$stderr"
+        awk '$2 == "allreduce" && $3 ~ /^shm_/ { calls += $4 } END { exit calls != 141 }' <<<"$stderr"
     done
 }
 

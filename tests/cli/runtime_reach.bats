@@ -64,14 +64,13 @@ EOF
     list=$(shared_list)
     for program in in_c in_77 in_2008; do
         MPIEXEC=mpiexec.$other job 3 TUTTI_FORCE="$list" "./$program"
-        # A binding that calls PMPI_* directly, and that this build has no entry points for, never meets Tutti.
-        [[ $other$program == openmpiin_77 ]] || expect_one_warning 'built for .*, but this program uses'
+        expect_one_warning 'built for .*, but this program uses'
     done
 }
 
 @test "the runtime exports only MPI's names and its own, and needs only libc and libyaml" {
     run -0 nm --dynamic --defined-only --just-symbols "$RUNTIME"
-    run ! grep -Ev '^(MPI_|mpi_|tutti_|__odr_asan)' <<<"$output"
+    run ! grep -Ev '^(P?MPI_|mpi_|tutti_|__odr_asan)' <<<"$output"
     run -0 readelf --dynamic "$RUNTIME"
     run ! grep -P 'NEEDED.*\[(?!lib(c|dl|pthread|yaml-0|asan|ubsan|tsan)\.|ld-linux)' <<<"$output"
 }

@@ -16,7 +16,7 @@ expect_a_fault() {
 }
 
 @test "all ranks fall back together when the shared segment cannot be made" {
-    for fault in memfd_create fallocate; do
+    for fault in memfd_create populate; do
         job 3 "$WITH_FAULTS" FAULT=$fault FAULT_FIRST=1 TUTTI_FORCE="$(shared_list)" "${EXERCISE[@]}"
         expect_a_fault
         expect_all_native 'shared memory'
@@ -38,11 +38,12 @@ expect_a_fault() {
     expect_all_native 'shared memory'
 }
 
-@test "all ranks fall back together when single-copy is denied on one" {
+@test "all ranks go through the rings when single-copy is denied on one" {
     single_copy_works || skip "single-copy access is denied here anyway"
     job 3 "$WITH_FAULTS" TUTTI_FORCE="$(shared_list single-copy)" "$ON_RANK" 1 'export FAULT=single_copy FAULT_FIRST=1' "${EXERCISE[@]}"
     expect_a_fault
-    expect_all_native single-copy
+    expect_served "$(shared_list single-copy)" single-copy
+    [[ $stderr == *'fell back: single-copy'* ]]
 }
 
 @test "results stay right when single-copy is denied on one rank only after set-up" {
@@ -55,26 +56,30 @@ expect_a_fault() {
     done
 }
 
-@test "any one allocation of a communicator's set-up may fail, on any rank" {
+@test "a rank that is out of memory in a constructor ends the job, and leaves nobody waiting" {
     for list in "$(message_list)" "$(shared_list)"; do
-        job 3 "$WITH_FAULTS" FAULT=allocation TUTTI_FORCE="$list" "$PROGRAMS/failing_setup"
-        ((output >= 3))
+        for ((call = 1; ; call++)); do
+            LAUNCH_SECONDS=60 run --separate-stderr launch_preloaded 3 "$WITH_FAULTS" FAULT=allocation TUTTI_FORCE="$list" \
+                "$PROGRAMS/failing_constructor" $call
+            ((status != 0)) || break
+            ((status != 124)) && [[ $stderr == *'tutti: a rank is out of memory'* ]]
+        done
+        ((call > 3))
     done
-    job 4 "$WITH_FAULTS:$BUILD/tests/nodes.so" NODES=0101 FAULT=allocation \
-        TUTTI_FORCE="$(force_lists preset 'several nodes' topology | sed -n 1p)" "$PROGRAMS/failing_setup"
-    ((output >= 4))
 }
 
-@test "any one allocation may fail while the table is loaded and sent" {
+@test "any one allocation may fail while the table is loaded and the job is set up" {
     table_of "$(only barrier "$(shared_list)")" >table.yaml
     for rank in 0 1; do
-        # The parser makes dozens of alike ones, so the quick run samples those.
-        for ((call = 1; ; call += ${THOROUGH:-1 + call / 4})); do
+        # The parser makes dozens of alike ones, so the quick run samples those, and takes the last ones singly.
+        job 2 "$WITH_FAULTS" TUTTI_TABLE=table.yaml "$ON_RANK" $rank 'export FAULT=allocation' "$PROGRAMS/repeat" barrier 2 0
+        calls=$(awk '$1 == "faults:" { print $2 }' <<<"$stderr")
+        for ((call = 1; call <= calls; call += ${THOROUGH:-call + 24 > calls ? 1 : 1 + call / 4})); do
             job 2 "$WITH_FAULTS" TUTTI_TABLE=table.yaml "$ON_RANK" $rank \
                 "export FAULT=allocation FAULT_FIRST=$call FAULT_LAST=$call" "$PROGRAMS/repeat" barrier 2 0
-            [[ $stderr == *'1 failed'* ]] || break
+            expect_a_fault
         done
-        ((call > 1))
+        ((calls > 1))
     done
 }
 

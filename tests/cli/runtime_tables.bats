@@ -3,9 +3,6 @@
 # shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
-# Without forcing, a communicator's first calls go native.
-WARM_UP=8
-
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     FIRST=$(algorithm_in "$(message_list)" bcast)
@@ -25,9 +22,9 @@ bcasts() {
     expect_all_native 'no table'
 }
 
-@test "a table takes over after the first calls, and forcing overrides it from the very first" {
+@test "a table serves from the first call, and forcing overrides it" {
     bcasts 2 TUTTI_TABLE=table.yaml
-    (($(calls_of bcast native) == WARM_UP && $(calls_of bcast "$FIRST") == 20 - WARM_UP))
+    (($(calls_of bcast native) == 0 && $(calls_of bcast "$FIRST") == 20))
     expect_no_warning
     bcasts 2 TUTTI_TABLE=table.yaml TUTTI_FORCE="bcast:$SECOND"
     (($(calls_of bcast "$SECOND") == 20))
@@ -43,9 +40,9 @@ collectives:
         - {up_to: 1KiB, algorithm: native}
         - {up_to: 4KiB, algorithm: $SECOND}
 EOF
-    job 2 TUTTI_TABLE=table.yaml "$PROGRAMS/repeat" bcast $WARM_UP 1 100 101 1024 1025 4096 4097 100000
-    (($(calls_of bcast "$FIRST") == WARM_UP && $(calls_of bcast native) == 3 * WARM_UP))
-    (($(calls_of bcast "$SECOND") == 4 * WARM_UP))
+    job 2 TUTTI_TABLE=table.yaml "$PROGRAMS/repeat" bcast 1 1 100 101 1024 1025 4096 4097 100000
+    (($(calls_of bcast "$FIRST") == 2 && $(calls_of bcast native) == 2))
+    (($(calls_of bcast "$SECOND") == 4))
 }
 
 @test "a shape between measured ones uses the nearest" {
@@ -57,26 +54,26 @@ collectives:
     - {nodes: 1, ppn: 8, rules: [{algorithm: $SECOND}]}
 EOF
     bcasts 3 TUTTI_TABLE=table.yaml
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     bcasts 6 TUTTI_TABLE=table.yaml
-    expect_served "bcast:$SECOND" 'first calls'
+    expect_served "bcast:$SECOND"
 }
 
 @test "a shape more than 2x outside the table goes native" {
     table_of "bcast:$FIRST" 1 2 >table.yaml
     bcasts 4 TUTTI_TABLE=table.yaml
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     bcasts 5 TUTTI_TABLE=table.yaml
     expect_all_native 'no rule'
     bcasts 4 "$WITH_NODES" NODES=0011 TUTTI_TABLE=table.yaml
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     bcasts 3 "$WITH_NODES" NODES=012 TUTTI_TABLE=table.yaml
     expect_all_native 'no rule'
 }
 
 @test "only the first rank reads the table" {
     bcasts 4 TUTTI_TABLE=/proc/self/fd/99 "$ON_RANK" 0 'exec 99<table.yaml'
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     expect_no_warning
 }
 
@@ -101,7 +98,7 @@ EOF
     printf '\xef\xbb\xbf# edited\r\ntutti_table: "1"\r\ncollectives:\r\n  BCast:\r\n  - rules:\r\n    - up_to: 64K # small\r\n      algorithm: %s\r\n' \
         "${FIRST^^}" >'my table.yaml'
     bcasts 2 TUTTI_TABLE='my table.yaml'
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     expect_no_warning
 }
 
@@ -110,7 +107,7 @@ EOF
         { cat table.yaml && echo "cluster: {$cluster}"; } >foreign.yaml
         bcasts 3 TUTTI_TABLE=foreign.yaml
         expect_one_warning "foreign.yaml.*${cluster#* }"
-        expect_served "bcast:$FIRST" 'first calls'
+        expect_served "bcast:$FIRST"
     done
 }
 
@@ -121,7 +118,7 @@ EOF
     expect_all_native 'does not apply'
     table_of "$inapplicable,bcast:$FIRST" >table.yaml
     job 3 TUTTI_TABLE=table.yaml "$PROGRAMS/repeat" all 9 8
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     [[ $stderr == *'fell back: the algorithm does not apply'* ]]
     table_of bcast:telepathy >table.yaml
     bcasts 3 TUTTI_TABLE=table.yaml
@@ -138,7 +135,8 @@ EOF
 @test "settings that differ between ranks, or that only some have, go native with one warning" {
     table_of "bcast:$SECOND" >other.yaml
     rank=0
-    for change in 'unset TUTTI_TABLE' 'unset TUTTI_TABLE' TUTTI_TABLE=other.yaml "export TUTTI_FORCE=bcast:$SECOND" 'export TUTTI_EXACT=1'; do
+    for change in 'unset TUTTI_TABLE' 'unset TUTTI_TABLE' TUTTI_TABLE=other.yaml "export TUTTI_FORCE=bcast:$SECOND" 'export TUTTI_EXACT=1' \
+        'export TUTTI_REPRODUCIBLE=1' 'export I_MPI_CBWR=1'; do
         job 3 TUTTI_TABLE=table.yaml "$ON_RANK" $((rank++ % 3)) "$change" "$PROGRAMS/repeat" all 2 8
         expect_one_warning differ
         expect_all_native differ
@@ -147,13 +145,13 @@ EOF
 
 @test "ranks may differ in TUTTI_STATS" {
     bcasts 3 TUTTI_TABLE=table.yaml "$ON_RANK" 1 'unset TUTTI_STATS'
-    expect_served "bcast:$FIRST" 'first calls'
+    expect_served "bcast:$FIRST"
     expect_no_warning
 }
 
-@test "halves of a job with different settings work apart and together" {
+@test "a job whose ranks have different settings works on every kind of communicator" {
     job 4 TUTTI_FORCE="$(shared_list)" "$ON_RANK" 1 "TUTTI_FORCE=$(message_list)" "$PROGRAMS/communicators"
-    expect_served "$(shared_list)" 'differ|one rank|intercommunicators'
+    expect_all_native differ
     expect_one_warning differ
 }
 

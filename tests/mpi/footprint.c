@@ -45,14 +45,14 @@ static void reduce_and_check(allreduce_function *allreduce, MPI_Comm communicato
         job_require(values[index] == index * ranks, "element %d is %d", index, values[index]);
 }
 
-/* The short calls see each communicator through a lazy start. */
+/* Twice, since memory is shared between communicators until they are seen to take turns. */
 static void use_all(allreduce_function *allreduce, const MPI_Comm *communicators, int communicator_count,
                     int *values, int count)
 {
-    for (int index = 0; index < communicator_count; index++) {
+    for (int index = 0; index < 2 * communicator_count; index++) {
         for (int call = 0; call < 10; call++)
-            reduce_and_check(allreduce, communicators[index], values, 1);
-        reduce_and_check(allreduce, communicators[index], values, count);
+            reduce_and_check(allreduce, communicators[index % communicator_count], values, 1);
+        reduce_and_check(allreduce, communicators[index % communicator_count], values, count);
     }
 }
 

@@ -41,7 +41,7 @@ static void call_often(MPI_Comm communicator, int calls, int seed)
 
 static void many_alive(void)
 {
-    static MPI_Comm alive[1500];
+    static MPI_Comm alive[2000];
     for (int i = 0; i < (int)LENGTH(alive); i++) {
         MPI_Comm_dup(MPI_COMM_WORLD, &alive[i]);
         call_often(alive[i], 12, i);
@@ -52,7 +52,7 @@ static void many_alive(void)
         MPI_Comm_free(&alive[i]);
 }
 
-/* The program holds every communicator that the MPI can give, so that a private one cannot be had. */
+/* The program holds every communicator that the MPI can give. */
 static void none_left(void)
 {
     static MPI_Comm alive[2100];

@@ -48,5 +48,5 @@ void trial_run(struct trial trial);
 /* Runs `trial` as each collective in turn. Layouts apply only to those that do not reduce. */
 void trial_run_each(struct trial trial);
 
-/* Enough of trial_run_each that even a runtime which starts lazily serves every collective. */
+/* trial_run_each, a few times over. */
 void trial_exercise(MPI_Comm communicator, int length);

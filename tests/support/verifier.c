@@ -190,13 +190,29 @@ static bool share_in_phase(const struct verifier *verifier, int root, const stru
         return copy(verifier, rank, step->target, root, span_piece(at_root->source, bytes, index));
     if (step->collective == COLLECTIVE_GATHER)
         return copy(verifier, root, span_piece(at_root->target, bytes, index), rank, step->source);
-    if (rank == root)
-        return check_write(verifier, root, step->target) &&
-               copy(verifier, root, step->target, root, step->source);
-    if (!check_read(verifier, rank, step->source))
+    return check_read(verifier, rank, step->source);
+}
+
+/* The fixed tree over `count` of a node's ranks, from the local index `first` on. */
+static struct symbol node_sum(const struct verifier *verifier, int node, const struct step *steps, int first, int count, size_t element)
+{
+    const int rank = placement_member(verifier->simulation.topology->placement, node, first);
+    if (count == 1)
+        return view_of(verifier, rank, steps[first].source).cells[element].symbol;
+    const int left = fixed_tree_left_count(count);
+    return symbol_combine(node_sum(verifier, node, steps, first, left, element), node_sum(verifier, node, steps, first + left, count - left, element));
+}
+
+static bool reduce_on_node(const struct verifier *verifier, int node, int size, int root, const struct step *steps)
+{
+    const struct step *at_root = &steps[steps->peer];
+    if (!check_write(verifier, root, at_root->target) || !check_operand(verifier, root, at_root->target, at_root->source))
         return false;
     const struct view sum = view_of(verifier, root, at_root->target);
-    combine_symbols(sum, sum, view_of(verifier, rank, step->source));
+    for (size_t element = 0; element < sum.count; element++) {
+        sum.cells[element].symbol = node_sum(verifier, node, steps, 0, size, element);
+        sum.cells[element].written = true;
+    }
     return true;
 }
 
@@ -221,7 +237,7 @@ static bool meet(struct simulation *simulation, int node, const struct step *ste
                             index, &steps[index]))
             return false;
     }
-    return true;
+    return steps->collective != COLLECTIVE_REDUCE || reduce_on_node(verifier, node, size, root, steps);
 }
 
 static bool run_barrier(struct verifier *verifier)

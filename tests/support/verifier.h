@@ -3,6 +3,7 @@
  *   - spans out of bounds, cut inside an element, partly overlapping, or touched while in flight;
  *   - reads of what was never written, and writes to the input or between the output's blocks;
  *   - a result that does not hold each contribution exactly once, or with TRAIT_RANK_ORDER not in rank order;
+ *   - with TRAIT_FIXED_TREE, any other expression than that tree;
  *   - an allreduce whose ranks combine differently, and a barrier that a rank can leave early. */
 #pragma once
 

@@ -215,13 +215,21 @@ void memory_free(struct memory *memory)
     free(memory->calls);
 }
 
+static uint32_t fixed_tree_fingerprint(int first, int count, uint32_t place)
+{
+    if (count == 1)
+        return rank_factor(first) * place;
+    const int left = fixed_tree_left_count(count);
+    return scramble(fixed_tree_fingerprint(first, left, place), fixed_tree_fingerprint(first + left, count - left, place));
+}
+
 /* What is wrong with one element of a result, or NULL. */
-static const char *judge(const struct memory *memory, const struct cell *cell, size_t element, uint32_t sum)
+static const char *judge(const struct memory *memory, const struct cell *cell, size_t element, uint32_t origins, uint32_t place)
 {
     const struct algorithm *algorithm = memory->test->method->algorithm;
     if (!cell->written)
         return "is never written";
-    if (cell->symbol.sum != sum)
+    if (cell->symbol.sum != origins * place)
         return memory->traits->reduces ? "does not hold each contribution exactly once"
                                        : "holds the wrong data";
     if (algorithm->traits & TRAIT_RANK_ORDER && cell->symbol.first > cell->symbol.last)
@@ -229,6 +237,9 @@ static const char *judge(const struct memory *memory, const struct cell *cell, s
     if (algorithm->collective == COLLECTIVE_ALLREDUCE &&
         cell->symbol.tree != memory->of_rank[0].areas[AREA_OUTPUT][element].symbol.tree)
         return "is combined differently from rank 0's";
+    const bool is_checked_by_rank_0 = algorithm->collective == COLLECTIVE_ALLREDUCE && cell != &memory->of_rank[0].areas[AREA_OUTPUT][element];
+    if (algorithm->traits & TRAIT_FIXED_TREE && !is_checked_by_rank_0 && cell->symbol.tree != fixed_tree_fingerprint(0, memory->ranks, place))
+        return "is not combined by the fixed tree";
     return NULL;
 }
 
@@ -247,7 +258,7 @@ bool memory_check_results(const struct memory *memory, struct error *error)
             const struct cell *cells = block_cells(memory, rank, AREA_OUTPUT, block, &count);
             for (size_t element = 0; element < count; element++) {
                 const char *fault =
-                    judge(memory, &cells[element], element, origins * place_factor(input_block, element));
+                    judge(memory, &cells[element], element, origins, place_factor(input_block, element));
                 if (fault)
                     return error_set(error, "rank %d: element %zu of output block %d %s", rank, element,
                                      block, fault);

@@ -41,3 +41,9 @@ void memory_free(struct memory *memory);
 bool memory_check_results(const struct memory *memory, struct error *error);
 
 struct symbol symbol_combine(struct symbol left, struct symbol right);
+
+/* How many of `count` operands, at least two, are on the left of the fixed tree's top. */
+static inline int fixed_tree_left_count(int count)
+{
+    return 1 << (31 - __builtin_clz((unsigned)count - 1));
+}

@@ -1,73 +1,37 @@
-/* The shared-memory algorithms at rank counts that no test machine can launch. Each rank is a thread, and the
- * few MPI calls of the set-up are stood in for. */
+/* The shared-memory algorithms and their channels, at rank counts that no test machine can launch. Each rank is a thread. */
 #include "algos/registry.h"
+#include "algos/shm/channel.h"
+#include "algos/shm/cma.h"
 #include "algos/shm/copy.h"
-#include "engine/team.h"
+#include "tests/support/fixed_sum.h"
 
-#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include <cmocka.h>
 
-enum { MOST_RANKS = 128 };
+enum { MOST_RANKS = 256 };
 
 static int ranks;
-static size_t cap_bytes;
+static struct arena_plan plan;
+static char *segments;
+static uint16_t in_order[MOST_RANKS];
+static void (*job)(struct arena *arena);
 static const size_t *sizes; /* in elements, ended by zero */
 static int trial;           /* which of each parameter's trial values to use, or its preset if it has fewer */
 static pthread_barrier_t barrier;
-static const void *contributions[MOST_RANKS];
 static _Thread_local int rank;
 static _Atomic(const struct algorithm *) wrong;
-static atomic_int calls;
+static atomic_int calls, refusals;
 
-static int fake_rank(MPI_Comm communicator, int *result)
+static void run(struct shm *shm, const struct method *method, const struct call *call)
 {
-    (void)communicator;
-    *result = rank;
-    return MPI_SUCCESS;
-}
-
-static int fake_size(MPI_Comm communicator, int *result)
-{
-    (void)communicator;
-    *result = ranks;
-    return MPI_SUCCESS;
-}
-
-static int fake_probe(int source, int tag, MPI_Comm communicator, int *found, MPI_Status *status)
-{
-    (void)source, (void)tag, (void)communicator, (void)status;
-    *found = 0;
-    return MPI_SUCCESS;
-}
-
-static int fake_bcast(void *buffer, int bytes, MPI_Datatype type, int root, MPI_Comm communicator)
-{
-    (void)type, (void)communicator;
-    contributions[rank] = buffer;
-    pthread_barrier_wait(&barrier);
-    if (rank != root)
-        memcpy(buffer, contributions[root], (size_t)bytes);
-    pthread_barrier_wait(&barrier);
-    return MPI_SUCCESS;
-}
-
-/* One int is a vote; anything longer is a mask of processors, of which any rank's will do. */
-static int fake_allreduce(const void *own, void *all, int count, MPI_Datatype type, MPI_Op op,
-                          MPI_Comm communicator)
-{
-    (void)type, (void)op, (void)communicator;
-    contributions[rank] = own;
-    pthread_barrier_wait(&barrier);
-    memcpy(all, own, count == 1 ? sizeof(int) : (size_t)count);
-    for (int peer = 0; count == 1 && peer < ranks; peer++)
-        *(int *)all &= *(const int *)contributions[peer];
-    pthread_barrier_wait(&barrier);
-    return MPI_SUCCESS;
+    shm_begin(shm, signature_of(method->algorithm->collective, 0, call->root, 0));
+    method->algorithm->run(shm, call, &method->parameters);
+    calls++;
 }
 
 static uint64_t value(int from, int to, size_t index)
@@ -85,7 +49,7 @@ static struct block make_block(const struct collective_traits *traits, size_t el
     return (struct block){place * elements * sizeof(uint64_t), length * sizeof(uint64_t)};
 }
 
-static bool gives_right_result(struct team *team, const struct method *method, size_t elements, int root)
+static bool gives_right_result(struct shm *shm, const struct method *method, size_t elements, int root)
 {
     const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
     const bool bcast = method->algorithm->collective == COLLECTIVE_BCAST;
@@ -114,8 +78,10 @@ static bool gives_right_result(struct team *team, const struct method *method, s
         sends && traits->input == BUFFER_VARYING ? input_blocks : NULL,
         receives && traits->output == BUFFER_VARYING ? output_blocks : NULL,
         reduction_find(REDUCTION_SUM, ELEMENT_UINT64),
+        NULL,
     };
-    bool right = team_run(team, method, &call) == MPI_SUCCESS;
+    run(shm, method, &call);
+    bool right = shm->outcome == SHM_DONE;
     for (int from = 0; receives && from < outputs; from++)
         for (size_t index = 0; index < elements; index++) {
             uint64_t expected = value(outputs == 1 ? root : from, me, index);
@@ -129,52 +95,125 @@ static bool gives_right_result(struct team *team, const struct method *method, s
     return right;
 }
 
-static void *run_rank(void *number)
+static bool rounds_by_the_fixed_tree(struct shm *shm, const struct method *method, size_t elements, int root)
 {
-    rank = (int)(intptr_t)number;
-    struct team team = {.group = {.rank = rank, .ranks = ranks, .shape = {1, ranks}},
-                        .memory_cap_bytes = cap_bytes};
-    team.shm = shared_memory_create(&team.group, cap_bytes, true);
-    for (size_t index = 0; team.shm && index < registry_count(); index++) {
+    const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
+    const size_t blocks = traits->input == BUFFER_ONE ? 1 : (size_t)ranks, first = blocks == 1 ? 0 : (size_t)rank * elements;
+    double *input = calloc(blocks * elements, sizeof *input), *output = calloc(elements, sizeof *output);
+    struct block input_blocks[MOST_RANKS];
+    for (size_t index = 0; index < blocks * elements; index++)
+        input[index] = fixed_sum_operand(rank, index);
+    for (size_t block = 0; block < blocks; block++)
+        input_blocks[block] = (struct block){block * elements * sizeof *input, elements * sizeof *input};
+    const bool receives = !traits->output_at_root_only || rank == root;
+    run(shm, method, &(struct call){(char *)input, receives ? (char *)output : NULL, elements * sizeof *input, root, traits->input == BUFFER_VARYING ? input_blocks : NULL, .reduction = reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE)});
+    bool right = true;
+    for (size_t index = 0; receives && index < elements; index++)
+        right &= output[index] == fixed_sum(0, ranks, first + index);
+    free(input);
+    free(output);
+    return right;
+}
+
+static struct shm *open_channel(struct arena *arena, uint64_t id)
+{
+    return channel_open(arena, id, &(struct shm_members){rank, ranks, in_order, NULL});
+}
+
+static void walk(struct arena *arena, bool reductions_only)
+{
+    struct shm *shm = open_channel(arena, 0);
+    for (size_t index = 0; channel_join(shm) && index < registry_count(); index++) {
         struct method method = {.algorithm = registry_at(index)};
-        if (!(method.algorithm->needs & NEED_ONE_NODE) || method.algorithm->collective == COLLECTIVE_BARRIER)
+        const enum collective collective = method.algorithm->collective;
+        if (!method.algorithm->run || collective == COLLECTIVE_BARRIER || (reductions_only && !collective_traits[collective].reduces))
             continue;
         for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
             const struct parameter_range *range = &method.algorithm->parameters[parameter];
             method.parameters.value[parameter] = range->trials[trial] ? range->trials[trial] : range->preset;
         }
-        const bool rooted = collective_is_rooted(method.algorithm->collective);
-        for (const size_t *elements = sizes; *elements; elements++, calls++)
-            if (!gives_right_result(&team, &method, *elements, rooted ? (int)(index + *elements) % ranks : 0))
+        for (const size_t *elements = sizes; *elements; elements++)
+            if (!(reductions_only ? rounds_by_the_fixed_tree : gives_right_result)(shm, &method, *elements, collective_is_rooted(collective) ? (int)(index + *elements) % ranks : 0))
                 wrong = method.algorithm;
     }
-    shared_memory_destroy(team.shm);
+    channel_close(shm);
+}
+
+static void walk_all(struct arena *arena)
+{
+    walk(arena, false);
+}
+
+static void walk_reductions(struct arena *arena)
+{
+    walk(arena, true);
+}
+
+static void make_no_progress(void *context)
+{
+    (void)context;
+}
+
+static void stop(void *context, const char *message)
+{
+    (void)context;
+    error_print("%s", message);
+    abort();
+}
+
+static void *run_rank(void *number)
+{
+    rank = (int)(intptr_t)number;
+    struct arena *arena = arena_attach(segments, rank, ranks, &plan);
+    arena->hooks = (struct arena_hooks){make_no_progress, stop, NULL};
+    arena->crowded = true;
+    pthread_barrier_wait(&barrier);
+    arena->single_copy = cma_is_permitted(arena);
+    job(arena);
+    pthread_barrier_wait(&barrier);
+    channel_forget_closed(arena);
+    arena_detach(arena);
     return NULL;
 }
 
-static void run_ranks(int count, size_t memory_cap_bytes, const size_t *elements)
+static void run_job(void (*body)(struct arena *), int count, size_t memory_cap_bytes, const size_t *elements)
 {
-    mpi = (struct mpi_api){.Comm_rank = fake_rank,
-                           .Comm_size = fake_size,
-                           .Iprobe = fake_probe,
-                           .Bcast = fake_bcast,
-                           .Allreduce = fake_allreduce};
+    job = body;
     ranks = count;
-    cap_bytes = memory_cap_bytes;
+    plan = arena_plan(ranks, memory_cap_bytes, SIZE_MAX, false);
+    plan.cap_bytes *= (size_t)ranks; /* the threads have one budget between them */
+    segments = mmap(NULL, plan.segment_bytes * (size_t)ranks, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_ptr_not_equal(segments, MAP_FAILED);
     sizes = elements;
-    calls = 0;
+    calls = refusals = 0;
     wrong = NULL;
     pthread_t threads[MOST_RANKS];
     pthread_barrier_init(&barrier, NULL, (unsigned)ranks);
+    for (intptr_t number = 0; number < ranks; number++)
+        in_order[number] = (uint16_t)number;
     for (intptr_t number = 0; number < ranks; number++)
         assert_int_equal(pthread_create(&threads[number], NULL, run_rank, (void *)number), 0);
     for (int number = 0; number < ranks; number++)
         pthread_join(threads[number], NULL);
     pthread_barrier_destroy(&barrier);
+    munmap(segments, plan.segment_bytes * (size_t)ranks);
     assert_true(calls > 0);
     const struct algorithm *algorithm = wrong;
     if (algorithm)
         fail_msg("%s %s is wrong", collective_name(algorithm->collective), algorithm->name);
+}
+
+static void run_ranks(int count, size_t memory_cap_bytes, const size_t *elements)
+{
+    run_job(walk_all, count, memory_cap_bytes, elements);
+}
+
+static size_t smallest_cap_bytes(int count)
+{
+    size_t bytes = 0;
+    while (!arena_plan(count, bytes, SIZE_MAX, false).segment_bytes)
+        bytes += 4096;
+    return bytes;
 }
 
 static void every_algorithm_is_right_on_128_ranks(void **state)
@@ -186,10 +225,7 @@ static void every_algorithm_is_right_on_128_ranks(void **state)
 static void every_algorithm_is_right_when_the_smallest_rings_wrap(void **state)
 {
     (void)state;
-    size_t smallest_cap_bytes = 0;
-    while (!shm_bytes(13, smallest_cap_bytes))
-        smallest_cap_bytes += 4096;
-    run_ranks(13, smallest_cap_bytes, (const size_t[]){1, 7, 8, 70, 4200, 0});
+    run_ranks(13, smallest_cap_bytes(13), (const size_t[]){1, 7, 8, 70, 4200, 0});
 }
 
 static void every_algorithm_is_right_on_outputs_that_bypass_the_cache(void **state)
@@ -201,13 +237,66 @@ static void every_algorithm_is_right_on_outputs_that_bypass_the_cache(void **sta
     trial = 0;
 }
 
+static void every_reduction_evaluates_the_fixed_tree(void **state)
+{
+    (void)state;
+    static const int counts[] = {2, 3, 5, 8, 11, 23};
+    for (size_t index = 0; index < sizeof counts / sizeof *counts; index++) {
+        trial = (int)index % 3;
+        run_job(walk_reductions, counts[index], TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){1, 100, 2100, 0});
+    }
+    trial = 0;
+}
+
+/* Opens sizes[0] channels, uses every sizes[1]th for bcasts of sizes[2] elements, and closes them all; three times. */
+static void hold_channels(struct arena *arena)
+{
+    const struct method method = method_preset(COLLECTIVE_BCAST, sizes[2] < 100 ? "shm_inline" : "shm_chunked");
+    struct shm **channels = calloc(sizes[0], sizeof(struct shm *));
+    for (size_t spell = 0; spell < 3; spell++) {
+        for (size_t index = 0; index < sizes[0]; index++)
+            channels[index] = open_channel(arena, spell * sizes[0] + index);
+        for (size_t index = 0; index < sizes[0]; index++)
+            refusals += !channel_join(channels[index]) && rank == 0;
+        for (int round = 0; round < 3; round++)
+            for (size_t index = 0; index < sizes[0]; index += sizes[1])
+                if (channel_join(channels[index]) && !gives_right_result(channels[index], &method, sizes[2], (int)index % ranks))
+                    wrong = method.algorithm;
+        for (size_t index = 0; index < sizes[0]; index++)
+            channel_close(channels[index]);
+        pthread_barrier_wait(&barrier);
+    }
+    free(channels);
+}
+
+static void channels_for_2000_communicators_fit_the_default_cap_at_2_and_256_ranks(void **state)
+{
+    (void)state;
+    run_job(hold_channels, 2, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){2000, 1, 40});
+    assert_int_equal(refusals, 0);
+    run_job(hold_channels, 256, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){2000, 97, 1000});
+    assert_int_equal(refusals, 0);
+}
+
+/* A rank that thought otherwise would leave the others waiting. */
+static void all_members_agree_that_a_full_arena_has_no_room(void **state)
+{
+    (void)state;
+    run_job(hold_channels, 3, 4 * smallest_cap_bytes(3), (const size_t[]){200, 1, 1000});
+    assert_in_range(refusals, 1, 3 * 200 - 3);
+    run_job(hold_channels, 3, smallest_cap_bytes(3), (const size_t[]){2000, 1, 30});
+    assert_in_range(refusals, 1, 3 * 2000 - 1);
+}
+
 static void a_rank_keeps_within_any_cap_at_any_rank_count(void **state)
 {
     (void)state;
     for (int ppn = 1; ppn <= 1024; ppn++) {
-        assert_in_range(shm_bytes(ppn, TABLE_DEFAULT_MEMORY_BYTES), 1, TABLE_DEFAULT_MEMORY_BYTES / 4);
-        for (size_t bytes = 1; bytes < TABLE_DEFAULT_MEMORY_BYTES; bytes *= 2)
-            assert_in_range(shm_bytes(ppn, bytes), 0, bytes);
+        assert_in_range(arena_plan(ppn, TABLE_DEFAULT_MEMORY_BYTES, SIZE_MAX, false).segment_bytes, 1, TABLE_DEFAULT_MEMORY_BYTES);
+        for (size_t bytes = 1; bytes < TABLE_DEFAULT_MEMORY_BYTES; bytes *= 2) {
+            assert_in_range(arena_plan(ppn, bytes, SIZE_MAX, false).segment_bytes, 0, bytes);
+            assert_in_range(arena_plan(ppn, SIZE_MAX, bytes * (size_t)ppn, true).segment_bytes, 0, bytes);
+        }
     }
 }
 
@@ -238,6 +327,9 @@ int main(void)
         cmocka_unit_test(every_algorithm_is_right_on_128_ranks),
         cmocka_unit_test(every_algorithm_is_right_when_the_smallest_rings_wrap),
         cmocka_unit_test(every_algorithm_is_right_on_outputs_that_bypass_the_cache),
+        cmocka_unit_test(every_reduction_evaluates_the_fixed_tree),
+        cmocka_unit_test(channels_for_2000_communicators_fit_the_default_cap_at_2_and_256_ranks),
+        cmocka_unit_test(all_members_agree_that_a_full_arena_has_no_room),
         cmocka_unit_test(a_rank_keeps_within_any_cap_at_any_rank_count),
         cmocka_unit_test(copies_write_exactly_their_target_at_any_alignment_and_length),
     };

@@ -1,8 +1,6 @@
 /* The runtime's algorithms on host buffers: every registry entry that applies, with every combination of its
  * parameters' trial values. */
 #include "algos/registry.h"
-#include "algos/shm/shm.h"
-#include "engine/locality.h"
 #include "job/ranks.h"
 #include "runtime/steer.h"
 #include "tuner/candidates/pruning.h"
@@ -23,7 +21,7 @@ struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, s
     PMPI_Comm_dup(group->communicator, steered);
     struct team *team = steer_open(*steered, group->memory_cap_bytes, group->fabric, error);
     if (team)
-        locality_plan_routes(team->locality); /* as in a job that makes many calls */
+        team_plan_routes(team); /* as in a job that makes many calls */
     return team;
 }
 
@@ -71,7 +69,7 @@ static size_t host_list(void *state, enum collective collective, struct candidat
     size_t count = 0;
     for (size_t index = 0; index < registry_count(); index++) {
         const struct algorithm *algorithm = registry_at(index);
-        if (algorithm->collective != collective || algorithm->needs & ~host->team->group.meets)
+        if (algorithm->collective != collective || algorithm->needs & ~host->team->group->meets)
             continue;
         for (size_t number = 0;
              count < FAMILY_CANDIDATE_CAPACITY && combination(algorithm, number, &candidates[count].method);
@@ -95,7 +93,7 @@ static enum fit host_fit(void *state, enum collective collective, const struct c
                     host->counts[collective], bytes, host->eligibilities);
     *memory = host->eligibilities[candidate->number].memory;
     if (candidate->method.algorithm->needs & NEED_SHARED_MEMORY)
-        memory->shared_bytes = shm_bytes(host->group.shape.ppn, host->group.memory_cap_bytes);
+        memory->shared_bytes = arena_initial_bytes(&host->team->group->world->arena->plan);
     return host->eligibilities[candidate->number].fit;
 }
 

@@ -2,7 +2,6 @@
 
 #include "algos/cost/linkload.h"
 #include "algos/registry.h"
-#include "engine/locality.h"
 #include "job/ranks.h"
 
 #include <math.h>
@@ -40,11 +39,11 @@ static void take(struct schedule *schedule, const struct step *step)
 static uint64_t digest_own_steps(struct team *team, const struct method *method, const struct call *call,
                                  uint64_t *scratch_bytes)
 {
-    struct walk walk = {{.take = take}, .digest = (uint64_t)team->group.rank + 1};
+    struct walk walk = {{.take = take}, .digest = (uint64_t)team->group->rank + 1};
     struct problem problem =
-        problem_of_call(method, call, locality_topology(team->locality)->placement, team->group.rank);
+        problem_of_call(method, call, team_locality(team)->topology->placement, team->group->rank);
     if (method->algorithm->needs & NEED_TOPOLOGY)
-        problem.peer_schedule = locality_peer_schedule(team->locality, method->algorithm, call->bytes);
+        problem.peer_schedule = team_peer_schedule(team, method->algorithm, call->bytes);
     method->algorithm->generate(&walk.schedule, &problem);
     *scratch_bytes = walk.schedule.peak_scratch_bytes;
     return walk.digest;
@@ -57,11 +56,11 @@ static uint64_t digest_parameters(const struct team *team, const struct method *
     const size_t *value = method->parameters.value;
     uint64_t digest = mix(0, registry_index(method->algorithm) + 1);
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
-        digest =
-            mix(digest, parameter == PARAMETER_CHUNK   ? least_of(value[parameter], bytes)
-                        : parameter == PARAMETER_EAGER ? value[parameter] >= bytes
-                        : parameter == PARAMETER_RADIX ? least_of(value[parameter], (size_t)team->group.ranks)
-                                                       : value[parameter]);
+        digest = mix(digest, parameter == PARAMETER_CHUNK   ? least_of(value[parameter], bytes)
+                             : parameter == PARAMETER_EAGER ? value[parameter] >= bytes
+                             : parameter == PARAMETER_RADIX
+                                 ? least_of(value[parameter], (size_t)team->group->ranks)
+                                 : value[parameter]);
     return digest;
 }
 
@@ -76,8 +75,8 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
                          size_t count, size_t bytes, struct eligibility *eligibilities)
 {
     uint64_t digests[FAMILY_CANDIDATE_CAPACITY] = {0}, scratch_bytes[FAMILY_CANDIDATE_CAPACITY] = {0};
-    struct block *blocks = ranks_allocate((size_t)team->group.ranks, sizeof *blocks);
-    for (int rank = 0; rank < team->group.ranks; rank++)
+    struct block *blocks = ranks_allocate((size_t)team->group->ranks, sizeof *blocks);
+    for (int rank = 0; rank < team->group->ranks; rank++)
         blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
     const struct call call = {.bytes = bytes, .input_blocks = blocks, .output_blocks = blocks};
     for (size_t index = 0; index < count; index++) {
@@ -102,14 +101,13 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
 /* The model is surest of the time that links need for their load, and unsure of latency. So a candidate goes
  * only if its load alone takes several times as long as another's load and latency. The ranks share out the
  * work. */
-static void drop_overloading(const struct team *team, MPI_Comm communicator,
-                             const struct candidate *candidates, size_t count, size_t bytes,
-                             struct eligibility *eligibilities)
+static void drop_overloading(struct team *team, MPI_Comm communicator, const struct candidate *candidates,
+                             size_t count, size_t bytes, struct eligibility *eligibilities)
 {
-    const struct topology *topology = locality_topology(team->locality);
+    const struct topology *topology = team_locality(team)->topology;
     const struct link_speed instant_link = {.bytes_per_second = typical_link.bytes_per_second};
     double load_seconds[FAMILY_CANDIDATE_CAPACITY] = {0}, best_seconds = INFINITY;
-    for (size_t index = (size_t)team->group.rank; index < count; index += (size_t)team->group.ranks) {
+    for (size_t index = (size_t)team->group->rank; index < count; index += (size_t)team->group->ranks) {
         double seconds;
         if (eligibilities[index].fit == FIT_LIKELY &&
             linkload_seconds(&candidates[index].method, topology, bytes, typical_link, &seconds) &&
@@ -127,6 +125,6 @@ void pruning_fit(struct team *team, MPI_Comm communicator, const struct candidat
                  size_t bytes, struct eligibility *eligibilities)
 {
     drop_repeats(team, communicator, candidates, count, bytes, eligibilities);
-    if (team->group.shape.nodes > 1 && bytes >= MODEL_LEAST_BYTES)
+    if (team->group->shape.nodes > 1 && bytes >= MODEL_LEAST_BYTES)
         drop_overloading(team, communicator, candidates, count, bytes, eligibilities);
 }

@@ -82,10 +82,10 @@ static enum fit steering_fit(void *state, enum collective collective, const stru
 {
     (void)memory;
     const struct steering *steering = state;
-    const struct situation situation = {steering->table, .shape = steering->team->group.shape,
-                                        .meets = steering->team->group.meets};
+    const struct situation situation = {steering->table, .shape = steering->team->group->shape,
+                                        .meets = steering->team->group->meets};
     return candidate->number == CANDIDATE_NATIVE ||
-                   choose(&situation, collective, bytes).fallback == FALLBACK_NONE
+                   choose(&situation, collective, bytes, OPERANDS_EXACT).fallback == FALLBACK_NONE
                ? FIT_LIKELY
                : FIT_NEVER;
 }

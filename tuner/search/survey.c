@@ -1,6 +1,6 @@
 #include "tuner/search/survey.h"
 
-#include "algos/shm/shm.h"
+#include "algos/shm/arena.h"
 #include "job/ranks.h"
 
 #include <math.h>
@@ -92,7 +92,8 @@ bool survey_take(struct sampler *sampler, enum collective collective, struct siz
     size_t sizes[SURVEY_SIZE_CAPACITY];
     const int count = survey_grid(collective, range, 4, sizes);
     struct eligibility *eligibilities = ranks_allocate(FAMILY_CANDIDATE_CAPACITY, sizeof *eligibilities);
-    survey->ring_bytes = shm_ring_bytes(sampler->shape.ppn);
+    survey->ring_bytes =
+        arena_plan(sampler->shape.ppn, TABLE_DEFAULT_MEMORY_BYTES, SIZE_MAX, false).rings[RING_DATA].bytes;
     bool ok = true;
     for (int index = 0; ok && index < count; index++) {
         if (sizes[index] > BATCH_MOST_BYTES && predict_sample_seconds(survey, sizes[index]) > limit_seconds)

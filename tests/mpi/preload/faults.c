@@ -1,14 +1,13 @@
 /* A test preload that fails or counts the C library calls made by libtutti.so, and leaves all others alone.
  *
- *   FAULT=fallocate     the function to watch; "allocation" is malloc and its relatives, "single_copy" both
- *                       process_vm_* calls, "yield" sched_yield, and "lock" the blocking pthread locks
- *   FAULT_FIRST=3       the first call to fail, counting from 1; without it none does
- *   FAULT_LAST=3        the last; without it they fail for good
+ *   FAULT=mmap          the function to watch; "populate" is madvise, "allocation" is malloc and its
+ * relatives, "single_copy" both process_vm_* calls, "yield" sched_yield, and "lock" the blocking pthread
+ * locks FAULT_FIRST=3       the first call to fail, counting from 1; without it none does FAULT_LAST=3 the
+ * last; without it they fail for good
  *
  * Prints "faults: CALLS calls, FAILURES failed" at exit. A program may call faults_restart instead. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
@@ -103,8 +102,7 @@ WRAP("allocation", void *, aligned_alloc, (size_t a, size_t b), (a, b), ENOMEM, 
 WRAP("allocation", int, posix_memalign, (void **a, size_t b, size_t c), (a, b, c), ENOMEM, ENOMEM)
 WRAP("allocation", char *, strdup, (const char *a), (a), ENOMEM, NULL)
 WRAP("memfd_create", int, memfd_create, (const char *a, unsigned b), (a, b), EMFILE, -1)
-WRAP("fallocate", int, fallocate, (int a, int b, off_t c, off_t d), (a, b, c, d), ENOSPC, -1)
-WRAP("fallocate", int, posix_fallocate, (int a, off_t b, off_t c), (a, b, c), ENOSPC, ENOSPC)
+WRAP("populate", int, madvise, (void *a, size_t b, int c), (a, b, c), ENOMEM, -1)
 WRAP("mmap", void *, mmap, (void *a, size_t b, int c, int d, int e, off_t f), (a, b, c, d, e, f), ENOMEM, MAP_FAILED)
 WRAP("yield", int, sched_yield, (void), (), 0, 0)
 SINGLE_COPY(process_vm_readv)

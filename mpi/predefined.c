@@ -1,5 +1,5 @@
 /* The predefined types, and which built-in operations Tutti's kernels serve on each. */
-#include "mpi/datatype.h"
+#include "mpi/predefined.h"
 
 #include "mpi/handles.h"
 
@@ -9,40 +9,64 @@ struct datatype_operation datatype_operations[DATATYPE_SLOTS];
 static const struct reduction *kernels[DATATYPE_SLOTS][REDUCTION_OPERATION_COUNT];
 
 enum {
-    ROUNDING = 1 << REDUCTION_SUM | 1 << REDUCTION_PRODUCT,
+    ARITHMETIC = 1 << REDUCTION_SUM | 1 << REDUCTION_PRODUCT,
     ORDERING = 1 << REDUCTION_MINIMUM | 1 << REDUCTION_MAXIMUM,
     LOGICAL = 1 << REDUCTION_LOGICAL_AND | 1 << REDUCTION_LOGICAL_OR | 1 << REDUCTION_LOGICAL_XOR,
     BITWISE = 1 << REDUCTION_BITWISE_AND | 1 << REDUCTION_BITWISE_OR | 1 << REDUCTION_BITWISE_XOR,
 };
 
 /* MPI's groups of types, each of which admits certain operations. */
-enum group { OPAQUE, C_SIGNED, C_UNSIGNED, OTHER_SIGNED, BOOLEAN, RAW_BYTE, FLOATING, COMPLEX };
+enum group {
+    OPAQUE,
+    C_SIGNED,
+    C_UNSIGNED,
+    OTHER_SIGNED,
+    BOOLEAN,
+    RAW_BYTE,
+    FLOATING,
+    COMPLEX,
+    LONG_FLOATING,
+    LONG_COMPLEX
+};
 
-static unsigned operations_of(enum group group, size_t bytes, enum reduction_element *element)
+static void find_floating_kernels(enum group group, size_t bytes, enum floating_point served,
+                                  const struct reduction **found)
+{
+    const bool is_complex = group == COMPLEX || group == LONG_COMPLEX, is_long = group >= LONG_FLOATING;
+    const size_t part_bytes = is_complex ? bytes / 2 : bytes;
+    const bool is_known = is_long ? part_bytes == sizeof(long double)
+                                  : part_bytes == sizeof(float) || part_bytes == sizeof(double);
+    if (!is_known || served < (is_long ? FLOATING_POINT_ALL : FLOATING_POINT_COMMON))
+        return;
+    const enum reduction_element part = is_long                       ? ELEMENT_LONG_DOUBLE
+                                        : part_bytes == sizeof(float) ? ELEMENT_FLOAT
+                                                                      : ELEMENT_DOUBLE;
+    /* A complex sum is the sum of each part. */
+    for (int operation = 0; operation < (is_complex ? REDUCTION_SUM + 1 : REDUCTION_OPERATION_COUNT);
+         operation++)
+        found[operation] = reduction_find(operation, part);
+    if (is_complex && served == FLOATING_POINT_ALL)
+        found[REDUCTION_PRODUCT] =
+            reduction_find(REDUCTION_PRODUCT, ELEMENT_FLOAT_COMPLEX + (part - ELEMENT_FLOAT));
+}
+
+static unsigned integer_operations(enum group group, size_t bytes, enum reduction_element *element)
 {
     const unsigned width = (unsigned)__builtin_ctzl(bytes);
     if (bytes != (size_t)1 << width)
         return 0;
-    if (group == FLOATING || group == COMPLEX) {
-        /* A complex sum is the sum of each part. */
-        const size_t part_bytes = group == COMPLEX ? bytes / 2 : bytes;
-        *element = part_bytes == sizeof(float) ? ELEMENT_FLOAT : ELEMENT_DOUBLE;
-        if (part_bytes != sizeof(float) && part_bytes != sizeof(double))
-            return 0;
-        return group == COMPLEX ? 1 << REDUCTION_SUM : ROUNDING | ORDERING;
-    }
     *element = (group == C_SIGNED || group == OTHER_SIGNED ? ELEMENT_INT8 : ELEMENT_UINT8) + width;
     static const unsigned by_group[] = {
-        [C_SIGNED] = ROUNDING | ORDERING | LOGICAL | BITWISE,
-        [C_UNSIGNED] = ROUNDING | ORDERING | LOGICAL | BITWISE,
-        [OTHER_SIGNED] = ROUNDING | ORDERING | BITWISE,
+        [C_SIGNED] = ARITHMETIC | ORDERING | LOGICAL | BITWISE,
+        [C_UNSIGNED] = ARITHMETIC | ORDERING | LOGICAL | BITWISE,
+        [OTHER_SIGNED] = ARITHMETIC | ORDERING | BITWISE,
         [BOOLEAN] = LOGICAL,
         [RAW_BYTE] = BITWISE,
     };
     return bytes <= sizeof(uint64_t) ? by_group[group] : 0;
 }
 
-static void add(MPI_Datatype handle, enum group group, bool floating_point_stays_native)
+static void add(MPI_Datatype handle, enum group group, enum floating_point served)
 {
     MPI_Count bytes = 0;
     if (!handle || handle == mpi.DATATYPE_NULL || datatype_find_predefined(handle) ||
@@ -52,17 +76,19 @@ static void add(MPI_Datatype handle, enum group group, bool floating_point_stays
     while (datatype_predefined[slot].handle)
         slot++;
     datatype_predefined[slot] =
-        (struct datatype){handle, true, (size_t)bytes, (MPI_Aint)bytes, kernels[slot]};
-    if (floating_point_stays_native && (group == FLOATING || group == COMPLEX))
+        (struct datatype){handle, true, {.bytes = (size_t)bytes}, (MPI_Aint)bytes, kernels[slot]};
+    if (group >= FLOATING) {
+        find_floating_kernels(group, (size_t)bytes, served, kernels[slot]);
         return;
+    }
     enum reduction_element element = ELEMENT_UINT8;
-    const unsigned operations = operations_of(group, (size_t)bytes, &element);
+    const unsigned operations = integer_operations(group, (size_t)bytes, &element);
     for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
         if (operations & 1U << operation)
             kernels[slot][operation] = reduction_find(operation, element);
 }
 
-void datatype_start(bool floating_point_stays_native)
+void datatype_start(enum floating_point served)
 {
     const MPI_Op operations[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
                                  MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
@@ -83,7 +109,8 @@ void datatype_start(bool floating_point_stays_native)
         {MPI_UINT64_T, C_UNSIGNED}, {MPI_AINT, OTHER_SIGNED}, {MPI_OFFSET, OTHER_SIGNED},
         {MPI_COUNT, OTHER_SIGNED}, {MPI_C_BOOL, BOOLEAN}, {MPI_CXX_BOOL, BOOLEAN},
         {MPI_C_FLOAT_COMPLEX, COMPLEX}, {MPI_C_DOUBLE_COMPLEX, COMPLEX}, {MPI_CXX_FLOAT_COMPLEX, COMPLEX},
-        {MPI_CXX_DOUBLE_COMPLEX, COMPLEX}, {MPI_PACKED, OPAQUE}, {MPI_WCHAR, OPAQUE}, {MPI_LONG_DOUBLE, OPAQUE},
+        {MPI_CXX_DOUBLE_COMPLEX, COMPLEX}, {MPI_PACKED, OPAQUE}, {MPI_WCHAR, OPAQUE}, {MPI_LONG_DOUBLE, LONG_FLOATING},
+        {MPI_C_LONG_DOUBLE_COMPLEX, LONG_COMPLEX}, {MPI_CXX_LONG_DOUBLE_COMPLEX, LONG_COMPLEX},
         {MPI_2INT, OPAQUE}, {MPI_INTEGER, OTHER_SIGNED}, {MPI_REAL, FLOATING}, {MPI_DOUBLE_PRECISION, FLOATING},
         {MPI_COMPLEX, COMPLEX}, {MPI_DOUBLE_COMPLEX, COMPLEX}, {MPI_LOGICAL, OPAQUE}, {MPI_CHARACTER, OPAQUE},
 #if defined(MPI_INTEGER4) && defined(MPI_INTEGER8) && defined(MPI_REAL4) && defined(MPI_REAL8)
@@ -96,5 +123,5 @@ void datatype_start(bool floating_point_stays_native)
     // clang-format on
     _Static_assert((1 << DATATYPE_SLOT_BITS) + sizeof types / sizeof *types < DATATYPE_SLOTS, "searches end");
     for (size_t index = 0; index < sizeof types / sizeof *types; index++)
-        add(types[index].handle, types[index].group, floating_point_stays_native);
+        add(types[index].handle, types[index].group, served);
 }

@@ -1,0 +1,63 @@
+/* The predefined datatypes and operations, found without asking the MPI. */
+#pragma once
+
+#include "algos/layout.h"
+#include "algos/reduction.h"
+#include "mpi/api.h"
+
+#include <stdint.h>
+
+struct datatype {
+    MPI_Datatype handle;
+    bool dense;           /* any count of it is its bytes, in order, from the buffer's address */
+    struct layout layout; /* of one element; it lasts as long as the type */
+    MPI_Aint extent;
+    const struct reduction *const *reductions; /* by operation; NULL for a derived type */
+};
+
+struct datatype_operation {
+    MPI_Op handle;
+    enum reduction_operation operation;
+};
+
+/* There are spare slots past the last that a hash can name, so that a search never has to wrap around. */
+enum { DATATYPE_SLOT_BITS = 8, DATATYPE_SLOTS = 384 };
+
+/* Open addressing; a free slot has no handle. */
+extern __attribute__((visibility("hidden"))) struct datatype datatype_predefined[DATATYPE_SLOTS];
+extern __attribute__((visibility("hidden"))) struct datatype_operation datatype_operations[DATATYPE_SLOTS];
+
+/* Which floating-point reductions Tutti computes. */
+enum floating_point {
+    FLOATING_POINT_NONE,
+    FLOATING_POINT_COMMON, /* on float and double, and complex sums */
+    FLOATING_POINT_ALL,    /* also on long double, and complex products */
+};
+
+void datatype_start(enum floating_point served);
+
+static inline unsigned handle_hash(uintptr_t handle, unsigned bits)
+{
+    return (uint32_t)handle * 0x9e3779b1U >> (32 - bits);
+}
+
+static inline const struct datatype *datatype_find_predefined(MPI_Datatype handle)
+{
+    for (const struct datatype *type =
+             &datatype_predefined[handle_hash((uintptr_t)handle, DATATYPE_SLOT_BITS)];
+         type->handle; type++)
+        if (type->handle == handle)
+            return type;
+    return NULL;
+}
+
+/* Returns NULL unless both are built in, MPI defines the pair, and Tutti has a kernel for it. */
+static inline const struct reduction *datatype_reduction(const struct datatype *type, MPI_Op op)
+{
+    for (const struct datatype_operation *known =
+             &datatype_operations[handle_hash((uintptr_t)op, DATATYPE_SLOT_BITS)];
+         known->handle; known++)
+        if (known->handle == op)
+            return type->reductions ? type->reductions[known->operation] : NULL;
+    return NULL;
+}

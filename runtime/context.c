@@ -1,0 +1,87 @@
+#include "runtime/context.h"
+
+#include "engine/census.h"
+#include "engine/group.h"
+#include "engine/vote.h"
+#include "runtime/environment.h"
+
+#include <stdlib.h>
+
+/* Takes the private communicator over. */
+static struct context *build(MPI_Comm private, const struct policy *policy,
+                             const struct world_options *options)
+{
+    struct context *context = malloc(sizeof *context);
+    if (!vote_all(private, context != NULL) || !context) {
+        mpi.Comm_free(&private);
+        free(context);
+        return NULL;
+    }
+    *context = (struct context){world_create(private, options), policy, .references = 1};
+    if (context->world)
+        return context;
+    free(context);
+    return NULL;
+}
+
+struct context *context_create(MPI_Comm communicator, bool threaded, enum fallback *reason)
+{
+    *reason = FALLBACK_NO_RESOURCES;
+    MPI_Comm private = census_take(communicator, environment.patience_seconds);
+    if (private == mpi.COMM_NULL)
+        return NULL;
+    const struct policy *policy = policy_agree(private);
+    const bool serves = policy->text || environment.any_forced || environment.reproducible;
+    if (policy->disagreed || (!serves && !environment.profile_path)) {
+        *reason = policy->without_rule;
+        mpi.Comm_free(&private);
+        return NULL;
+    }
+    const size_t cap_bytes =
+        policy->table.memory_bytes ? policy->table.memory_bytes : TABLE_DEFAULT_MEMORY_BYTES;
+    return build(private, policy,
+                 &(struct world_options){cap_bytes, policy->fabric, serves, threaded,
+                                         environment.follows_cabling, environment.patience_seconds});
+}
+
+struct context *context_create_with(MPI_Comm communicator, const struct policy *policy,
+                                    const struct world_options *options)
+{
+    MPI_Comm private = census_take(communicator, 0);
+    return private == mpi.COMM_NULL ? NULL : build(private, policy, options);
+}
+
+void context_release(struct context *context)
+{
+    if (--context->references > 0)
+        return;
+    for (struct rule_set *set = context->rule_sets, *next; set; set = next) {
+        next = set->next;
+        free(set->rules);
+        free(set);
+    }
+    group_free_idle(context->world);
+    world_destroy(context->world);
+    free(context);
+}
+
+/* Two threads may add the same set, which is harmless. */
+const struct rules *context_rules(struct context *context, struct shape shape, unsigned meets)
+{
+    for (const struct rule_set *set = context->rule_sets; set; set = set->next)
+        if (set->shape.nodes == shape.nodes && set->shape.ppn == shape.ppn && set->meets == meets)
+            return set->rules;
+    const struct policy *policy = context->policy;
+    struct rules *rules = rules_create(&(struct situation){
+        &policy->table, environment.forced, policy->without_rule, shape, meets, environment.reproducible});
+    struct rule_set *set = malloc(sizeof *set);
+    if (!rules || !set) {
+        free(rules);
+        free(set);
+        return NULL;
+    }
+    *set = (struct rule_set){shape, meets, rules, context->rule_sets};
+    while (!atomic_compare_exchange_weak(&context->rule_sets, &set->next, set))
+        continue;
+    return rules;
+}
