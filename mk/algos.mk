@@ -6,7 +6,8 @@ SLOW_CHECKS += check-scale
 check-scale: $(BUILD)/tests/unit/generators
 	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $< 4096
 
-SMPI_OBJECTS := $(patsubst %.c,$(BUILD)/smpi/%.o,$(call sources_in,base table fabric algos engine) mpi/long_type.c)
+SMPI_OBJECTS := $(patsubst %.c,$(BUILD)/smpi/%.o,$(call sources_in,base table fabric algos) mpi/range_type.c \
+	$(addprefix engine/,executor.c group.c messenger.c routes.c team.c))
 
 $(BUILD)/smpi/%.o: %.c $(filter %.h,$(wildcard $(LAYERS:%=%/*) $(LAYERS:%=%/*/*)))
 	@mkdir -p $(@D)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 struct communicator *_Atomic communicator_buckets[1 << COMMUNICATOR_BUCKET_BITS];
+atomic_bool communicator_any_made;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the buckets' links and the spare states */
 static struct communicator *spare;
@@ -111,6 +112,7 @@ struct communicator *communicator_create(MPI_Comm handle, struct context *contex
     state->errors_returned = context->world->communicator;
     state->counting = environment.statistics && state->rank == 0;
     state->profiling = environment.profile_path && state->rank == 0;
+    communicator_any_made = true;
     publish(state, handle);
     return state;
 }

@@ -29,6 +29,9 @@ enum { COMMUNICATOR_BUCKET_BITS = 12 };
 extern __attribute__((
     visibility("hidden"))) struct communicator *_Atomic communicator_buckets[1 << COMMUNICATOR_BUCKET_BITS];
 
+/* False until the first state is made. */
+extern __attribute__((visibility("hidden"))) atomic_bool communicator_any_made;
+
 /* Takes no lock. States are recycled but never freed, so a race with another thread's communicator coming or
  * going can only cause a miss. */
 static inline struct communicator *communicator_find_quickly(MPI_Comm handle)

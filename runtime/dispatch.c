@@ -23,15 +23,22 @@ static int serve_and_profile(struct communicator *state, const struct arguments 
     return status;
 }
 
-/* Only statistics and GPU buffers need anything done here. */
+/* Without state, only statistics and GPU buffers need anything done. */
+static inline bool is_unobserved(void)
+{
+    return !environment.statistics && !gpu_may_be_loaded();
+}
+
 static int serve_without_state(const struct arguments *arguments)
 {
-    if (arguments->communicator == mpi.COMM_NULL || (!environment.statistics && !gpu_may_be_loaded()))
+    if (arguments->communicator == mpi.COMM_NULL || is_unobserved())
         return arguments_call_native(arguments);
     struct rules rules;
     struct communicator stand_in = {.rules = &rules};
     communicator_describe(&stand_in, arguments->communicator);
     lifecycle_start();
+    if (!stand_in.counting && gpu_presence_driver && device_bypass_buffers(&stand_in, arguments))
+        return arguments_call_native(arguments);
     rules_make_native(&rules, stand_in.counting ? lifecycle_explain(&stand_in, arguments->communicator)
                                                 : FALLBACK_NONE);
     return serve_any_memory(&stand_in, arguments);
@@ -66,6 +73,8 @@ ALWAYS_INLINE int dispatch(struct arguments arguments)
     struct communicator *state = communicator_find_quickly(arguments.communicator);
     if (__builtin_expect(state && device_bypass(state, &arguments), 1))
         return serve(state, &arguments, false);
+    if (!communicator_any_made && is_unobserved())
+        return arguments_call_native(&arguments);
     return dispatch_carefully(state, SERVE_COPY(&arguments));
 }
 

@@ -131,12 +131,15 @@ ALWAYS_INLINE int serve(struct communicator *state, const struct arguments *a, b
     const struct datatype *type = call_measure(state, a, &bytes);
     if (!type)
         return serve_native(state, a, FALLBACK_INVALID, observed);
-    const struct reduction *reduction = traits->reduces ? datatype_reduction(type, a->op) : NULL;
-    rule = rules_find(rules, a->collective, reduction ? reduction->operands : OPERANDS_EXACT, bytes);
-    if (traits->reduces && !reduction)
-        return serve_native(state, a, rule->native ? rule->fallback : FALLBACK_OPERATION, observed);
+    /* Where floating-point operands go native, all do. */
+    rule = rules_find(rules, a->collective, traits->reduces ? OPERANDS_ROUNDING : OPERANDS_EXACT, bytes);
     if (rule->native && !rule->announced)
         return serve_native(state, a, rule->fallback, observed);
+    const struct reduction *reduction = traits->reduces ? datatype_reduction(type, a->op) : NULL;
+    if (traits->reduces && !reduction)
+        return serve_native(state, a, rule->native ? rule->fallback : FALLBACK_OPERATION, observed);
+    if (traits->reduces && reduction->operands != OPERANDS_ROUNDING)
+        rule = rules_find(rules, a->collective, reduction->operands, bytes);
     struct call call = {
         .bytes = bytes, .root = collective_is_rooted(a->collective) ? a->root : 0, .reduction = reduction};
     if (__builtin_expect(serve_is_simple(state, a, type, &call), 1))

@@ -1,6 +1,6 @@
 /* Times collectives under SimGrid's SMPI, on the two-level fat tree that `run` describes to it. SMPI's
- * attribute callbacks and shared windows are unreliable, so this drives the executor directly, on a team made
- * by hand.
+ * attribute callbacks and shared windows are unreliable, so this makes the world by hand. Each rank must be a
+ * thread, to have a workspace of its own.
  *
  * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
  * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
@@ -31,15 +31,27 @@ static void require(bool condition, const char *message)
     }
 }
 
+/* Polling would cost simulated time. */
+static int test_by_waiting(MPI_Request *request, int *done, MPI_Status *status)
+{
+    *done = 1;
+    return PMPI_Wait(request, status);
+}
+
+_Noreturn void world_stop(const struct world *world, const char *message)
+{
+    (void)world;
+    require(false, message);
+    abort();
+}
+
 /* What the executor and the planning use. */
 static void bind_mpi(void)
 {
 #define BIND(name) .name = PMPI_##name
-    mpi = (struct mpi_api){
-        BIND(Send),      BIND(Recv),      BIND(Isend),      BIND(Issend),    BIND(Irecv),
-        BIND(Sendrecv),  BIND(Wait),      BIND(Bcast),      BIND(Allreduce), BIND(Get_processor_name),
-        BIND(Comm_rank), BIND(Comm_size), .BYTE = MPI_BYTE, .INT = MPI_INT,  .MIN = MPI_MIN,
-        .MAX = MPI_MAX};
+    mpi = (struct mpi_api){BIND(Isend),     BIND(Issend),      BIND(Irecv),
+                           BIND(Get_count), BIND(Error_class), .Test = test_by_waiting,
+                           .BYTE = MPI_BYTE};
 }
 
 static const char *name_of(char name[32], const char *stem, int number)
@@ -89,18 +101,31 @@ static struct fabric *build_fabric(struct fat_tree tree)
     return fabric;
 }
 
-static void join_team(struct team *team, const struct fabric *fabric)
+static void join_team(struct team *team, struct world *world, const struct fabric *fabric)
 {
-    struct group *group = &team->group;
-    *team = (struct team){.executor = executor_create()};
-    require(group_allocate(group, MPI_COMM_WORLD) && team->executor, "out of memory");
-    group->communicator = MPI_COMM_WORLD;
-    group->shape = (struct shape){group->ranks, 1};
-    for (int rank = 0; rank < group->ranks; rank++)
-        group->node_of[rank] = rank;
-    team->locality = locality_create(group, NULL, fabric);
-    require(team->locality && group->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
-    locality_plan_routes(team->locality);
+    *world = (struct world){.communicator = MPI_COMM_WORLD,
+                            .options = {.cap_bytes = SIZE_MAX, .fabric = fabric, .follows_cabling = true},
+                            .node_ranks = &world->rank,
+                            .node_size = 1,
+                            .number_bits = 8,
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    MPI_Comm_rank(MPI_COMM_WORLD, &world->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &world->ranks);
+    world->nodes = world->ranks;
+    world->node_of = calloc((size_t)world->ranks, sizeof *world->node_of);
+    world->hosts = calloc((size_t)world->ranks, sizeof *world->hosts);
+    require(world->node_of && world->hosts, "out of memory");
+    for (int rank = 0; rank < world->ranks; rank++)
+        world->node_of[rank] = rank;
+    char name[MPI_MAX_PROCESSOR_NAME];
+    int length;
+    MPI_Get_processor_name(name, &length);
+    const int host = fabric_find_name(fabric, name);
+    MPI_Allgather(&host, 1, MPI_INT, world->hosts, 1, MPI_INT, MPI_COMM_WORLD);
+    struct group *group = group_find(world, world->node_of, world->ranks);
+    require(group && group->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
+    team_open(team, group, 0, MPI_COMM_WORLD, false);
+    team_plan_routes(team);
 }
 
 static int call_native(enum collective collective, const struct call *call)
@@ -133,9 +158,11 @@ static double time_call(struct team *team, const struct method *method, const st
     double start = MPI_Wtime() + 1;
     MPI_Allreduce(MPI_IN_PLACE, &start, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     sleep_until(start);
-    const int status = algorithm_is_native(method->algorithm)
-                           ? call_native(method->algorithm->collective, call)
-                           : executor_run(team->executor, team->locality, method, call);
+    const int status =
+        algorithm_is_native(method->algorithm)
+            ? call_native(method->algorithm->collective, call)
+            : team_run_carefully(team, method, call,
+                                 signature_of(method->algorithm->collective, call->bytes, 0, 0));
     require(status == MPI_SUCCESS, "a call failed; bcast, allreduce, allgather and alltoall can be timed");
     double seconds = MPI_Wtime() - start;
     sleep_until(start + seconds + 1); /* so that the next messages disturb nobody */
@@ -159,11 +186,12 @@ int main(int argc, char **argv)
     if (!fabric)
         fabric = build_fabric((struct fat_tree){number(argv[1]), number(argv[2]), number(argv[3])});
     struct team team;
-    join_team(&team, fabric);
+    struct world world;
+    join_team(&team, &world, fabric);
 
     const size_t bytes = (size_t)number(argv[5]);
     const size_t buffer_bytes =
-        collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)team.group.ranks : bytes;
+        collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)world.ranks : bytes;
     /* SMPI maps every page of a shared allocation, which for each rank's own takes longer than simulating. */
     static char *input, *output;
     if (!input) {
@@ -184,13 +212,14 @@ int main(int argc, char **argv)
                     method_resolve(collective, &choice, &method, &error),
                 error.message);
         const double seconds = time_call(&team, &method, &call);
-        if (team.group.rank == 0)
+        if (world.rank == 0)
             printf("%s %.0f\n", argv[index], seconds * 1e6);
     }
-    if (team.group.rank == 0) {
+    if (world.rank == 0) {
         SMPI_SHARED_FREE(input);
         SMPI_SHARED_FREE(output);
     }
-    free(team.group.node_of);
+    free(world.node_of);
+    free(world.hosts);
     return MPI_Finalize();
 }

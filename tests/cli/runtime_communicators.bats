@@ -61,11 +61,12 @@ count_calls() {
     expect_served "$(shared_list)"
 }
 
+# The first rounds lease rings, which takes one.
 @test "threads take no lock on the call path" {
     for list in $BOTH_LISTS; do
-        count_calls lock 2 TUTTI_FORCE="$list" "$PROGRAMS/threads" 1
+        count_calls lock 2 TUTTI_FORCE="$list" "$PROGRAMS/threads" 4
         few=$counted
-        count_calls lock 2 TUTTI_FORCE="$list" "$PROGRAMS/threads" 10
+        count_calls lock 2 TUTTI_FORCE="$list" "$PROGRAMS/threads" 14
         ((few > 0 && counted == few))
     done
 }

@@ -167,10 +167,11 @@ count_instructions() {
 
 @test "a call that goes native costs at most 100 instructions" {
     [[ -z $SANITIZE ]] || skip "valgrind cannot run sanitized programs"
-    # Native for the small calls that are counted, in a table that serves larger ones.
-    table_of "$(shared_list)" | sed -E '/barrier|alltoallv|  gatherv|scatterv/,+1d; s/rules: \[/&{up_to: 1KiB, algorithm: native}, /' >table.yaml
+    # Native for the small calls that are counted, in a table that serves larger ones. On one node such a call also
+    # waits to hear its leader's size, which cannot be counted in instructions.
+    table_of "$(message_list)" | sed -E '/barrier|alltoallv|  gatherv|scatterv/,+1d; s/rules: \[/&{up_to: 1KiB, algorithm: native}, /' >table.yaml
     for table in '' table.yaml; do
-        count_instructions TUTTI_TABLE=$table >instructions
+        count_instructions "$WITH_NODES" NODES=01 TUTTI_TABLE=$table >instructions
         cat instructions
         awk '$2 > 100 { bad++ } END { exit bad || NR != 32 }' instructions
     done
