@@ -100,6 +100,25 @@ size_t layout_find_part(const struct layout_node *list, size_t position)
     return low;
 }
 
+char *layout_find_run(const struct typed_array *array, size_t position, size_t *bytes)
+{
+    struct layout layout = array->element;
+    uintptr_t memory = (uintptr_t)array->base + position / layout.bytes * (uintptr_t)array->extent;
+    position %= layout.bytes;
+    for (const struct layout_node *node; memory += (uintptr_t)layout.offset, (node = layout.node);)
+        if (node->item.bytes) {
+            layout = node->item;
+            memory += position / layout.bytes * (uintptr_t)node->stride;
+            position %= layout.bytes;
+        } else {
+            const size_t index = layout_find_part(node, position);
+            layout = layout_part_at(node, index);
+            position -= node->parts[index].end - layout.bytes;
+        }
+    *bytes = layout.bytes - position;
+    return (char *)(memory + position);
+}
+
 /* Addresses are integers here, since they may count from MPI_BOTTOM and wrap around. */
 static inline __attribute__((always_inline)) void move(uintptr_t memory, char *packed, size_t bytes,
                                                        bool packing)

@@ -67,6 +67,10 @@ struct typed_array {
     ptrdiff_t extent;
 };
 
+/* Returns the address of the packed byte at `position`, and in `bytes` how many follow it without a gap,
+ * itself included. */
+char *layout_find_run(const struct typed_array *array, size_t position, size_t *bytes);
+
 /* Both move the packed bytes from `position` to `position + bytes`. */
 void layout_pack(const struct typed_array *array, size_t position, size_t bytes, char *target);
 void layout_unpack(const struct typed_array *array, size_t position, size_t bytes, const char *source);

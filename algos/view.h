@@ -44,3 +44,6 @@ static inline size_t view_position(const void *address)
 /* Copies between any two addresses, virtual or not. `views` may be NULL if neither is. A copy onto itself is
  * skipped. */
 void view_copy(const struct views *views, char *target, const char *source, size_t bytes);
+
+/* The same where at least one is virtual. A target that is not is written past the cache. */
+void view_copy_streaming(const struct views *views, char *target, const char *source, size_t bytes);

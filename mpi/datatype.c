@@ -5,32 +5,31 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Keeping a description costs more than reading a simple type does, and many types serve only one call. */
-enum { SIMPLE_TYPES_PER_KEPT = 16 };
+/* Keeping a description costs more than reading a simple type does, and many types serve only one call. A
+ * prime, so that each of a few types in turn is kept in the end. */
+enum { SIMPLE_TYPES_PER_KEPT = 61 };
 
 atomic_ulong datatype_epoch;
 
 static int keyval = MPI_KEYVAL_INVALID;
+static atomic_ulong kept_count;
 
 static int forget(MPI_Datatype type, int key, void *value, void *extra)
 {
     (void)type, (void)key, (void)extra;
     datatype_epoch++;
+    kept_count--;
     layout_release(((struct datatype *)value)->layout);
     free(value);
     return MPI_SUCCESS;
-}
-
-static void create_keyval(void)
-{
-    mpi.Type_create_keyval(mpi_api_copy_no_type_attribute, forget, &keyval, NULL);
 }
 
 static const struct datatype *find_kept(MPI_Datatype handle)
 {
     struct datatype *kept;
     int found = 0;
-    mpi.Type_get_attr(handle, keyval, &kept, &found);
+    if (kept_count > 0)
+        mpi.Type_get_attr(handle, keyval, &kept, &found);
     return found ? kept : NULL;
 }
 
@@ -39,10 +38,13 @@ static const struct datatype *keep(const struct datatype *type)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
+    if (keyval == MPI_KEYVAL_INVALID)
+        mpi.Type_create_keyval(mpi_api_copy_no_type_attribute, forget, &keyval, NULL);
     const struct datatype *kept = find_kept(type->handle);
     struct datatype *copy = kept ? NULL : malloc(sizeof *copy);
     if (copy && (*copy = *type, mpi.Type_set_attr(type->handle, keyval, copy) == MPI_SUCCESS)) {
         kept = copy;
+        kept_count++;
     } else {
         free(copy);
         layout_release(type->layout);
@@ -69,8 +71,6 @@ static const struct datatype *describe(struct datatype_cache *cache, MPI_Datatyp
 const struct datatype *datatype_learn(struct datatype_cache *cache, MPI_Datatype handle,
                                       MPI_Comm errors_returned)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_keyval);
     /* Queries about a bad type would go to another communicator's error handler; a send's errors come back.
      */
     if (mpi.Send(cache, 1, handle, MPI_PROC_NULL, 0, errors_returned) != MPI_SUCCESS)

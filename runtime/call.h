@@ -29,10 +29,9 @@ ALWAYS_INLINE const struct datatype *call_measure(struct communicator *state, co
     if (!side.counts)
         return NULL;
     const size_t ranks = (size_t)state->ranks;
-    size_t count = 0, rank = ranks;
-    do
-        count += (size_t)side_count(&side, a->large, (ptrdiff_t)rank - 1);
-    while (--rank > 0);
+    size_t count = (size_t)side_count(&side, a->large, 0);
+    for (size_t rank = ranks - 1; rank > 0; rank--)
+        count += (size_t)side_count(&side, a->large, (ptrdiff_t)rank);
     *bytes = (count * type->layout.bytes + ranks - 1) / ranks;
     return type;
 }

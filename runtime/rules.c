@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 static const struct rule native_rules[FALLBACK_COUNT] = {
-#define X(name, text) {.up_to_bytes = SIZE_MAX, .native = true, .fallback = FALLBACK_##name},
+#define X(name, text)                                                                                        \
+    {.up_to_bytes = SIZE_MAX, .native = true, .unannounced = true, .fallback = FALLBACK_##name},
     FALLBACKS(X)
 #undef X
 };
@@ -42,8 +43,8 @@ static void survey_list(struct rules *rules, const struct situation *situation, 
         rules->any_messages |= rule->method.algorithm->generate != NULL;
     }
     for (struct rule *rule = list; rule < list + count; rule++)
-        rule->announced = rule->native && any_served && collective_traits[collective].sized &&
-                          (situation->meets & has_channel) == has_channel;
+        rule->unannounced = rule->native && !(any_served && collective_traits[collective].sized &&
+                                              (situation->meets & has_channel) == has_channel);
     rules->any_served |= any_served;
     rules->all_native[collective] &= !any_served;
 }
@@ -86,7 +87,8 @@ void rules_make_native(struct rules *rules, enum fallback fallback)
 void rules_replace(struct rules *rules, const struct method *method)
 {
     const enum collective collective = method->algorithm->collective;
-    const struct rule rule = {SIZE_MAX, algorithm_is_native(method->algorithm), .method = *method};
+    const bool native = algorithm_is_native(method->algorithm);
+    const struct rule rule = {SIZE_MAX, native, native, .method = *method};
     rules->all_native[collective] = rule.native;
     rules->storage[rules->of[OPERANDS_EXACT][collective] - rules->storage] = rule;
     if (collective_traits[collective].reduces)

@@ -7,7 +7,7 @@
 struct rule {
     size_t up_to_bytes;
     bool native;
-    bool announced; /* native, among ranks whose channel serves other sizes; see team_announce */
+    bool unannounced; /* native, and no other size goes through a channel; see team_announce */
     enum fallback fallback;
     struct method method; /* not to be used when native */
 };

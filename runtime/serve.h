@@ -45,7 +45,7 @@ ALWAYS_INLINE int serve_start(struct communicator *state, enum collective collec
 {
     const struct signature signature = call_signature(state, collective, call, bytes);
     if (rule->native)
-        return rule->announced ? team_announce(&state->team, signature) : MPI_SUCCESS;
+        return rule->unannounced ? MPI_SUCCESS : team_announce(&state->team, signature);
     return team_run(&state->team, &rule->method, call, signature);
 }
 
@@ -133,7 +133,7 @@ ALWAYS_INLINE int serve(struct communicator *state, const struct arguments *a, b
         return serve_native(state, a, FALLBACK_INVALID, observed);
     /* Where floating-point operands go native, all do. */
     rule = rules_find(rules, a->collective, traits->reduces ? OPERANDS_ROUNDING : OPERANDS_EXACT, bytes);
-    if (rule->native && !rule->announced)
+    if (rule->unannounced)
         return serve_native(state, a, rule->fallback, observed);
     const struct reduction *reduction = traits->reduces ? datatype_reduction(type, a->op) : NULL;
     if (traits->reduces && !reduction)

@@ -51,7 +51,7 @@ static inline void shm_copy(const struct shm *shm, char *target, const char *sou
                             bool past_cache)
 {
     if (view_is_virtual(target) || view_is_virtual(source))
-        view_copy(shm->views, target, source, bytes);
+        (past_cache ? view_copy_streaming : view_copy)(shm->views, target, source, bytes);
     else if (target != source && past_cache)
         copy_streaming(target, source, bytes);
     else if (target != source)

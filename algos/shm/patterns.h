@@ -47,15 +47,21 @@ SHM_BODY void shm_gather(const struct shm_medium *medium, struct shm *shm, const
                          const struct parameters *parameters)
 {
     const size_t chunk_bytes = medium_chunk_bytes(medium, shm, false, parameters);
-    for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
+    /* The root copies its own block in longer steps, which the processor's prefetcher needs. */
+    const size_t step_bytes =
+        medium->is_one_line ? chunk_bytes : chunk_bytes * most_of(1, (64 << 10) / chunk_bytes);
+    for (size_t offset = 0, kept_bytes = 0; offset < call->bytes; offset += chunk_bytes) {
         const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         struct shm_round round;
         medium->open(&round, shm, 1, bytes);
         if (shm->rank != call->root) {
             medium->put(&round, 0, call->input + offset, bytes);
         } else {
-            medium_keep(medium, shm, call->output + shm->rank * call->bytes + offset, call->input + offset,
-                        bytes);
+            const size_t keep_bytes = offset == kept_bytes ? least_of(call->bytes - offset, step_bytes) : 0;
+            if (keep_bytes)
+                medium_keep(medium, shm, call->output + shm->rank * call->bytes + offset,
+                            call->input + offset, keep_bytes);
+            kept_bytes += keep_bytes;
             if (offset == 0 && round_follow(&round, shm_leader(shm, call->root), 0))
                 return;
             for (int distance = 1; distance < shm->ranks; distance++) {

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
     MPI_Datatype derived;
     MPI_Type_contiguous(2, MPI_INT, &derived);
     MPI_Type_commit(&derived);
-    make_calls(16, derived);
+    make_calls(64, derived);
     /* The runtime must find out once that this is not CUDA. */
     job_require(dlopen("libBrokenLocale.so.1", RTLD_LAZY), "%s", dlerror());
     make_calls(2, derived);
