@@ -144,6 +144,10 @@ int main(int argc, char **argv)
         if (rank == 0)
             printf("%s %.3f\n", habit->name, 1e6 * median_above_zero(seconds, BATCHES));
     }
+    for (int index = 0; index < TYPE_COUNT; index++)
+        MPI_Type_free(&short_types[index]);
+    MPI_Type_free(&strided);
+    MPI_Type_free(&gapless);
     MPI_Win_free(&window);
     return MPI_Finalize();
 }

@@ -4,16 +4,26 @@
 
 #include "mpi/predefined.h"
 
-enum { DATATYPE_CACHE_CAPACITY = 4 };
+enum { DATATYPE_CACHE_CAPACITY = 4, DATATYPE_PASSING_CAPACITY = 2 };
 
 /* The derived types that one communicator used last. A zeroed cache is empty. */
 struct datatype_cache {
     unsigned used, next;
     unsigned long epoch;
+    unsigned passed_over, passing_used;
+    /* The current call's types that were described but not kept. Their handles may mean others by the next.
+     */
+    struct datatype passing[DATATYPE_PASSING_CAPACITY];
     struct datatype recent[DATATYPE_CACHE_CAPACITY];
-    unsigned passed_over;
-    struct datatype passing; /* the last type that was described but not kept */
 };
+
+/* Comes before a call's first look-up. */
+static inline void datatype_begin_call(struct datatype_cache *cache)
+{
+    cache->passing_used = 0;
+}
+
+void datatype_cache_free(struct datatype_cache *cache);
 
 /* Advances when a described type is freed, since its handle may come back as another type. */
 extern __attribute__((visibility("hidden"))) atomic_ulong datatype_epoch;

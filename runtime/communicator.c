@@ -65,6 +65,7 @@ static void destroy(struct communicator *state)
     if (!state)
         return;
     team_close(&state->team);
+    datatype_cache_free(&state->datatypes);
     free(state->device);
     free(state->own_rules);
     context_release(state->context);

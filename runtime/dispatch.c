@@ -51,7 +51,8 @@ static void start(struct communicator *state)
     const unsigned meets = team_start(&state->team);
     if (meets != group->meets)
         state->rules = context_rules(state->context, group->shape, meets);
-    if (!state->rules || !device_prepare(state, &state->context->policy->table))
+    if (!state->rules ||
+        (state->rules->any_on_device && !device_prepare(state, &state->context->policy->table)))
         world_stop(group->world, "a rank is out of memory for a communicator's rules");
     communicator_watch(state);
     state->started = true;
@@ -62,6 +63,7 @@ static int dispatch_carefully(struct communicator *state, const struct arguments
 {
     if (!state && !(state = communicator_find(arguments->communicator)))
         return serve_without_state(arguments);
+    datatype_begin_call(&state->datatypes);
     if (!state->started)
         start(state);
     return state->profiling ? serve_and_profile(state, arguments) : serve_any_memory(state, arguments);
@@ -71,8 +73,11 @@ ALWAYS_INLINE int dispatch(struct arguments arguments)
 {
     arguments_complete(&arguments);
     struct communicator *state = communicator_find_quickly(arguments.communicator);
-    if (__builtin_expect(state && device_bypass(state, &arguments), 1))
-        return serve(state, &arguments, false);
+    if (__builtin_expect(state != NULL, 1)) {
+        datatype_begin_call(&state->datatypes);
+        if (__builtin_expect(device_bypass(state, &arguments), 1))
+            return serve(state, &arguments, false);
+    }
     if (!communicator_any_made && is_unobserved())
         return arguments_call_native(&arguments);
     return dispatch_carefully(state, SERVE_COPY(&arguments));

@@ -61,6 +61,9 @@ struct rules *rules_create(const struct situation *situation)
     if (!rules)
         return NULL;
     rules_make_native(rules, FALLBACK_OPERATION);
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        rules->any_on_device |=
+            table_lookup_shape(situation->table, MEMORY_DEVICE, collective, situation->shape) != NULL;
     struct rule *next = rules->storage;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++) {
@@ -76,7 +79,7 @@ struct rules *rules_create(const struct situation *situation)
 
 void rules_make_native(struct rules *rules, enum fallback fallback)
 {
-    rules->any_served = rules->any_messages = false;
+    rules->any_served = rules->any_messages = rules->any_on_device = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         rules->all_native[collective] = true;
         for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++)

@@ -15,6 +15,7 @@ struct rule {
 struct rules {
     bool all_native[COLLECTIVE_COUNT]; /* at every size and for all operands */
     bool any_served, any_messages;
+    bool any_on_device; /* the table has device rules for the shape */
     const struct rule *of[OPERAND_CLASS_COUNT][COLLECTIVE_COUNT];
     struct rule storage[];
 };
