@@ -86,7 +86,7 @@ static struct document_value *create(struct builder *builder, enum document_kind
         return NULL;
     }
     storage->older = builder->document.storage;
-    storage->value = (struct document_value){kind, builder->line, .text = storage->text};
+    storage->value = (struct document_value){kind, builder->line, builder->line, .text = storage->text};
     memcpy(storage->text, text, text_bytes);
     builder->document.storage = storage;
     return &storage->value;
@@ -135,7 +135,10 @@ static struct document_value *build_scalar(struct builder *builder)
     if (builder->event.data.scalar.plain_implicit &&
         (!*text || ascii_is_name(text, "~") || ascii_is_name(text, "null")))
         return create(builder, DOCUMENT_NOTHING, "");
-    return create(builder, DOCUMENT_TEXT, text);
+    struct document_value *scalar = create(builder, DOCUMENT_TEXT, text);
+    if (scalar) /* a block scalar ends at the start of the next line */
+        scalar->last_line = (int)builder->event.end_mark.line + (builder->event.end_mark.column > 0);
+    return scalar;
 }
 
 static struct document_value *build(struct builder *builder, int depth);
@@ -147,11 +150,15 @@ static struct document_value *build_collection(struct builder *builder, int dept
     if (!collection)
         return NULL;
     for (const struct document_value **link = &collection->first; advance(builder);) {
-        if (builder->event.type == (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT))
+        if (builder->event.type == (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
+            if (builder->event.end_mark.index > builder->event.start_mark.index) /* a closing bracket */
+                collection->last_line = builder->line;
             return collection;
+        }
         struct document_value *item = build(builder, depth + 1);
         if (!item)
             break;
+        collection->last_line = item->last_line;
         *link = item;
         link = &item->next;
     }
@@ -252,4 +259,18 @@ void document_free(struct document *document)
         document->storage = older;
     }
     document->root = NULL;
+}
+
+const struct document_value *document_find_key(const struct document_value *map, const char *name)
+{
+    const struct document_value *key = map && map->kind == DOCUMENT_MAP ? map->first : NULL;
+    while (key && !ascii_is_name(key->text, name))
+        key = key->next->next;
+    return key;
+}
+
+const struct document_value *document_find(const struct document_value *map, const char *name)
+{
+    const struct document_value *key = document_find_key(map, name);
+    return key ? key->next : NULL;
 }

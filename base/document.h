@@ -12,7 +12,7 @@ enum document_kind { DOCUMENT_NOTHING, DOCUMENT_TEXT, DOCUMENT_LIST, DOCUMENT_MA
 
 struct document_value {
     enum document_kind kind;
-    int line;
+    int line, last_line;
     const char *text;                   /* "" unless it is DOCUMENT_TEXT */
     const struct document_value *first; /* a list's items, or a map's keys and values in turn */
     const struct document_value *next;
@@ -28,3 +28,7 @@ struct document {
 bool document_parse(const char *text, size_t length, const char *name, struct document *document,
                     struct error *error);
 void document_free(struct document *document);
+
+/* The key called `name`, ignoring case, and its value. NULL if `map` is NULL, is no map or lacks that key. */
+const struct document_value *document_find_key(const struct document_value *map, const char *name);
+const struct document_value *document_find(const struct document_value *map, const char *name);

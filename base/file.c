@@ -73,7 +73,7 @@ struct replacement {
     char *draft; /* NULL when the target is written directly */
 };
 
-static bool is_special(const char *path)
+bool file_is_special(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
@@ -136,7 +136,7 @@ static void release(struct replacement *replacement)
 bool file_replace(const char *path, file_writer *writer, const void *context, struct error *error)
 {
     struct replacement replacement = {0};
-    if (is_special(path))
+    if (file_is_special(path))
         replacement.stream = fopen(path, "we");
     else if (check_not_database(path, error))
         open_draft(path, &replacement);
@@ -153,10 +153,75 @@ bool file_can_replace(const char *path, struct error *error)
 {
     struct replacement replacement = {0};
     const bool succeeded =
-        is_special(path) ||
+        file_is_special(path) ||
         (check_not_database(path, error) && (open_draft(path, &replacement) || cannot("write", path, error)));
     release(&replacement);
     return succeeded;
+}
+
+struct contents {
+    const char *text;
+    size_t length;
+};
+
+static bool write_contents(FILE *stream, const void *context, struct error *error)
+{
+    (void)error;
+    const struct contents *contents = context;
+    fwrite(contents->text, 1, contents->length, stream);
+    return true;
+}
+
+bool file_replace_text(const char *path, const char *text, size_t length, struct error *error)
+{
+    return file_replace(path, write_contents, &(struct contents){text, length}, error);
+}
+
+bool file_check_kind(const char *path, const char *mark, const char *kind, struct error *error)
+{
+    if (!file_has_contents(path))
+        return true;
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return cannot("read", path, error);
+    char start[4096];
+    const size_t length = fread(start, 1, sizeof start, stream);
+    fclose(stream);
+    return check_not_database(path, error) &&
+           (memmem(start, length, mark, strlen(mark)) ||
+            error_set(error, "%s exists and is not %s; remove it, or name another file", path, kind));
+}
+
+bool file_has_contents(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+char *file_make_folder(const char *folder, struct error *error)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/", folder) < 0) {
+        error_format(error, "out of memory");
+        return NULL;
+    }
+    bool made = true;
+    for (char *slash = path; made && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        made = mkdir(path, 0777) == 0 || errno == EEXIST;
+        *slash = '/';
+    }
+    char *absolute = made ? realpath(*folder ? path : "", NULL) : NULL;
+    if (!absolute)
+        cannot("make the folder", folder, error);
+    free(path);
+    return absolute;
 }
 
 bool file_print(file_writer *writer, const void *context, struct error *error)

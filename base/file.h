@@ -21,6 +21,21 @@ bool file_replace(const char *path, file_writer *writer, const void *context, st
 /* Checks that file_replace could write `path` now, so that a command can fail before long work. */
 bool file_can_replace(const char *path, struct error *error);
 
+/* Like file_replace, for contents that are at hand. */
+bool file_replace_text(const char *path, const char *text, size_t length, struct error *error);
+
+/* Fails if `path` is a file with contents that lack `mark` in their first kilobytes, so that an output never
+ * takes the place of an unrelated file. `kind` completes "is not ", as in "a report". */
+bool file_check_kind(const char *path, const char *mark, const char *kind, struct error *error);
+
+/* Whether `path` is a regular file with something in it, a folder, or a device or pipe. */
+bool file_has_contents(const char *path);
+bool file_is_folder(const char *path);
+bool file_is_special(const char *path);
+
+/* Creates `folder` and its parents. Returns its absolute path, which the caller frees, or NULL on failure. */
+char *file_make_folder(const char *folder, struct error *error);
+
 /* Buffers the writer's output and then prints it on stdout, so that a slow reader such as a pager cannot
  * block the writer while it holds locks. */
 bool file_print(file_writer *writer, const void *context, struct error *error);

@@ -113,9 +113,30 @@ static double scan_time_unit(const char **text)
     return 0;
 }
 
+/* As Slurm reads them: HH:MM:SS, and after "DAYS-" HH, HH:MM or HH:MM:SS. Its MM:SS looks too much like
+ * hours. */
+static bool parse_slurm_time(const char *text, double *seconds)
+{
+    static const double units[] = {86400, 3600, 60, 1};
+    enum { FIELD_LIMIT = sizeof units / sizeof *units };
+    const bool has_days = strchr(text, '-');
+    struct decimal fields[FIELD_LIMIT];
+    size_t count = 0;
+    do {
+        if (count + !has_days == FIELD_LIMIT || !(text = scan_decimal(text + (count > 0), &fields[count])))
+            return false;
+    } while (*text == (count++ == 0 && has_days ? '-' : ':'));
+    if (*text || (!has_days && count < 3))
+        return false;
+    *seconds = 0;
+    for (size_t index = 0; index < count; index++)
+        *seconds += decimal_value(fields[index]) * units[has_days ? index : FIELD_LIMIT - count + index];
+    return true;
+}
+
 bool units_parse_seconds(const char *text, double *seconds, struct error *error)
 {
-    if (units_parse_decimal(text, seconds, error))
+    if (units_parse_decimal(text, seconds, error) || parse_slurm_time(text, seconds))
         return true;
     double total = 0;
     const char *rest = text;
@@ -124,7 +145,8 @@ bool units_parse_seconds(const char *text, double *seconds, struct error *error)
         rest = scan_decimal(rest, &number);
         const double unit_seconds = rest ? scan_time_unit(&rest) : 0;
         if (!rest || unit_seconds == 0)
-            return error_set(error, "'%.60s' is not a duration; write it like 90s, 10m or 1h30m", text);
+            return error_set(error, "'%.60s' is not a duration; write it like 90s, 10m, 1h30m or 1:30:00",
+                             text);
         total += decimal_value(number) * unit_seconds;
     } while (*rest);
     *seconds = total;

@@ -17,7 +17,7 @@ bool units_parse_count(const char *text, long minimum, long maximum, long *count
 /* A plain decimal such as "1.9", with a point whatever the locale. */
 bool units_parse_decimal(const char *text, double *value, struct error *error);
 
-/* "90", "90s", "10m", "1.5h", "1h30m". */
+/* "90", "90s", "10m", "1.5h", "1h30m", and Slurm's "1:30:00", "1-12" and "1-12:30:00". */
 bool units_parse_seconds(const char *text, double *seconds, struct error *error);
 
 /* The inverse of units_parse_bytes: writes the shortest exact form, such as "512B", "64KiB" or "65537B".

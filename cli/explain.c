@@ -6,6 +6,7 @@
 #include "cli/common/filter.h"
 #include "db/runs.h"
 #include "gpu/rule.h"
+#include "table/folder.h"
 #include "table/identity.h"
 
 #include <limits.h>
@@ -94,8 +95,7 @@ static void print_range(const char *name, int least, int most)
 
 static void print_entry(const char *path, const struct table_entry *entry, struct shape shape)
 {
-    const bool covers = entry->least.nodes <= shape.nodes && shape.nodes <= entry->most.nodes &&
-                        entry->least.ppn <= shape.ppn && shape.ppn <= entry->most.ppn;
+    const bool covers = table_entry_covers(entry, shape);
     printf("  entry      %s:%d, %sfor ", path, entry->line, covers ? "" : "the nearest, ");
     print_range("nodes", entry->least.nodes, entry->most.nodes);
     print_range(", ppn", entry->least.ppn, entry->most.ppn);
@@ -188,9 +188,7 @@ static bool explain_table(const struct request *request, const struct table *tab
         printf("%s\n  because    %s\n",
                request->kind == MEMORY_DEVICE ? "the default for GPU buffers" : "native",
                is_alone ? "one rank has nobody to exchange with"
-               : table->entries[request->kind][request->collective].count
-                   ? "this shape is more than 2x outside the table's; tune it with --nodes and --ppn"
-                   : "the table has no entry for this collective");
+                        : table_why_unserved(table, request->kind, request->collective, shape));
         return true;
     }
     if (!print_choice(request, table, answer.rule, error))
@@ -200,17 +198,23 @@ static bool explain_table(const struct request *request, const struct table *tab
     return true;
 }
 
-/* Narrows the filters to the table's cluster, or else the latest, and to the nearest measured shape. */
+/* Narrows the filters to the table's cluster, or else the latest like it, and to the nearest measured shape.
+ */
 static bool find_case(struct database *database, const struct table_cluster *cluster, struct shape shape,
                       struct query_filters *filters)
 {
     int64_t cluster_id = runs_cluster_id(database, cluster);
     sqlite3_stmt *row = NULL;
-    if (!cluster_id && (row = query_start(database, "latest-cluster", filters)) &&
-        database_next(database, &row)) {
+    char series[TABLE_NAME_CAPACITY];
+    struct query_filters alike = *filters;
+    alike.value[FILTER_MPI] = SQL_TEXT(*cluster->mpi ? identity_mpi_series(cluster->mpi, series) : NULL);
+    alike.value[FILTER_CPU] = SQL_TEXT(*cluster->cpu ? cluster->cpu : NULL);
+    if (!cluster_id &&
+        (((row = query_start(database, "latest-cluster", &alike)) && database_next(database, &row)) ||
+         ((row = query_start(database, "latest-cluster", filters)) && database_next(database, &row)))) {
         cluster_id = sqlite3_column_int64(row, 0);
-        error_print("the database does not hold the table's cluster; showing %s with %s",
-                    database_text(row, 1), database_text(row, 3));
+        error_print("the database does not hold the table's cluster; showing %s with %s on %s",
+                    database_text(row, 1), database_text(row, 3), database_text(row, 2));
     }
     sqlite3_finalize(row);
     filters->value[FILTER_CLUSTER_ID] = SQL_INTEGER(cluster_id);
@@ -229,19 +233,38 @@ static bool find_case(struct database *database, const struct table_cluster *clu
 /* The columns of db/queries/candidates.sql. */
 enum { RUN = 0, NODES = 4, PPN, BYTES, CHOICE, STATUS, STAGE, SECONDS = 11, SPEEDUP, LEAD };
 
-static void print_candidate(sqlite3_stmt *row, int place)
+struct winner {
+    double seconds, speedup;
+};
+
+static void print_times(const char *label, sqlite3_stmt *row, struct winner winner, double lead)
 {
-    if (place == 0)
-        printf("\nThe nearest measured case is %s, nodes %s, ppn %s, in run %s:\n",
-               QUANTITY_TEXT(QUANTITY_SIZE, sqlite3_column_double(row, BYTES)), database_text(row, NODES),
-               database_text(row, PPN), database_text(row, RUN));
-    printf("  %-10s %-40s %9s %7s", place == 0 ? "winner" : "runner-up", database_text(row, CHOICE),
-           QUANTITY_TEXT(QUANTITY_SECONDS, sqlite3_column_double(row, SECONDS)),
-           QUANTITY_TEXT(QUANTITY_SPEEDUP, sqlite3_column_double(row, SPEEDUP)));
-    if (place > 0)
-        printf("  margin %+.0f%% (%s)", 100 * (sqlite3_column_double(row, LEAD) - 1),
-               database_text(row, STAGE));
+    printf("  %-10s %-40s %9s %7s", label, database_text(row, CHOICE),
+           QUANTITY_TEXT(QUANTITY_SECONDS, winner.seconds * lead),
+           QUANTITY_TEXT(QUANTITY_SPEEDUP, winner.speedup / lead));
+}
+
+static struct winner print_winner(sqlite3_stmt *row)
+{
+    const struct winner winner = {sqlite3_column_double(row, SECONDS), sqlite3_column_double(row, SPEEDUP)};
+    printf("\nThe nearest measured case is %s, nodes %s, ppn %s, in run %s:\n",
+           QUANTITY_TEXT(QUANTITY_SIZE, sqlite3_column_double(row, BYTES)), database_text(row, NODES),
+           database_text(row, PPN), database_text(row, RUN));
+    print_times("winner", row, winner, 1);
     putchar('\n');
+    return winner;
+}
+
+/* A machine drifts, so times from different races cannot be compared. A runner-up's is therefore the
+ * winner's, times their ratio in races that both ran in. Returns false for one that was ahead there. */
+static bool print_runner_up(sqlite3_stmt *row, struct winner winner, bool is_native)
+{
+    const double lead = is_native ? winner.speedup : sqlite3_column_double(row, LEAD);
+    if (lead < 1)
+        return false;
+    print_times("runner-up", row, winner, lead);
+    printf("  margin %+.0f%% (%s)\n", 100 * (lead - 1), database_text(row, STAGE));
+    return true;
 }
 
 static bool explain_measurements(const struct request *request, const struct table *table,
@@ -255,18 +278,20 @@ static bool explain_measurements(const struct request *request, const struct tab
     /* A collective with one rule for all sizes was still measured at several. */
     if (!query_is_set(&filters, FILTER_BYTES))
         filters.value[FILTER_BYTES] = SQL_INTEGER(0);
-    bool is_outrun = false;
+    int shown = 0, passed_over = 0;
     sqlite3_stmt *row = query_start(database, "candidates", &filters);
-    for (int place = 0; database_next(database, &row); place++) {
-        const bool failed = place > 0 && strcmp(database_text(row, STATUS), "ok") != 0;
-        if (failed)
+    const struct winner winner = database_next(database, &row) ? print_winner(row) : (struct winner){0};
+    while (database_next(database, &row)) {
+        const bool is_native = strcmp(database_text(row, CHOICE), "native") == 0;
+        if (strcmp(database_text(row, STATUS), "ok") != 0)
             printf("  %-10s %s\n", database_text(row, STATUS), database_text(row, CHOICE));
-        else if (place <= RUNNERS_UP_SHOWN || strcmp(database_text(row, CHOICE), "native") == 0)
-            print_candidate(row, place);
-        is_outrun |= place > 0 && !failed && sqlite3_column_double(row, LEAD) < 1;
+        else if (is_native || shown < RUNNERS_UP_SHOWN)
+            ++*(print_runner_up(row, winner, is_native) ? &shown : &passed_over);
     }
-    if (is_outrun)
-        puts("A negative margin is a lead that was too small or too unsteady to earn a rule.");
+    if (passed_over)
+        printf("%d more led by too little, or too unsteadily, to earn a rule; 'tutti query candidates' lists "
+               "all.\n",
+               passed_over);
     return database_check(database, error);
 }
 
@@ -302,7 +327,9 @@ static int run(int argc, char **argv)
     identity_describe(version, &here);
 
     struct error error;
-    char *path = identity_find_table(request.table_path, &here, &error);
+    char *path = folder_find_table(request.table_path, &here, &error);
+    if (path && *error.message)
+        error_print("%s", error.message);
     const bool succeeded = path && explain(&request, path, &here, &error);
     free(path);
     return succeeded ? EXIT_SUCCESS : command_fail(&error);

@@ -5,10 +5,10 @@
 #include "db/runs.h"
 #include "job/job.h"
 #include "job/ranks.h"
-#include "mpi_config/env_script.h"
 #include "mpi_config/export/check.h"
 #include "mpi_config/export/files.h"
-#include "tuner/output/rules.h"
+#include "tuner/output/destination.h"
+#include "tuner/output/publish.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -24,17 +24,21 @@ enum { CROWDED_RANK_LIMIT = 8, PATH_CAPACITY = PATH_MAX + 32 };
 
 struct options {
     struct launching launching;
-    const char *format, *output, *cluster;
+    const char *format, *output;
+    struct cluster_selection selection;
     const struct native_library *library; /* NULL for Tutti's own table */
-    bool is_worker;
+    bool replaces_edits, is_worker;
 };
 
-enum { FORMAT = 256, CLUSTER, WORKER };
+enum { FORMAT = 256, CLUSTER, MPI, CPU, REPLACE_EDITS, WORKER };
 
 static const struct argp_option option_list[] = {
     {"format", FORMAT, "FORMAT", 0, "mpich, openmpi, or yaml for Tutti's own table", 0},
     {"output", 'o', "DIR", 0, "The folder to write to. For yaml, a name that ends in .yaml is the file", 0},
     {"cluster", CLUSTER, "NAME", 0, "Which cluster's results, if the database has several", 0},
+    {"mpi", MPI, "TEXT", 0, "Those of the MPI whose name has TEXT in it (default: the one tuned last)", 0},
+    {"cpu", CPU, "TEXT", 0, "Those of the processor whose name has TEXT in it (default: likewise)", 0},
+    {"replace-edits", REPLACE_EDITS, NULL, 0, "For yaml: also replace rules that were edited by hand", 0},
     {"worker", WORKER, NULL, OPTION_HIDDEN, NULL, 0},
     {0},
 };
@@ -71,7 +75,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         options->output = text;
         break;
     case CLUSTER:
-        options->cluster = text;
+        options->selection.name = text;
+        break;
+    case MPI:
+        options->selection.mpi = text;
+        break;
+    case CPU:
+        options->selection.cpu = text;
+        break;
+    case REPLACE_EDITS:
+        options->replaces_edits = true;
         break;
     case WORKER:
         options->is_worker = true;
@@ -96,7 +109,7 @@ static int work(MPI_Comm world, void *context)
     struct error error;
     struct database *database =
         leads ? database_open(options->launching.database_path, DATABASE_READ, &error) : NULL;
-    const bool loaded = database && ruleset_load(database, options->cluster, &cluster, &ruleset, &error);
+    const bool loaded = database && ruleset_load(database, &options->selection, &cluster, &ruleset, &error);
     database_close(database);
     size_t checked = 0;
     const bool passed =
@@ -134,11 +147,22 @@ static bool launch_check(const struct options *options, const struct ruleset *ru
     snprintf(timeout, sizeof timeout, "%.0f", ceil(launcher.timeout_seconds));
     if (!realpath(options->launching.database_path, database))
         snprintf(database, sizeof database, "%s", options->launching.database_path);
-    const char *const program[] = {"sh",        "-c",          ". \"$0\" && exec \"$@\"",
-                                   script,      launcher.tool, "export",
-                                   "--worker",  "--db",        database,
-                                   "--cluster", cluster->name, "--timeout",
-                                   timeout,     NULL};
+    const char *const program[] = {"sh",
+                                   "-c",
+                                   ". \"$0\" && exec \"$@\"",
+                                   script,
+                                   launcher.tool,
+                                   "export",
+                                   "--worker",
+                                   "--db",
+                                   database,
+                                   "--cluster",
+                                   cluster->name,
+                                   "--timeout",
+                                   timeout,
+                                   options->selection.cpu ? "--cpu" : NULL,
+                                   options->selection.cpu,
+                                   NULL};
     const int ranks = launcher.local_ranks ? local_check_ranks(ruleset, launcher.local_ranks) : 0;
     struct launch launch;
     const bool launched = launcher_run(&launcher, ranks, program, &launch, error);
@@ -163,13 +187,12 @@ static bool try_out(const struct options *options, const struct ruleset *ruleset
                     struct error *error)
 {
     char path[PATH_CAPACITY];
-    snprintf(path, sizeof path, "%s/env.sh", folder);
-    if (!env_script_can_save(path, "export", error))
+    if (!export_can_save(ruleset, cluster, folder, error))
         return false;
     snprintf(path, sizeof path, "%s/.check-XXXXXX", folder);
     if (!mkdtemp(path))
         return error_set(error, "%s: cannot write there: %s", folder, strerror(errno));
-    const bool passed = export_save(ruleset, cluster, path, error) &&
+    const bool passed = export_save(ruleset, cluster, path, true, error) &&
                         launch_check(options, ruleset, cluster, path, checked, error);
     export_remove(path);
     return passed;
@@ -179,13 +202,14 @@ static bool export_rules(const struct options *options, struct database *databas
 {
     struct ruleset ruleset;
     struct table_cluster cluster;
-    if (!ruleset_load(database, options->cluster, &cluster, &ruleset, error))
+    if (!ruleset_load(database, &options->selection, &cluster, &ruleset, error))
         return false;
     size_t checked = 0;
-    char *folder = env_script_make_folder(options->output, error);
+    char *folder = file_make_folder(options->output, error);
     const bool done = folder && try_out(options, &ruleset, &cluster, folder, &checked, error) &&
-                      export_save(&ruleset, &cluster, folder, error);
+                      export_save(&ruleset, &cluster, folder, false, error);
     if (done) {
+        printf("For %s with %s on %s:\n", cluster.name, cluster.mpi, cluster.cpu);
         export_summary_print(&ruleset, database, &cluster);
         printf("A real run confirmed %zu of %zu rules.%s\nTo switch them on, source %s/env.sh before the "
                "launcher.\n",
@@ -206,26 +230,39 @@ static bool names_a_file(const char *output)
     return suffix && (!strcasecmp(suffix, ".yaml") || !strcasecmp(suffix, ".yml"));
 }
 
+/* In a folder that has no table for the cluster, the first table is called table.yaml. */
+static bool find_table(const char *output, struct table_cluster *cluster, struct destination *destination,
+                       struct error *error)
+{
+    if (names_a_file(output))
+        return destination_find(output, cluster, true, destination, error);
+    char *folder = file_make_folder(output, error), plain[PATH_CAPACITY];
+    bool found = folder && destination_find(folder, cluster, true, destination, error);
+    snprintf(plain, sizeof plain, "%s/table.yaml", found ? folder : "");
+    if (found && !destination->exists && access(plain, F_OK) != 0) {
+        destination_free(destination);
+        found = destination_find(plain, cluster, true, destination, error);
+    }
+    free(folder);
+    return found;
+}
+
 static bool export_table(const struct options *options, struct database *database, struct error *error)
 {
     struct table_cluster cluster;
-    if (!runs_find_cluster(database, options->cluster, &cluster, error))
-        return false;
-    char path[PATH_CAPACITY];
-    snprintf(path, sizeof path, "%s", options->output);
-    if (!names_a_file(options->output)) {
-        char *folder = env_script_make_folder(options->output, error);
-        if (!folder)
-            return false;
-        snprintf(path, sizeof path, "%s/table.yaml", folder);
-        free(folder);
-    }
-    if (file_same(path, options->launching.database_path))
-        return error_set(error, "%s is the database; choose another -o", path);
-    if (!rules_save_table(database, &cluster, path, error))
-        return false;
-    fprintf(stderr, "Wrote %s\n", path);
-    return true;
+    struct destination destination = {0};
+    char *report = NULL;
+    const bool done = runs_find_cluster(database, &options->selection, &cluster, error) &&
+                      find_table(options->output, &cluster, &destination, error) &&
+                      publish_table(&(struct publication){database, &cluster, destination.path,
+                                                          .replaces_edits = options->replaces_edits},
+                                    &report, error);
+    if (done)
+        fprintf(stderr, "%sWrote %s, for %s with %s on %s\n", report + (*report == '\n'), destination.path,
+                cluster.name, cluster.mpi, cluster.cpu);
+    free(report);
+    destination_free(&destination);
+    return done;
 }
 
 static bool can_export_rules(const struct options *options, struct error *error)

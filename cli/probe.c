@@ -106,7 +106,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 /* Before measuring, so that a wrong path costs no time. */
 static bool open_outputs(const struct arguments *arguments, struct database **database, struct error *error)
 {
-    if (arguments->fabric_path && !file_can_replace(arguments->fabric_path, error))
+    if (arguments->fabric_path &&
+        (!file_check_kind(arguments->fabric_path, FABRIC_FILE_MARK, "a fabric file of Tutti's", error) ||
+         !file_can_replace(arguments->fabric_path, error)))
         return false;
     return !arguments->database_path ||
            (*database = database_open(arguments->database_path, DATABASE_WRITE, error));

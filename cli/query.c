@@ -40,6 +40,7 @@ static const struct argp_option options[] = {
     {"json", KEY_JSON, NULL, 0, "Print a JSON array of objects, likewise", 0},
     {NULL, 0, NULL, 0, "Filters:", 1},
     {"cluster", FILTER_KEY(FILTER_CLUSTER), "NAME", 0, "One cluster", 0},
+    FILTER_MPI_AND_CPU_OPTIONS,
     {"run", FILTER_KEY(FILTER_RUN), "N", 0, "One run, instead of the current results", 0},
     {"collective", FILTER_KEY(FILTER_COLLECTIVE), "NAME", 0, "One collective", 0},
     {"algorithm", FILTER_KEY(FILTER_ALGORITHM), "NAME", 0, "One algorithm, with any parameters", 0},

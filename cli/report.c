@@ -19,6 +19,7 @@ static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "The page to write (default report.html), or - for stdout", 0},
     {"cluster", FILTER_KEY(FILTER_CLUSTER), "NAME", 0, "The cluster to show (default: the last one tuned)",
      0},
+    FILTER_MPI_AND_CPU_OPTIONS,
     {"run", FILTER_KEY(FILTER_RUN), "N", 0, "One run, instead of the current results", 0},
     {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "Only shapes with this node count", 0},
     {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "Only shapes with this many ranks a node", 0},
@@ -61,6 +62,8 @@ static bool choose_cluster(struct page *page, struct error *error)
     snprintf(cluster->tuned, sizeof cluster->tuned, "%s", database_text(row, DATE));
     page->filters.value[FILTER_CLUSTER_ID] = SQL_INTEGER(sqlite3_column_int64(row, ID));
     page->filters.value[FILTER_CLUSTER] = SQL_TEXT(cluster->name);
+    page->filters.value[FILTER_MPI] =
+        SQL_NULL; /* the id says it, and a probe under any MPI shows the hosts */
     sqlite3_finalize(row);
     return true;
 }
@@ -93,9 +96,11 @@ static bool report(const struct request *request, struct database *database, str
         return false;
     if (strcmp(request->output_path, "-") == 0)
         return file_print(write_page, &page, error);
-    if (!file_replace(request->output_path, write_page, &page, error))
+    if (!file_check_kind(request->output_path, PAGE_TITLE_START, "a report of Tutti's", error) ||
+        !file_replace(request->output_path, write_page, &page, error))
         return false;
-    error_print("wrote %s, for %s with %s", request->output_path, page.cluster.name, page.cluster.mpi);
+    error_print("wrote %s, for %s with %s on %s", request->output_path, page.cluster.name, page.cluster.mpi,
+                page.cluster.cpu);
     return true;
 }
 

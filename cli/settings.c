@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/common/command.h"
 #include "cli/common/launching.h"
 #include "cli/common/option.h"
@@ -6,6 +7,7 @@
 #include "job/site.h"
 #include "mpi_config/env_script.h"
 #include "mpi_config/native/library.h"
+#include "mpi_config/settings/transports.h"
 #include "mpi_config/settings/worker.h"
 
 #include <argp.h>
@@ -142,31 +144,35 @@ static bool read_candidates(const struct options *options, struct settings *sett
     return read && (!options->only || settings_keep_only(settings, options->only, error));
 }
 
-static bool print_candidates(const struct settings *settings)
+static bool print_candidates(const struct settings *settings, struct error *error)
 {
-    for (const struct setting *setting = settings->items + 1; setting < settings->items + settings->count;
-         setting++) {
-        printf("%-18s %-9s", setting->name, setting->kind);
-        for (size_t index = 0; index < setting->assignment_count; index++)
-            printf(" %s", setting->assignments[index]);
+    for (size_t item = 1; item < settings->count; item++) {
+        struct setting setting;
+        const bool is_complete = transports_keep_gpus(&settings->items[item], &setting, error);
+        printf("%-18s %-9s", setting.name, setting.kind);
+        for (size_t index = 0; index < setting.assignment_count; index++)
+            printf(" %s", setting.assignments[index]);
         putchar('\n');
+        setting_free(&setting);
+        if (!is_complete)
+            return false;
     }
     return true;
 }
 
-static bool find_script(const char *output, char path[PATH_MAX], struct error *error)
+static bool find_script(const char *output, const char *mpi, char path[PATH_MAX], struct error *error)
 {
     const char *suffix = strrchr(output, '.');
     if (suffix && strcmp(suffix, ".sh") == 0) {
         snprintf(path, PATH_MAX, "%s", output);
     } else {
-        char *folder = env_script_make_folder(output, error);
+        char *folder = file_make_folder(output, error);
         if (!folder)
             return false;
         snprintf(path, PATH_MAX, "%s/env.sh", folder);
         free(folder);
     }
-    return env_script_can_save(path, "settings", error);
+    return env_script_can_save(path, "settings", mpi, error);
 }
 
 static bool save_script(const struct settings_sweep *sweep, const char *path, struct error *error)
@@ -177,7 +183,7 @@ static bool save_script(const struct settings_sweep *sweep, const char *path, st
              setting->name, goal_name(sweep->goal), sweep->cluster.mpi, sweep->ranks, sweep->nodes,
              sweep->nodes == 1 ? "" : "s");
     const struct env_script script = {"settings", comment, (const char *const *)setting->assignments,
-                                      setting->assignment_count};
+                                      setting->assignment_count, NULL};
     if (!env_script_save(path, &script, error))
         return false;
     printf("Wrote %s\n", path);
@@ -213,7 +219,7 @@ static bool run_sweep(const struct options *options, const struct settings *sett
     sweep.launcher = &launcher;
     site_describe(options->cluster, &sweep.cluster);
     char path[PATH_MAX];
-    if (find_script(options->output, path, error))
+    if (find_script(options->output, sweep.cluster.mpi, path, error))
         sweep.database = database_open(options->launching.database_path, DATABASE_WRITE, error);
     bool done = sweep.database && settings_sweep_run(&sweep, error);
     if (done) {
@@ -221,6 +227,7 @@ static bool run_sweep(const struct options *options, const struct settings *sett
         done = save_script(&sweep, path, error);
     }
     free(sweep.trials);
+    setting_free(&sweep.as_written);
     database_close(sweep.database);
     launcher_close(&launcher);
     return done;
@@ -238,8 +245,9 @@ static int run(int argc, char **argv)
     }
     static struct settings settings;
     struct error error;
-    const bool done = read_candidates(&options, &settings, &error) &&
-                      (options.list ? print_candidates(&settings) : run_sweep(&options, &settings, &error));
+    const bool done =
+        read_candidates(&options, &settings, &error) &&
+        (options.list ? print_candidates(&settings, &error) : run_sweep(&options, &settings, &error));
     settings_free(&settings);
     return done ? EXIT_SUCCESS : command_fail(&error);
 }

@@ -29,6 +29,7 @@ enum {
     KEY_NATIVE,
     KEY_CLUSTER,
     KEY_RESUME,
+    KEY_REPLACE_EDITS,
     KEY_DRY_RUN,
     KEY_TIMEOUT,
 };
@@ -42,11 +43,14 @@ struct arguments {
 
 static const struct argp_option option_list[] = {
     {NULL, 0, NULL, 0, "Files:", 1},
-    {"output", 'o', "TABLE", 0, "The table to write (default: tutti.yaml)", 0},
+    {"output", 'o', "TABLE", 0,
+     "The table to create or update, or a folder in which to name it (default: tutti.yaml)", 0},
+    {"replace-edits", KEY_REPLACE_EDITS, NULL, 0, "Let the results replace rules that were edited by hand",
+     0},
     {"db", KEY_DATABASE, "FILE", 0, "The database to add the results to (default: " DATABASE_DEFAULT_PATH ")",
      0},
     {"cluster", KEY_CLUSTER, "NAME", 0,
-     "The cluster's name there (default: Slurm's, or the host's without its number)", 0},
+     "The cluster's name there (default: the table's, Slurm's, or the host's without its number)", 0},
     {"topology", KEY_TOPOLOGY, "FILE", 0, "The fabric, in any format that 'tutti probe' reads", 0},
     {"routes", KEY_ROUTES, "FILE", 0, "Its forwarding tables", 0},
     {NULL, 0, NULL, 0, "What to measure:", 2},
@@ -60,9 +64,13 @@ static const struct argp_option option_list[] = {
     {"native", KEY_NATIVE, NULL, 0, "The MPI's own algorithms too, for 'tutti export'", 0},
     {NULL, 0, NULL, 0, "Limits and control:", 3},
     {"budget", KEY_BUDGET, "TIME", 0,
-     "The time to take, such as 90s or 10m (default: 45s on one node, more with GPUs; see --dry-run)", 0},
+     "The time to take, such as 90s, 10m or 1:00:00 (default: 45s on one node, more with GPUs; see "
+     "--dry-run)",
+     0},
     {"memory", KEY_MEMORY, "SIZE", 0,
-     "The most that the table may use a rank, scratch included (default: 16MiB plus scratch)", 0},
+     "The most that the table may use a rank, scratch included (default: the table's cap, or 16MiB plus "
+     "scratch)",
+     0},
     {"timeout", KEY_TIMEOUT, "TIME", 0, "How much too long a call must take to count as hung (default: 60s)",
      0},
     {"resume", KEY_RESUME, NULL, 0, "Continue the latest run, or the latest with these options", 0},
@@ -73,12 +81,12 @@ static const struct argp_option option_list[] = {
 
 static const char description[] =
     "Races every algorithm against the MPI's own collectives in the job that it is started in, stores the "
-    "measurements, and writes the table that all of this cluster's runs in the database add up to. Started "
-    "bare, it "
-    "runs on the local cores.\v"
+    "measurements, and updates the table at the shapes and sizes that it measured. Hand edits and comments "
+    "stay, "
+    "and 'tutti restore' brings back any earlier table. Started bare, it runs on the local cores.\v"
     "Examples:\n"
     "  tutti tune -o node.yaml\n"
-    "  srun -N 16 tutti tune -o site.yaml --db site.db --budget 20m\n"
+    "  srun -N 16 tutti tune -o tables/ --db site.db --budget 20m\n"
     "  tutti tune --collectives alltoall,allreduce --sizes 1K:1M\n"
     "  tutti tune --nodes 4,64 --ppn 1,32 --dry-run";
 
@@ -181,6 +189,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_RESUME:
         request->resume = true;
+        return 0;
+    case KEY_REPLACE_EDITS:
+        request->replaces_edits = true;
         return 0;
     case KEY_DRY_RUN:
         arguments->dry_run = true;

@@ -10,7 +10,7 @@
 #include <argp.h>
 #include <stdlib.h>
 
-enum { KEY_BUDGET = 256, KEY_TIMEOUT };
+enum { KEY_BUDGET = 256, KEY_TIMEOUT, KEY_NO_JOB };
 
 static const struct argp_option options[] = {
     {"budget", KEY_BUDGET, "TIME", 0,
@@ -19,19 +19,23 @@ static const struct argp_option options[] = {
      0},
     {"timeout", KEY_TIMEOUT, "TIME", 0, "How much too long a call must take to count as hung (default: 60s)",
      0},
+    {"no-job", KEY_NO_JOB, NULL, 0, "Only check that every rule is valid, which needs no job and no MPI", 0},
     {"quiet", 'q', NULL, 0, "Print nothing unless something is amiss, as suits cron", 0},
     {0},
 };
 
 static const char description[] =
-    "Races a table's rules against the MPI's own collectives afresh, in the job that it is started in, and "
-    "checks "
-    "their results. Started bare, it runs on the local cores. TABLE may be a folder of tables.\v"
-    "The exit status is 1 if the table was tuned for another processor or MPI, has no rules for this job, or "
-    "has a "
-    "rule that cannot run, gives a wrong result or is clearly slower than the MPI's own.\n\n"
+    "Checks every rule of a table, and races those that fit the job that it is started in against the MPI's "
+    "own "
+    "collectives. Started bare, it runs on the local cores. TABLE may be a folder of tables.\v"
+    "The exit status is 1 if the table was tuned for another processor or MPI version, has no rules for this "
+    "job, "
+    "or has a rule that cannot run, gives a wrong result or is clearly slower than the MPI's own; and if "
+    "another "
+    "table of the folder has a mistake.\n\n"
     "Examples:\n"
     "  tutti verify node.yaml\n"
+    "  tutti verify --no-job tables\n"
     "  srun -N 16 tutti verify --quiet site.yaml";
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -43,6 +47,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_TIMEOUT:
         request->timeout_seconds = option_seconds(state, "--timeout", value);
+        return 0;
+    case KEY_NO_JOB:
+        request->without_job = true;
         return 0;
     case 'q':
         request->quiet = true;
@@ -71,7 +78,15 @@ static int run(int argc, char **argv)
     struct verify_request request = {.timeout_seconds = WATCHDOG_DEFAULT_TIMEOUT_SECONDS};
     argp_parse(&(struct argp){options, parse_option, "TABLE", .doc = description}, argc, argv, 0, NULL,
                &request);
-    return job_run(argc, argv, MPI_THREAD_SINGLE, verify_in_job, &request);
+    struct error error;
+    int rules = 0;
+    if ((request.without_job || !job_is_launched()) &&
+        !verify_without_job(request.table_path, &rules, &error))
+        return command_fail(&error);
+    if (request.without_job && !request.quiet)
+        printf("%s is valid: %d rules checked, none measured.\n", request.table_path, rules);
+    return request.without_job ? EXIT_SUCCESS
+                               : job_run(argc, argv, MPI_THREAD_SINGLE, verify_in_job, &request);
 }
 
 COMMAND(verify, 40, "check afresh that a table is still correct and fast", run);

@@ -1,10 +1,14 @@
 #include "db/database.h"
 
 #include "base/embedded.h"
+#include "table/identity.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     APPLICATION_ID = 0x54757474, /* "Tutt" */
@@ -166,6 +170,22 @@ static void disconnect(struct database *database)
     database->connection = NULL;
 }
 
+static void selects(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    const char *name = (const char *)sqlite3_value_text(values[0]),
+               *typed = (const char *)sqlite3_value_text(values[1]);
+    sqlite3_result_int(context, !typed || (name && identity_is_selected(name, typed)));
+}
+
+static void configure(sqlite3 *connection)
+{
+    sqlite3_extended_result_codes(connection, true);
+    sqlite3_busy_timeout(connection, LOCK_WAIT_MILLISECONDS);
+    sqlite3_create_function(connection, "selects", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, selects, NULL,
+                            NULL);
+}
+
 /* The journal mode stays SQLite's default, a rollback journal. Write-ahead logging needs memory shared
  * between all users of the file, which hosts on NFS or Lustre do not have. */
 static void reconnect(struct database *database, int flags)
@@ -173,10 +193,8 @@ static void reconnect(struct database *database, int flags)
     disconnect(database);
     /* Keeps SQLite from reading names such as ":memory:" and "file:x" as anything but files. */
     char *name = sqlite3_mprintf("%s%s", database->path[0] == '/' ? "" : "./", database->path);
-    if (note(database, sqlite3_open_v2(name, &database->connection, flags, NULL))) {
-        sqlite3_extended_result_codes(database->connection, true);
-        sqlite3_busy_timeout(database->connection, LOCK_WAIT_MILLISECONDS);
-    }
+    if (note(database, sqlite3_open_v2(name, &database->connection, flags, NULL)))
+        configure(database->connection);
     sqlite3_free(name);
     run_script(database, "PRAGMA foreign_keys = ON; PRAGMA schema_version");
 }
@@ -256,6 +274,44 @@ static bool migrate(struct database *database, struct error *error)
     return database_commit(database, error);
 }
 
+/* An older Tutti must still be able to use the file, so a reader upgrades a temporary copy. */
+static bool upgrade_copy(struct database *database, struct error *error)
+{
+    sqlite3 *original = database->connection;
+    if (note(database,
+             sqlite3_open_v2("", &database->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))) {
+        configure(database->connection);
+        sqlite3_backup *backup = sqlite3_backup_init(database->connection, "main", original, "main");
+        const int copied = backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+        note(database, sqlite3_backup_finish(backup));
+        note(database, copied);
+    }
+    sqlite3_close(original);
+    if (!migrate(database, error))
+        return false;
+    run_script(database, "PRAGMA query_only = ON");
+    return database_check(database, error);
+}
+
+/* SQLite takes a file system without locks for a busy file, and waits. It never locks the first byte. */
+static bool check_locks(const char *path, bool exists, struct error *error)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | (exists ? 0 : O_CREAT), 0644);
+    if (file < 0)
+        return true;
+    const int cause = fcntl(file, F_SETLK, &(struct flock){.l_type = F_RDLCK, .l_len = 1}) == 0 ? 0 : errno;
+    close(file);
+    if (cause != ENOLCK && cause != ENOSYS && cause != EOPNOTSUPP)
+        return true;
+    if (!exists)
+        unlink(path);
+    return error_set(
+        error,
+        "%s: its file system has no locks (%s), which a database needs; keep it on another, or mount "
+        "Lustre with 'flock' and NFS with its lock service",
+        path, strerror(cause));
+}
+
 static bool attach(struct database *database, enum database_access access, struct error *error)
 {
     struct stat status;
@@ -266,6 +322,8 @@ static bool attach(struct database *database, enum database_access access, struc
         return error_set(error, "%s: not a regular file; name a database", database->path);
     if (exists && status.st_size == 1) /* which SQLite would take for an empty file */
         return error_set(error, "%s: file is not a database%s", database->path, advice_for(SQLITE_NOTADB));
+    if (!check_locks(database->path, exists, error))
+        return false;
     int version = 0;
     if (exists) {
         connect_to_read(database);
@@ -276,14 +334,10 @@ static bool attach(struct database *database, enum database_access access, struc
     }
     if (!writing && version == 0)
         return error_set(error, "%s: the database is empty; 'tutti tune --db FILE' fills it", database->path);
-    if (!writing && version == newest_version())
-        return true;
-    reconnect(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    if (!migrate(database, error))
-        return false;
     if (!writing)
-        connect_to_read(database);
-    return database_check(database, error);
+        return version == newest_version() || upgrade_copy(database, error);
+    reconnect(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    return migrate(database, error);
 }
 
 struct database *database_open(const char *path, enum database_access access, struct error *error)

@@ -1,7 +1,9 @@
 /* The results database: one SQLite file, described in docs/database.md.
  *
  * The schema is the files db/schema/VERSION-TOPIC.sql. A released file never changes: a change is a new file
- * with the next version, which opening applies to older databases.
+ * with the next version, which opening to write applies to older databases, and opening to read to a copy.
+ *
+ * SQL may call selects(name, typed), which is identity_is_selected, and true if `typed` is NULL.
  *
  * Failures are sticky, so that a group of statements needs one check: after the first failure statements do
  * nothing, until database_commit or database_check reports it.

@@ -13,6 +13,8 @@ static const struct embedded_file query_files[] = {
 
 static const char *const parameter_names[FILTER_COUNT] = {
     [FILTER_CLUSTER] = ":cluster",
+    [FILTER_MPI] = ":mpi",
+    [FILTER_CPU] = ":cpu",
     [FILTER_RUN] = ":run",
     [FILTER_COLLECTIVE] = ":collective",
     [FILTER_ALGORITHM] = ":algorithm",
@@ -168,5 +170,15 @@ bool query_check_filters(struct database *database, const struct query_filters *
         return database_check(database, error) &&
                error_set(error, "%s: there is no cluster '%s'; 'tutti query runs' lists them",
                          database_path(database), (const char *)cluster.data);
+    const char *mpi = filters->value[FILTER_MPI].data, *cpu = filters->value[FILTER_CPU].data;
+    if ((mpi || cpu) &&
+        !database_integer(database, "SELECT count(*) FROM clusters WHERE selects(mpi, ?) AND selects(cpu, ?)",
+                          SQL_TEXT(mpi), SQL_TEXT(cpu)))
+        return database_check(database, error) &&
+               error_set(error, "%s: no run had that %s; 'tutti query runs' lists them",
+                         database_path(database),
+                         !cpu   ? "MPI"
+                         : !mpi ? "processor"
+                                : "MPI and processor");
     return true;
 }

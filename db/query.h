@@ -10,6 +10,8 @@
 
 enum query_filter {
     FILTER_CLUSTER,
+    FILTER_MPI,
+    FILTER_CPU,
     FILTER_RUN,
     FILTER_COLLECTIVE,
     FILTER_ALGORITHM,

@@ -191,6 +191,12 @@ static bool same_series(const struct series *a, const struct series *b)
 bool results_visit_winners(struct database *database, const struct table_cluster *cluster, const char *family,
                            results_visitor *visit, void *context, struct error *error)
 {
+    return results_visit_run(database, cluster, 0, family, visit, context, error);
+}
+
+bool results_visit_run(struct database *database, const struct table_cluster *cluster, int64_t run,
+                       const char *family, results_visitor *visit, void *context, struct error *error)
+{
     struct measurements winners = {0};
     struct series series = {.family = family}, next = series;
     bool ok = true;
@@ -199,8 +205,8 @@ bool results_visit_winners(struct database *database, const struct table_cluster
         "SELECT " MEASUREMENT_COLUMNS
         ", buffers, collective, k.nodes, ppn FROM cases k JOIN timings t ON t.id = "
         "winner_id JOIN run_records r ON r.id = run_id WHERE current AND family = ? AND cluster_id = ? "
-        "ORDER BY buffers DESC, k.nodes, ppn, collective, bytes",
-        SQL_TEXT(family), SQL_INTEGER(runs_cluster_id(database, cluster)));
+        "AND ? IN (0, run_id) ORDER BY buffers DESC, k.nodes, ppn, collective, bytes",
+        SQL_TEXT(family), SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_INTEGER(run));
     while (ok && database_next(database, &row)) {
         if (!read_series(row, &next))
             continue;
@@ -216,6 +222,19 @@ bool results_visit_winners(struct database *database, const struct table_cluster
          (!winners.count || visit(context, &series, winners.items, winners.count, error));
     free(winners.items);
     return ok;
+}
+
+#define TUNED_SERIES                                                                                         \
+    "SELECT buffers, collective, k.nodes, ppn FROM cases k JOIN run_records r ON r.id = run_id WHERE "       \
+    "current AND "                                                                                           \
+    "family = '" FAMILY_TUTTI "' AND cluster_id = ?"
+
+bool results_supersede(struct database *database, const struct table_cluster *cluster,
+                       const struct table_cluster *earlier)
+{
+    return database_integer(database, "SELECT NOT EXISTS (" TUNED_SERIES " EXCEPT " TUNED_SERIES ")",
+                            SQL_INTEGER(runs_cluster_id(database, earlier)),
+                            SQL_INTEGER(runs_cluster_id(database, cluster)));
 }
 
 bool results_table_settings(struct database *database, const struct table_cluster *cluster,

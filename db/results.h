@@ -82,6 +82,14 @@ typedef bool results_visitor(void *context, const struct series *series, const s
 bool results_visit_winners(struct database *database, const struct table_cluster *cluster, const char *family,
                            results_visitor *visit, void *context, struct error *error);
 
+/* The same for the current winners of one of its runs, or of all if `run` is 0. */
+bool results_visit_run(struct database *database, const struct table_cluster *cluster, int64_t run,
+                       const char *family, results_visitor *visit, void *context, struct error *error);
+
+/* Whether `cluster` has winners for every collective and shape that `earlier` has. */
+bool results_supersede(struct database *database, const struct table_cluster *cluster,
+                       const struct table_cluster *earlier);
+
 /* Returns the --memory of the cluster's latest run that has winners among the runtime's algorithms, and the
  * text of the latest fabric file, or NULL. The caller frees `*fabric`. */
 bool results_table_settings(struct database *database, const struct table_cluster *cluster,

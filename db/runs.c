@@ -1,5 +1,7 @@
 #include "db/runs.h"
 
+#include "base/array.h"
+
 int64_t runs_cluster_id(struct database *database, const struct table_cluster *cluster)
 {
     return database_integer(database, "SELECT id FROM clusters WHERE name = ? AND cpu = ? AND mpi = ?",
@@ -60,37 +62,70 @@ bool runs_find_latest(struct database *database, const struct table_cluster *clu
     return database_check(database, error);
 }
 
-static bool refuse_with_names(struct database *database, const char *name, struct error *error)
+static bool refuse_with_names(struct database *database, bool is_ambiguous, struct error *error)
 {
-    sqlite3_stmt *row =
-        database_select(database, "SELECT group_concat(DISTINCT cluster) FROM runs WHERE command = 'tune'");
+    sqlite3_stmt *row = database_select(database, "SELECT group_concat(it, '; ') FROM (SELECT DISTINCT "
+                                                  "printf('%s with %s on %s', cluster, mpi, cpu) AS it "
+                                                  "FROM runs WHERE command = 'tune')");
     if (!database_next(database, &row))
         return database_check(database, error) && error_set(error, "%s: unreadable", database_path(database));
     if (sqlite3_column_type(row, 0) == SQLITE_NULL)
         error_format(error, "nothing has been tuned yet; run 'tutti tune' with this --db");
-    else if (name)
-        error_format(error, "no cluster '%s' was tuned; use one of %s", name, database_text(row, 0));
     else
-        error_format(error, "several clusters were tuned; choose among %s with --cluster",
+        error_format(error, "%s; choose with --cluster, --mpi and --cpu among: %s",
+                     is_ambiguous ? "several clusters were tuned" : "no such cluster was tuned",
                      database_text(row, 0));
     sqlite3_finalize(row);
     return error_prefix(error, "%s", database_path(database));
 }
 
-bool runs_find_cluster(struct database *database, const char *name, struct table_cluster *cluster,
-                       struct error *error)
+static void read_cluster(sqlite3_stmt *row, struct table_cluster *cluster)
 {
-    sqlite3_stmt *row = database_select(database,
-                                        "SELECT cluster, cpu, mpi, date(started) FROM runs WHERE command = "
-                                        "'tune' AND (cluster = ?1 OR ?1 IS NULL "
-                                        "AND (SELECT count(DISTINCT cluster) FROM runs WHERE command = "
-                                        "'tune') = 1) ORDER BY run DESC LIMIT 1",
-                                        SQL_TEXT(name));
-    if (!database_next(database, &row))
-        return refuse_with_names(database, name, error);
     char *const fields[] = {cluster->name, cluster->cpu, cluster->mpi, cluster->tuned};
     for (int column = 0; column < 4; column++)
         snprintf(fields[column], TABLE_NAME_CAPACITY, "%s", database_text(row, column));
+}
+
+bool runs_find_cluster(struct database *database, const struct cluster_selection *selection,
+                       struct table_cluster *cluster, struct error *error)
+{
+    sqlite3_stmt *row =
+        database_select(database,
+                        "WITH selected AS (SELECT * FROM runs WHERE command = 'tune' AND ifnull(cluster = ?, "
+                        "1) AND selects(mpi, ?) "
+                        "AND selects(cpu, ?)) SELECT cluster, cpu, mpi, date(started), (SELECT "
+                        "count(DISTINCT cluster) FROM selected) "
+                        "FROM selected ORDER BY run DESC LIMIT 1",
+                        SQL_TEXT(selection->name), SQL_TEXT(selection->mpi), SQL_TEXT(selection->cpu));
+    const int names = database_next(database, &row) ? sqlite3_column_int(row, 4) : 0;
+    if (names == 1)
+        read_cluster(row, cluster);
     sqlite3_finalize(row);
-    return true;
+    return names == 1 || refuse_with_names(database, names > 1, error);
+}
+
+bool runs_list_clusters(struct database *database, struct cluster_record **records, size_t *count,
+                        struct error *error)
+{
+    sqlite3_stmt *row = database_select(
+        database,
+        "SELECT name, cpu, mpi, date(max(started)), max(EXISTS (SELECT 1 FROM cases WHERE run_id = r.id AND "
+        "current AND "
+        "family = 'tutti')), (SELECT iif(finished IS NULL, id, 0) FROM run_records WHERE cluster_id = c.id "
+        "AND command = "
+        "'tune' ORDER BY id DESC) FROM clusters c JOIN run_records r ON cluster_id = c.id WHERE ranks > 0 "
+        "GROUP BY c.id ORDER BY max(r.id) DESC");
+    *records = NULL;
+    for (*count = 0; database_next(database, &row); ++*count) {
+        struct cluster_record *grown = array_grow(*records, *count, sizeof *grown);
+        if (!grown) {
+            sqlite3_finalize(row);
+            return error_set(error, "out of memory");
+        }
+        *records = grown;
+        read_cluster(row, &grown[*count].cluster);
+        grown[*count].has_winners = sqlite3_column_int(row, 4);
+        grown[*count].unfinished_run = sqlite3_column_int64(row, 5);
+    }
+    return database_check(database, error);
 }

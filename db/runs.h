@@ -34,11 +34,27 @@ struct run_record {
 bool runs_find_latest(struct database *database, const struct table_cluster *cluster, const char *plan,
                       struct run_record *record, struct error *error);
 
-/* Finds the cluster of the latest `tune` run, among clusters called `name` unless that is NULL, and sets its
- * `tuned` to that run's date. Fails, listing the known names, if there is none, or if `name` is NULL and
- * several clusters were tuned. */
-bool runs_find_cluster(struct database *database, const char *name, struct table_cluster *cluster,
-                       struct error *error);
+/* What the user typed to pick clusters: a whole name, and parts of an MPI's and a processor's. NULL picks
+ * all. */
+struct cluster_selection {
+    const char *name, *mpi, *cpu;
+};
+
+/* Finds the cluster of the latest selected `tune` run, and sets its `tuned` to that run's date. Fails,
+ * listing what was tuned, if there is none, or if the selected clusters have several names. */
+bool runs_find_cluster(struct database *database, const struct cluster_selection *selection,
+                       struct table_cluster *cluster, struct error *error);
+
+/* A cluster that a job has run on. */
+struct cluster_record {
+    struct table_cluster cluster; /* `tuned` is the date of its latest run */
+    bool has_winners;
+    int64_t unfinished_run; /* its latest `tune` run if that is unfinished, or 0 */
+};
+
+/* Lists them, the one with the latest run first. The caller frees `*records`, even after a failure. */
+bool runs_list_clusters(struct database *database, struct cluster_record **records, size_t *count,
+                        struct error *error);
 
 /* The id of the row in `clusters`, or 0. */
 int64_t runs_cluster_id(struct database *database, const struct table_cluster *cluster);

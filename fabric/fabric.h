@@ -97,6 +97,8 @@ int fabric_path(const struct fabric *fabric, int source, int destination, int po
 /* Counts the ordered pairs of hosts for which fabric_path returns 0. */
 int64_t fabric_unroutable_pairs(const struct fabric *fabric);
 
+#define FABRIC_FILE_MARK "tutti_fabric "
+
 /* Parses Tutti's own fabric file. `text` need not be NUL-terminated; `name` is for messages. */
 bool fabric_parse(const char *text, size_t length, const char *name, struct fabric **fabric,
                   struct error *error);

@@ -135,15 +135,14 @@ static int find_by_guid(const struct fabric *fabric, const struct node *node)
     return FABRIC_NONE;
 }
 
-bool cluster_has_host_in_fabric(const struct cluster *cluster)
+int cluster_count_hosts_in_fabric(const struct cluster *cluster)
 {
+    int count = 0;
     for (const struct cluster_host *host = cluster->hosts; host < cluster->hosts + cluster->host_count;
-         host++) {
-        if (find_by_guid(cluster->fabric, &host->node) != FABRIC_NONE ||
-            fabric_find_name(cluster->fabric, host->name) != FABRIC_NONE)
-            return true;
-    }
-    return false;
+         host++)
+        count += find_by_guid(cluster->fabric, &host->node) != FABRIC_NONE ||
+                 fabric_find_name(cluster->fabric, host->name) != FABRIC_NONE;
+    return count;
 }
 
 void cluster_match_hosts(struct cluster *cluster)

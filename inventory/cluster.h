@@ -78,8 +78,8 @@ const char *cluster_finding_name(enum cluster_finding_kind kind);
 /* Groups the hosts by hardware, and reports those that differ from the majority. */
 void cluster_group_hosts(struct cluster *cluster);
 
-/* Whether cluster_match_hosts would find at least one host. */
-bool cluster_has_host_in_fabric(const struct cluster *cluster);
+/* The number of hosts that cluster_match_hosts would find. */
+int cluster_count_hosts_in_fabric(const struct cluster *cluster);
 
 /* Finds each host in the fabric, by GUID or else by name, and reports those that are not there. */
 void cluster_match_hosts(struct cluster *cluster);

@@ -7,8 +7,8 @@ $(addprefix $(BUILD)/fuzz/,ibnetdiscover ibroute slurm): $(FABRIC_READERS)
 
 $(BUILD)/tests/unit/fabric_memory: private LINK_FLAGS += $(foreach name,malloc calloc reallocarray strdup,-Wl,--wrap=$(name))
 
-test-programs: $(BUILD)/tests/unprivileged.so
-$(BUILD)/tests/unprivileged.so: tests/beds/unprivileged.c
+test-programs: $(BUILD)/tests/unprivileged.so $(BUILD)/tests/no_locks.so
+$(BUILD)/tests/unprivileged.so $(BUILD)/tests/no_locks.so: $(BUILD)/tests/%.so: tests/beds/%.c
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -D_GNU_SOURCE -O2 $(WARNINGS) -shared -fPIC $< -o $@
 

@@ -57,6 +57,18 @@ static void discover_fabric(struct cluster *cluster)
         cluster_report(cluster, CLUSTER_NOTE, CLUSTER_NONE, "%s", reason.message);
 }
 
+static void reuse_fabric(const char *path, struct cluster *cluster)
+{
+    struct fabric_source source = {0};
+    if (fabric_load(path, NULL, &cluster->fabric, &source, &(struct error){0}) &&
+        cluster_count_hosts_in_fabric(cluster) == cluster->host_count) {
+        adopt_source(&source, cluster);
+    } else {
+        fabric_free(cluster->fabric);
+        cluster->fabric = NULL;
+    }
+}
+
 static void adopt_reports(const struct host_report *reports, int count, struct cluster *cluster)
 {
     cluster->host_count = count;
@@ -124,10 +136,12 @@ static void check_binding(struct cluster *cluster)
 static void survey_network(MPI_Comm leaders, const struct probe_request *request, struct cluster *cluster)
 {
     const bool several_hosts = ranks_count(leaders) > 1, is_root = ranks_own(leaders) == 0;
-    if (several_hosts && cluster->fabric && !cluster_has_host_in_fabric(cluster))
+    if (several_hosts && cluster->fabric && !cluster_count_hosts_in_fabric(cluster))
         set_fabric_aside(request->topology_path, cluster);
     if (is_root && !cluster->fabric && (several_hosts || request->whole_subnet))
         discover_fabric(cluster);
+    if (is_root && !cluster->fabric && several_hosts && request->earlier_fabric_path)
+        reuse_fabric(request->earlier_fabric_path, cluster);
     if (cluster->fabric) {
         cluster_match_hosts(cluster);
         cluster_check_links(cluster);

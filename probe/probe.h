@@ -8,7 +8,8 @@
 /* A zeroed request probes the live system and reads no files. */
 struct probe_request {
     const char *topology_path, *routes_path; /* read by rank 0 alone */
-    const char *const *hwloc_paths;          /* hwloc XML files, in place of the live nodes */
+    const char *earlier_fabric_path; /* likewise; spares inferring a fabric, if it has all the job's hosts */
+    const char *const *hwloc_paths;  /* hwloc XML files, in place of the live nodes */
     int hwloc_count;
     bool whole_subnet; /* read the live subnet even for a job on one node */
     bool measure_gpus; /* time copies, for about a second per GPU; GPUs are always listed */

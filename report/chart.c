@@ -9,7 +9,7 @@ enum { WIDTH = 360, HEIGHT = 220, LEFT = 56, RIGHT = 342, TOP = 8, BOTTOM = 186,
 /* Okabe and Ito's colours, which colour-blind readers can tell apart, then three more. */
 static const char *const palette[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00",
                                       "#56b4e9", "#7b4fb5", "#8c6d31", "#a3b018"};
-enum { COLOUR_COUNT = sizeof palette / sizeof *palette };
+enum { COLOUR_COUNT = sizeof palette / sizeof *palette, COLOUR_CAPACITY = 32 };
 
 /* In powers of two. */
 struct axis {
@@ -21,7 +21,7 @@ struct plot {
     struct page *page;
     const struct chart *chart;
     struct axis x, y;
-    const char *coloured[COLOUR_COUNT]; /* the series, in order of appearance */
+    bool shows[PAGE_SERIES_CAPACITY]; /* for each of the page's series */
 };
 
 void chart_add(struct page *page, struct chart *chart, const char *query, const struct query_filters *filters,
@@ -110,15 +110,28 @@ static void draw_axes(const struct plot *plot)
                chart->x_label);
 }
 
-static const char *colour_of(struct plot *plot, const char *series)
+/* Beyond the palette, hues a golden angle apart, dark and light in turn. */
+static const char *colour_at(int index, char text[COLOUR_CAPACITY])
+{
+    if (index < COLOUR_COUNT)
+        return palette[index];
+    snprintf(text, COLOUR_CAPACITY, "hsl(%.1f,65%%,%d%%)", fmod(137.508 * index, 360), index % 2 ? 30 : 62);
+    return text;
+}
+
+/* A series keeps its colour throughout the page. */
+static const char *colour_of(struct plot *plot, const char *series, char text[COLOUR_CAPACITY])
 {
     if (strcmp(series, "native") == 0)
         return COLOUR_NATIVE;
-    for (int index = 0; index < COLOUR_COUNT; index++) {
-        if (!plot->coloured[index])
-            plot->coloured[index] = series;
-        if (strcmp(plot->coloured[index], series) == 0)
-            return palette[index];
+    for (int index = 0; index < PAGE_SERIES_CAPACITY; index++) {
+        char *known = plot->page->series[index];
+        if (!*known)
+            snprintf(known, TABLE_NAME_CAPACITY, "%s", series);
+        if (strcmp(known, series) == 0) {
+            plot->shows[index] = true;
+            return colour_at(index, text);
+        }
     }
     return "#000";
 }
@@ -157,7 +170,8 @@ static void draw_path(const struct plot *plot, const struct chart_point *points,
 
 static void draw_mark(struct plot *plot, const struct chart_point *point)
 {
-    const char *colour = colour_of(plot, point->series);
+    char text[COLOUR_CAPACITY];
+    const char *colour = colour_of(plot, point->series, text);
     page_print(
         plot->page,
         "<circle cx='%.1f' cy='%.1f' r='%s' fill='%s' stroke='%s'><title>%s: %s at %s</title></circle>",
@@ -172,7 +186,8 @@ static void draw_line(struct plot *plot, const struct chart_point *points, size_
         draw_path(plot, points, count, NULL, false);
         return;
     }
-    const char *colour = points->style == CHART_WINNERS ? COLOUR_MAIN : colour_of(plot, points->series);
+    char text[COLOUR_CAPACITY];
+    const char *colour = points->style == CHART_WINNERS ? COLOUR_MAIN : colour_of(plot, points->series, text);
     size_t measured = 1;
     while (measured < count && !points[measured].is_projected)
         measured++;
@@ -199,8 +214,10 @@ static void draw_legend(const struct plot *plot, bool has_native)
     page_print(plot->page, "<div class='legend'>");
     if (has_native)
         chart_legend_item(plot->page, COLOUR_NATIVE, "native");
-    for (int index = 0; index < COLOUR_COUNT && plot->coloured[index]; index++)
-        chart_legend_item(plot->page, palette[index], plot->coloured[index]);
+    for (int index = 0; index < PAGE_SERIES_CAPACITY; index++)
+        if (plot->shows[index])
+            chart_legend_item(plot->page, colour_at(index, (char[COLOUR_CAPACITY]){0}),
+                              plot->page->series[index]);
     page_print(plot->page, "</div>");
 }
 

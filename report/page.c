@@ -17,6 +17,7 @@ static const char style[] =
     ".tiles{display:flex;flex-wrap:wrap;gap:12px;margin:16px 0}"
     ".tiles div{flex:1 1 150px;background:#f1f5f9;border-radius:8px;padding:10px 16px;color:#556070}"
     ".tiles b{display:block;font-size:28px;color:#0f5c8c}"
+    ".doubt{background:#fdf0ed;border-left:4px solid #d1402a;padding:8px 12px;color:#8a2716;font-weight:600}"
     ".grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(330px,1fr));gap:14px 18px}"
     ".pair{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,460px),1fr));gap:14px 24px}"
     "figure{margin:0;break-inside:avoid}figcaption{font-weight:600}.wide{overflow-x:auto}"
@@ -92,8 +93,7 @@ void page_write(struct page *page)
                "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
                "<meta name='viewport' content='width=device-width,initial-scale=1'>\n"
                "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none';style-src "
-               "'unsafe-inline'\">\n"
-               "<title>Tutti on %s</title>\n<style>%s</style></head><body>\n",
+               "'unsafe-inline'\">\n" PAGE_TITLE_START "%s</title>\n<style>%s</style></head><body>\n",
                ESCAPED(cluster->name), style);
     page_print(page, "<h1>Tutti on %s</h1>\n<p>%s &middot; %s &middot; %s", ESCAPED(cluster->name),
                ESCAPED(cluster->cpu), ESCAPED(cluster->mpi), ESCAPED(cluster->tuned));

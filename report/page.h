@@ -7,11 +7,16 @@
 
 #include <stdio.h>
 
+#define PAGE_TITLE_START "<title>Tutti on "
+
+enum { PAGE_SERIES_CAPACITY = 256 };
+
 struct page {
     FILE *stream;
     struct database *database;
     struct query_filters filters; /* always with the cluster's name and id */
     struct table_cluster cluster;
+    char series[PAGE_SERIES_CAPACITY][TABLE_NAME_CAPACITY]; /* those that have a colour, in all charts */
     bool is_out_of_memory;
 };
 

@@ -238,6 +238,10 @@ static void draw_headline(struct page *page)
                    sqlite3_column_double(row, MEAN), sqlite3_column_double(row, BEST),
                    sqlite3_column_int(row, IMPROVED), sqlite3_column_int(row, CASES),
                    sqlite3_column_int(row, MOST_RANKS), sqlite3_column_int(row, MEASUREMENTS));
+    row = query_start(page->database, "report-doubts", &page->filters);
+    while (database_next(page->database, &row))
+        page_print(page, "<p class='doubt'>In run %d, %s. Tune again on idle nodes.</p>\n",
+                   sqlite3_column_int(row, 0), ESCAPED(database_text(row, 1)));
     chart_draw_bars(page, "report-gains", QUANTITY_SPEEDUP, PAGE_WIDTH,
                     "Mean speed-up over the MPI's own (native) collectives");
 }

@@ -6,6 +6,7 @@
 #include "fabric/fabric.h"
 #include "gpu/rule.h"
 #include "runtime/environment.h"
+#include "table/folder.h"
 #include "table/identity.h"
 
 #include <pthread.h>
@@ -140,7 +141,9 @@ static const struct policy *load(void)
         struct table_cluster here;
         struct error error;
         identity_describe(version, &here);
-        char *path = identity_find_table(environment.table_path, &here, &error);
+        char *path = folder_find_table(environment.table_path, &here, &error);
+        if (path && *error.message)
+            error_print("%s.", error.message);
         const struct policy *policy = path ? read_policy(path, &here, &error) : NULL;
         if (!policy)
             error_print("%s. The job runs on the MPI's own collectives.", error.message);

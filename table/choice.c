@@ -110,6 +110,12 @@ const char *choice_format(const struct choice *choice, char text[CHOICE_TEXT_CAP
     return text;
 }
 
+bool choice_equals(const struct choice *a, const struct choice *b)
+{
+    return strcmp(a->algorithm, b->algorithm) == 0 &&
+           memcmp(a->parameters.value, b->parameters.value, sizeof a->parameters.value) == 0;
+}
+
 bool choice_is_native(const struct choice *choice)
 {
     return strcmp(choice->algorithm, "native") == 0;

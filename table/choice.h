@@ -45,4 +45,5 @@ const char *parameter_format_value(enum parameter parameter, size_t value, char 
 bool choice_parse(const char *text, struct choice *choice, struct error *error);
 const char *choice_format(const struct choice *choice, char text[CHOICE_TEXT_CAPACITY]);
 
+bool choice_equals(const struct choice *a, const struct choice *b);
 bool choice_is_native(const struct choice *choice);

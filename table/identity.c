@@ -2,11 +2,6 @@
 
 #include "base/ascii.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
 static void append_word(char name[TABLE_NAME_CAPACITY], const char *word, size_t length)
 {
     const size_t used = strlen(name);
@@ -78,110 +73,59 @@ static bool field_matches(const char *tuned, const char *here)
     return !*wanted || !*found || (rest && (!*rest || *rest == ' '));
 }
 
-bool identity_matches(const struct table_cluster *tuned, const struct table_cluster *here,
-                      struct error *error)
+const char *identity_mpi_series(const char *mpi, char series[TABLE_NAME_CAPACITY])
 {
-    if (!field_matches(tuned->mpi, here->mpi))
-        error_format(error, "tuned for %s, but this is %s; tune again with this MPI", tuned->mpi, here->mpi);
-    else if (!field_matches(tuned->cpu, here->cpu))
-        error_format(error, "tuned on %s, but this is %s; tune again on this machine", tuned->cpu, here->cpu);
-    else
-        return true;
+    *series = '\0';
+    append_words(series, mpi);
+    char *blank = strrchr(series, ' '), *end = blank ? blank + 1 + strspn(blank + 1, ASCII_DIGITS) : series;
+    if (*end == '.')
+        end[1 + strspn(end + 1, ASCII_DIGITS)] = '\0';
+    return series;
+}
+
+static bool differs(const char *how, const char *tuned, const char *here, const char *advice,
+                    struct error *error)
+{
+    error_format(error, "tuned %s %s, but this is %s; tune again %s", how, tuned, here, advice);
     ascii_make_printable(error->message);
     return false;
 }
 
-struct search {
-    const struct table_cluster *here;
-    char *best_path;
-    struct table_cluster best;
-    struct error broken; /* the first table that did not load, which may be the one that was meant */
-};
-
-static bool is_named_by(const char *variable, const struct table_cluster *tuned)
+bool identity_matches(const struct table_cluster *tuned, const struct table_cluster *here,
+                      struct error *error)
 {
-    const char *name = getenv(variable);
-    return name && *name && ascii_is_name(tuned->name, name);
+    char wanted[TABLE_NAME_CAPACITY], found[TABLE_NAME_CAPACITY];
+    if (!field_matches(identity_mpi_series(tuned->mpi, wanted), identity_mpi_series(here->mpi, found)))
+        return differs("for", tuned->mpi, here->mpi, "with this MPI", error);
+    return field_matches(tuned->cpu, here->cpu) ||
+           differs("on", tuned->cpu, here->cpu, "on this machine", error);
 }
 
-/* Partitions and clusters that share a folder may share their processor too; then only the scheduler tells
- * them apart. */
-static int closeness(const struct table_cluster *tuned)
+bool identity_is_current(const struct table_cluster *tuned, const struct table_cluster *here,
+                         struct error *error)
 {
-    return 8 * is_named_by("SLURM_JOB_PARTITION", tuned) + 4 * is_named_by("SLURM_CLUSTER_NAME", tuned) +
-           (*tuned->cpu != '\0') + (*tuned->mpi != '\0');
+    char series[TABLE_NAME_CAPACITY];
+    return identity_matches(tuned, here, error) &&
+           (field_matches(tuned->mpi, here->mpi) ||
+            field_matches(tuned->mpi, identity_mpi_series(here->mpi, series)) ||
+            differs("for", tuned->mpi, here->mpi, "with this MPI (until then, jobs keep the table)", error));
 }
 
-static bool is_better(const struct table_cluster *tuned, const struct table_cluster *rival)
+static void keep_letters_and_digits(const char *text, char kept[TABLE_NAME_CAPACITY])
 {
-    const int lead = closeness(tuned) - closeness(rival);
-    return lead ? lead > 0 : strcmp(tuned->tuned, rival->tuned) > 0;
+    size_t length = 0;
+    for (; *text && length + 1 < TABLE_NAME_CAPACITY; text++)
+        if (ascii_after(text, "(r)") || ascii_after(text, "(tm)"))
+            text = strchr(text, ')');
+        else if (strchr(ASCII_LETTERS ASCII_DIGITS ".", *text))
+            kept[length++] = ascii_lower(*text);
+    kept[length] = '\0';
 }
 
-static void consider(struct search *search, const char *folder, const char *name)
+bool identity_is_selected(const char *name, const char *typed)
 {
-    char *path;
-    if (asprintf(&path, "%s/%s", folder, name) < 0)
-        return;
-    struct stat status;
-    struct table table = {0};
-    struct error error;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-        if (!table_load(path, &table, &error)) {
-            if (!*search->broken.message)
-                search->broken = error;
-        } else if (identity_matches(&table.cluster, search->here, &error) &&
-                   (!search->best_path || is_better(&table.cluster, &search->best))) {
-            free(search->best_path);
-            search->best_path = path;
-            search->best = table.cluster;
-            path = NULL;
-        }
-    }
-    table_free(&table);
-    free(path);
-}
-
-static int is_table_name(const struct dirent *file)
-{
-    const char *ending = strrchr(file->d_name, '.');
-    return file->d_name[0] != '.' && ending &&
-           (ascii_is_name(ending, ".yaml") || ascii_is_name(ending, ".yml"));
-}
-
-/* Unlike alphasort, the same in every locale. */
-static int compare_names(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static char *search_folder(const char *folder, const struct table_cluster *here, struct error *error)
-{
-    struct dirent **files;
-    const int count = scandir(folder, &files, is_table_name, compare_names);
-    if (count < 0) {
-        error_format(error, "%s: cannot read: %s", folder, strerror(errno));
-        return NULL;
-    }
-    struct search search = {.here = here};
-    for (int index = 0; index < count; index++) {
-        consider(&search, folder, files[index]->d_name);
-        free(files[index]);
-    }
-    free(files);
-    if (!search.best_path)
-        error_format(error, "%s: no .yaml table here is for %s on %s; %s", folder, here->mpi, here->cpu,
-                     *search.broken.message ? search.broken.message : "make one with 'tutti tune'");
-    return search.best_path;
-}
-
-char *identity_find_table(const char *path, const struct table_cluster *here, struct error *error)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return search_folder(path, here, error);
-    char *copy = strdup(path);
-    if (!copy)
-        error_format(error, "%s: out of memory", path);
-    return copy;
+    char whole[TABLE_NAME_CAPACITY], part[TABLE_NAME_CAPACITY];
+    keep_letters_and_digits(name, whole);
+    keep_letters_and_digits(typed, part);
+    return *part && strstr(whole, part);
 }

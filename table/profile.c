@@ -47,8 +47,22 @@ char *profile_format(const struct profile_entry *entries, size_t count)
     return text;
 }
 
+/* A profile that was typed may lack the heading, but not a collective's name at its start. */
+static bool check_is_profile(const char *path, struct error *error)
+{
+    char word[32] = "";
+    FILE *stream = file_has_contents(path) ? fopen(path, "re") : NULL;
+    const bool starts_well =
+        stream && fscanf(stream, "%31s", word) == 1 && collective_parse(word, &(enum collective){0});
+    if (stream)
+        fclose(stream);
+    return starts_well || file_check_kind(path, "# collective nodes ppn", "a profile", error);
+}
+
 bool profile_append(const char *path, const struct profile_entry *entries, size_t count, struct error *error)
 {
+    if (!check_is_profile(path, error))
+        return false;
     char *text = profile_format(entries, count);
     if (!text)
         return error_set(error, "%s: out of memory", path);

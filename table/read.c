@@ -300,9 +300,7 @@ static bool read_topology(struct reader *reader, const struct field *field)
 /* Before all else, because a newer format explains any key that is unknown here. */
 static bool check_version(struct reader *reader, const struct document_value *root)
 {
-    const struct document_value *key = root->kind == DOCUMENT_MAP ? root->first : NULL;
-    while (key && !ascii_is_name(key->text, "tutti_table"))
-        key = key->next->next;
+    const struct document_value *key = document_find_key(root, "tutti_table");
     if (!key)
         return fail_at(reader, root->line, "%s; a table starts with 'tutti_table: %d'",
                        root->kind == DOCUMENT_NOTHING ? "the file is empty" : "not a Tutti table",
@@ -348,6 +346,34 @@ bool table_parse(const char *text, size_t length, const char *name, struct table
     }
     *table = reader.table;
     return true;
+}
+
+static bool parse_cluster(const char *text, size_t length, struct table_cluster *cluster)
+{
+    struct document document;
+    struct error ignored;
+    struct reader reader = {.error = &ignored};
+    if (!document_parse(text, length, "", &document, reader.error))
+        return false;
+    const struct field section = {"cluster", .value = document_find(document.root, "cluster")};
+    const bool found = is_given(&section) && read_cluster(&reader, &section);
+    document_free(&document);
+    if (found)
+        *cluster = reader.table.cluster;
+    return found;
+}
+
+bool table_parse_cluster(const char *text, size_t length, struct table_cluster *cluster)
+{
+    const char *rules = strcasestr(text, "\ncollectives");
+    return parse_cluster(text, length, cluster) ||
+           (rules && parse_cluster(text, (size_t)(rules - text), cluster));
+}
+
+bool table_is_meant(const char *text, size_t length)
+{
+    return !length || strlen(text) < length || strcasestr(text, "tutti_table") ||
+           strcasestr(text, "collectives:");
 }
 
 bool table_read_text(const char *path, char **text, size_t *length, struct error *error)

@@ -22,6 +22,17 @@ bool table_add(struct table *table, enum memory_kind kind, enum collective colle
     return true;
 }
 
+bool table_copy(const struct table *table, struct table *copy)
+{
+    *copy = (struct table){table->cluster, .memory_bytes = table->memory_bytes};
+    bool copied = !table->topology || (copy->topology = strdup(table->topology));
+    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+            for (size_t index = 0; copied && index < table->entries[kind][collective].count; index++)
+                copied = table_add(copy, kind, collective, &table->entries[kind][collective].items[index]);
+    return copied;
+}
+
 void table_free(struct table *table)
 {
     for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
@@ -45,11 +56,19 @@ static int64_t larger(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* What wins in shared memory says nothing about a network, nor the other way round. */
+static bool may_serve(const struct table_entry *entry, struct shape shape)
+{
+    return shape.nodes == 1 ? entry->least.nodes == 1 : entry->most.nodes > 1;
+}
+
 static bool is_within_reach(const struct table_entries *entries, struct shape shape)
 {
     int64_t least_nodes = INT64_MAX, least_ppn = INT64_MAX, most_nodes = 0, most_ppn = 0;
     for (size_t index = 0; index < entries->count; index++) {
         const struct table_entry *entry = &entries->items[index];
+        if (!may_serve(entry, shape))
+            continue;
         least_nodes = smaller(least_nodes, entry->least.nodes);
         least_ppn = smaller(least_ppn, entry->least.ppn);
         most_nodes = larger(most_nodes, entry->most.nodes);
@@ -89,11 +108,31 @@ const struct table_entry *table_lookup_shape(const struct table *table, enum mem
     const struct table_entries *entries = &table->entries[kind][collective];
     if (!is_within_reach(entries, shape))
         return NULL;
-    const struct table_entry *nearest = entries->items;
-    for (size_t index = 1; index < entries->count; index++)
-        if (is_nearer(&entries->items[index], nearest, shape))
-            nearest = &entries->items[index];
+    const struct table_entry *nearest = NULL;
+    for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count; entry++)
+        if (may_serve(entry, shape) && (!nearest || is_nearer(entry, nearest, shape)))
+            nearest = entry;
     return nearest;
+}
+
+const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,
+                               struct shape shape)
+{
+    const struct table_entries *entries = &table->entries[kind][collective];
+    for (size_t index = 0; index < entries->count; index++)
+        if (may_serve(&entries->items[index], shape))
+            return "this shape is more than 2x outside the table's; tune it with --nodes and --ppn";
+    return !entries->count    ? "the table has no entry for this collective"
+           : shape.nodes == 1 ? "the table has no entry for one node; tune it with --nodes 1"
+                              : "the table has no entry for several nodes; tune it with --nodes";
+}
+
+const struct table_rule *table_entry_rule(const struct table_entry *entry, size_t bytes)
+{
+    const struct table_rule *rule = entry->rules;
+    while (bytes > table_rule_last_bytes(entry, rule))
+        rule++;
+    return rule;
 }
 
 struct table_answer table_choose(const struct table *table, enum memory_kind kind, enum collective collective,
@@ -102,8 +141,6 @@ struct table_answer table_choose(const struct table *table, enum memory_kind kin
     const struct table_entry *entry = table_lookup_shape(table, kind, collective, shape);
     if (!entry)
         return (struct table_answer){.up_to_bytes = SIZE_MAX};
-    const struct table_rule *rule = entry->rules, *last = &entry->rules[entry->rule_count - 1];
-    while (rule < last && bytes > rule->up_to_bytes)
-        rule++;
-    return (struct table_answer){entry, rule, rule == last ? SIZE_MAX : rule->up_to_bytes};
+    const struct table_rule *rule = table_entry_rule(entry, bytes);
+    return (struct table_answer){entry, rule, table_rule_last_bytes(entry, rule)};
 }

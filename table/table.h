@@ -21,6 +21,7 @@ struct table_rule {
     struct choice choice;
     double speedup; /* over native, for the reader only; 0 when not given */
     int line;       /* in the file it came from, or 0 */
+    bool by_hand;   /* a person wrote it, as far as table/history.h can tell */
 };
 
 /* Rules, in ascending order of size, for every shape from `least` to `most`. The last extends upward. */
@@ -59,20 +60,57 @@ bool table_read_text(const char *path, char **text, size_t *length, struct error
 bool table_parse(const char *text, size_t length, const char *name, struct table *table, struct error *error);
 bool table_load(const char *path, struct table *table, struct error *error);
 
-/* Saving replaces the file atomically: after a failure the old one is still there. */
+/* These two take NUL-terminated text. Reads only the `cluster` section, from a table that may have mistakes
+ * elsewhere. Returns false if that section is missing or has one itself. */
+bool table_parse_cluster(const char *text, size_t length, struct table_cluster *cluster);
+
+/* Whether text that does not parse was meant to be a table, and not some other file. */
+bool table_is_meant(const char *text, size_t length);
+
+/* Writes the whole table in the standard layout. */
 bool table_write(const struct table *table, FILE *stream, struct error *error);
-bool table_save(const struct table *table, const char *path, struct error *error);
 
 /* Appends an entry, with a copy of its rules. Returns false when out of memory. */
 bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
                const struct table_entry *entry);
 void table_free(struct table *table);
 
-/* Returns the entry that covers `shape`, or else the nearest one. Returns NULL, which means native, if the
- * nodes or the ppn are more than 2x outside the span of all entries. It uses integer arithmetic only, so
- * every rank finds the same entry. */
+/* Copies everything, or returns false when out of memory. The caller frees `copy` in either case. */
+bool table_copy(const struct table *table, struct table *copy);
+
+static inline bool shape_equals(struct shape a, struct shape b)
+{
+    return a.nodes == b.nodes && a.ppn == b.ppn;
+}
+
+static inline bool table_entry_covers(const struct table_entry *entry, struct shape shape)
+{
+    return entry->least.nodes <= shape.nodes && shape.nodes <= entry->most.nodes &&
+           entry->least.ppn <= shape.ppn && shape.ppn <= entry->most.ppn;
+}
+
+/* The smallest and the largest size that one of an entry's rules serves. */
+static inline size_t table_rule_first_bytes(const struct table_entry *entry, const struct table_rule *rule)
+{
+    return rule == entry->rules ? 0 : rule[-1].up_to_bytes + 1;
+}
+
+static inline size_t table_rule_last_bytes(const struct table_entry *entry, const struct table_rule *rule)
+{
+    return rule + 1 == entry->rules + entry->rule_count ? SIZE_MAX : rule->up_to_bytes;
+}
+
+const struct table_rule *table_entry_rule(const struct table_entry *entry, size_t bytes);
+
+/* Returns the entry that covers `shape`, or else the nearest one. One node and several nodes never stand in
+ * for each other. Returns NULL, which means native, if the nodes or the ppn are more than 2x outside the span
+ * of the entries that remain. It uses integer arithmetic only, so every rank finds the same entry. */
 const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
                                              enum collective collective, struct shape shape);
+
+/* Says why table_lookup_shape finds nothing. */
+const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,
+                               struct shape shape);
 
 /* What a table says about one call. */
 struct table_answer {

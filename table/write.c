@@ -1,9 +1,8 @@
 /* From a table to YAML, laid out for review: a rule a line. libyaml's emitter cannot write comments, so it
  * only quotes the names that need it. */
-#include "table/table.h"
+#include "table/write.h"
 
 #include "base/ascii.h"
-#include "base/file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -82,12 +81,12 @@ static const char *format_size(size_t bytes, char text[UNITS_TEXT_CAPACITY])
     return bytes == SIZE_MAX ? "max" : units_format_bytes(bytes, text);
 }
 
-static void write_rule(FILE *stream, const struct table_rule *rule)
+void table_write_rule(FILE *stream, int indent, const struct table_rule *rule)
 {
     char text[UNITS_TEXT_CAPACITY];
     const char *name = rule->choice.algorithm, *quote = is_plain(name) ? "" : "\"";
-    fprintf(stream, "        - {up_to: %s, algorithm: %s%s%s", format_size(rule->up_to_bytes, text), quote,
-            name, quote);
+    fprintf(stream, "%*s- {up_to: %s, algorithm: %s%s%s", indent, "", format_size(rule->up_to_bytes, text),
+            quote, name, quote);
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
         if (rule->choice.parameters.value[parameter])
             fprintf(stream, ", %s: %s", parameter_name(parameter),
@@ -102,8 +101,9 @@ static void write_rule(FILE *stream, const struct table_rule *rule)
     fputs("}\n", stream);
 }
 
-static void write_range(FILE *stream, const char *start, int least, int most)
+static void write_range(FILE *stream, int indent, const char *start, int least, int most)
 {
+    fprintf(stream, "%*s", indent, "");
     if (least == most)
         fprintf(stream, "%s: %d\n", start, least);
     else if (most == INT_MAX)
@@ -124,62 +124,67 @@ static const char *size_meaning(enum collective collective)
     return "sizes are bytes of the whole vector";
 }
 
-static void write_collective(FILE *stream, enum collective collective, const struct table_entries *entries)
+void table_write_entry(FILE *stream, int indent, const struct table_entry *entry)
 {
-    enum { COMMENT_COLUMN = 26 };
-    const int used = fprintf(stream, "  %s:", collective_name(collective));
-    fprintf(stream, "%*s# %s\n", COMMENT_COLUMN - used, "", size_meaning(collective));
-    for (size_t index = 0; index < entries->count; index++) {
-        const struct table_entry *entry = &entries->items[index];
-        write_range(stream, "    - nodes", entry->least.nodes, entry->most.nodes);
-        write_range(stream, "      ppn", entry->least.ppn, entry->most.ppn);
-        fputs("      rules:\n", stream);
-        for (size_t rule = 0; rule < entry->rule_count; rule++)
-            write_rule(stream, &entry->rules[rule]);
-    }
+    write_range(stream, indent, "- nodes", entry->least.nodes, entry->most.nodes);
+    write_range(stream, indent, "  ppn", entry->least.ppn, entry->most.ppn);
+    fprintf(stream, "%*s  rules:\n", indent, "");
+    for (size_t rule = 0; rule < entry->rule_count; rule++)
+        table_write_rule(stream, indent + 4, &entry->rules[rule]);
 }
 
-static void write_section(FILE *stream, const char *heading, const struct table_entries *entries)
+void table_write_collective(FILE *stream, int indent, enum collective collective,
+                            const struct table_entries *entries)
 {
+    enum { COMMENT_COLUMN = 26 };
+    const int used = fprintf(stream, "%*s%s: ", indent, "", collective_name(collective));
+    fprintf(stream, "%*s# %s\n", used < COMMENT_COLUMN ? COMMENT_COLUMN - used : 0, "",
+            size_meaning(collective));
+    for (size_t index = 0; index < entries->count; index++)
+        table_write_entry(stream, indent + 2, &entries->items[index]);
+}
+
+void table_write_section(FILE *stream, const struct table *table, enum memory_kind kind)
+{
+    const char *heading = kind == MEMORY_HOST ? "collectives:\n" : "device:  # for buffers in GPU memory\n";
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        if (entries[collective].count) {
+        if (table->entries[kind][collective].count) {
             fputs(heading, stream);
             heading = "";
-            write_collective(stream, collective, &entries[collective]);
+            table_write_collective(stream, 2, collective, &table->entries[kind][collective]);
         }
+}
+
+bool table_write_setting(FILE *stream, const struct table *table, enum table_setting setting,
+                         struct error *error)
+{
+    char text[UNITS_TEXT_CAPACITY];
+    if (setting == TABLE_CLUSTER)
+        return write_cluster(stream, &table->cluster, error);
+    if (setting == TABLE_MEMORY && table->memory_bytes)
+        fprintf(stream, "memory: %s  # the most that Tutti keeps a rank\n",
+                format_size(table->memory_bytes, text));
+    if (setting == TABLE_TOPOLOGY && table->topology) {
+        if (!write_pair(stream, "topology", table->topology, error))
+            return false;
+        fputc('\n', stream);
+    }
+    return true;
 }
 
 bool table_write(const struct table *table, FILE *stream, struct error *error)
 {
-    char text[UNITS_TEXT_CAPACITY];
     fprintf(
         stream,
         "# A Tutti decision table. A call takes the first rule that its size fits; native is the MPI's own\n"
         "# collective, and speedup was measured against it. After an edit, check it with 'tutti verify'.\n"
         "tutti_table: %d\n",
         TABLE_FORMAT_VERSION);
-    if (!write_cluster(stream, &table->cluster, error))
-        return false;
-    if (table->memory_bytes)
-        fprintf(stream, "memory: %s  # the most that Tutti keeps a rank\n",
-                format_size(table->memory_bytes, text));
-    if (table->topology) {
-        if (!write_pair(stream, "topology", table->topology, error))
+    for (enum table_setting setting = 0; setting < TABLE_SETTING_COUNT; setting++)
+        if (!table_write_setting(stream, table, setting, error))
             return false;
-        fputc('\n', stream);
-    }
-    write_section(stream, "collectives:\n", table->entries[MEMORY_HOST]);
-    write_section(stream, "device:  # for buffers in GPU memory\n", table->entries[MEMORY_DEVICE]);
+    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        table_write_section(stream, table, kind);
     return (fflush(stream) == 0 && !ferror(stream)) ||
            error_set(error, "cannot write the table: %s", strerror(errno));
-}
-
-static bool write_to_file(FILE *stream, const void *table, struct error *error)
-{
-    return table_write(table, stream, error);
-}
-
-bool table_save(const struct table *table, const char *path, struct error *error)
-{
-    return file_replace(path, write_to_file, table, error);
 }

@@ -8,9 +8,12 @@
 #include "job/ranks.h"
 #include "job/site.h"
 #include "probe/formats/load.h"
+#include "table/history.h"
 #include "tuner/candidates/device.h"
 #include "tuner/measure/mpi_sampler.h"
 #include "tuner/measure/watchdog.h"
+#include "tuner/output/destination.h"
+#include "tuner/output/publish.h"
 #include "tuner/output/rules.h"
 #include "tuner/output/summary.h"
 #include "tuner/search/sweep.h"
@@ -39,6 +42,7 @@ struct tuning {
     /* Only on rank 0. */
     struct database *database;
     struct table_cluster cluster;
+    struct destination destination;
     struct profile profile;
     struct sweep_request sweep;
 };
@@ -95,6 +99,43 @@ static double budget_with_gpus(const struct tune_request *request, const struct 
                                            : round((1 + device_time_share) * scope->budget_seconds);
 }
 
+/* Creates the table's folder and history, so that lacking the right to costs no measuring time. */
+static bool open_destination(struct tuning *tuning, struct error *error)
+{
+    const struct tune_request *request = tuning->request;
+    struct history history;
+    if (destination_is_folder(request->table_path)) {
+        char *folder = file_make_folder(request->table_path, error);
+        if (!folder)
+            return false;
+        free(folder);
+    }
+    if (!destination_find(request->table_path, &tuning->cluster, request->cluster_name, &tuning->destination,
+                          error))
+        return false;
+    const char *path = tuning->destination.path;
+    if (file_is_special(path))
+        return true;
+    if ((tuning->job.shape.nodes > 1 && !publish_check_fabric(path, error)) ||
+        !history_open(path, true, &history, error))
+        return false;
+    history_close(&history);
+    return true;
+}
+
+/* Without --memory a run keeps to the table's cap, or for a new table to that of the cluster's last run. */
+static bool inherit_memory_cap(struct tuning *tuning, struct error *error)
+{
+    char *fabric = NULL;
+    size_t cap_bytes = tuning->destination.table.memory_bytes;
+    const bool ok = tuning->destination.exists ||
+                    results_table_settings(tuning->database, &tuning->cluster, &cap_bytes, &fabric, error);
+    free(fabric);
+    if (!tuning->scope.memory_bytes)
+        tuning->scope.memory_bytes = cap_bytes;
+    return ok;
+}
+
 /* Everything that can go wrong with the arguments, before any time is spent. */
 static bool prepare(struct tuning *tuning, struct error *error)
 {
@@ -102,8 +143,9 @@ static bool prepare(struct tuning *tuning, struct error *error)
     site_describe(request->cluster_name, &tuning->cluster);
     if (!load_profile(request, &tuning->profile, &tuning->sweep.profile, error) ||
         !scope_make(&request->options, tuning->sweep.profile, &tuning->job, &tuning->scope, error) ||
-        !file_can_replace(request->table_path, error) ||
-        !(tuning->database = database_open(request->database_path, DATABASE_WRITE, error)))
+        !open_destination(tuning, error) ||
+        !(tuning->database = database_open(request->database_path, DATABASE_WRITE, error)) ||
+        !inherit_memory_cap(tuning, error))
         return false;
     if (file_same(request->table_path, request->database_path))
         return error_set(error, "%s: the table would overwrite the database; give them different names",
@@ -147,10 +189,16 @@ static bool start_run(struct tuning *tuning, const struct cluster *cluster, stru
 static bool probe_and_start_run(struct tuning *tuning, struct error *error)
 {
     struct cluster cluster = {0};
+    const struct destination *destination = &tuning->destination;
+    char *earlier =
+        destination->table.topology ? file_beside(destination->path, destination->table.topology) : NULL;
+    struct probe_request request = tuning->request->probe;
+    request.earlier_fabric_path = earlier;
     const bool ok =
-        probe_job(tuning->job.world, &tuning->request->probe, &cluster, error) &&
+        probe_job(tuning->job.world, &request, &cluster, error) &&
         ranks_agree(tuning->job.world, tuning->job.rank != 0 || start_run(tuning, &cluster, error), error);
     cluster_free(&cluster);
+    free(earlier);
     PMPI_Bcast(&tuning->run, 1, MPI_INT64_T, 0, tuning->job.world);
     return ok;
 }
@@ -261,27 +309,46 @@ static bool measure(struct tuning *tuning, struct time_budget *budget, struct er
     return true;
 }
 
-/* In a transaction, so that if two runs end together, the later table has the results of both. */
-static bool publish(const struct tuning *tuning, struct error *error)
+/* In a transaction, so that if two runs end together, the later table has the results of both. A run that
+ * only inherited its cap leaves the table's alone, which may have been edited since. */
+static bool publish(const struct tuning *tuning, char **report, struct error *error)
 {
+    const struct tune_request *request = tuning->request;
+    const bool sets_cap =
+        request->options.memory_bytes || tuning->scope.memory_bytes != tuning->destination.table.memory_bytes;
+    const struct publication publication = {tuning->database,
+                                            &tuning->cluster,
+                                            tuning->destination.path,
+                                            tuning->run,
+                                            sets_cap ? tuning->scope.memory_bytes : 0,
+                                            tuning->fabric_text,
+                                            request->probe.topology_path,
+                                            request->replaces_edits};
     database_begin(tuning->database);
-    return rules_save_table(tuning->database, &tuning->cluster, tuning->request->table_path, error) &&
-           runs_finish(tuning->database, tuning->run, error) && database_commit(tuning->database, error);
+    return publish_table(&publication, report, error) && runs_finish(tuning->database, tuning->run, error) &&
+           database_commit(tuning->database, error);
+}
+
+static bool print_summary(const struct tuning *tuning, const char *report, struct error *error)
+{
+    const struct summary_request summary = {tuning->database, &tuning->cluster, tuning->run, &tuning->scope};
+    if (!summary_print_speedups(&summary, FAMILY_TUTTI, error) ||
+        (tuning->scope.native && !summary_print_speedups(&summary, FAMILY_MPI, error)))
+        return false;
+    fputs(report, stdout);
+    summary_print_usage(tuning->destination.path);
+    if (tuning->scope.native)
+        puts("Without a preload, 'tutti export' writes rules for the MPI's own algorithms.");
+    return true;
 }
 
 static bool conclude(const struct tuning *tuning, struct error *error)
 {
-    const struct tune_request *request = tuning->request;
-    if (!publish(tuning, error))
-        return fail_unfinished(tuning, error);
-    if (!summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_TUTTI, &tuning->scope, error) ||
-        (tuning->scope.native &&
-         !summary_print_speedups(tuning->database, &tuning->cluster, FAMILY_MPI, &tuning->scope, error)))
-        return false;
-    summary_print_usage(request->table_path);
-    if (tuning->scope.native)
-        puts("Without a preload, 'tutti export' writes rules for the MPI's own algorithms.");
-    return true;
+    char *report = NULL;
+    const bool ok = publish(tuning, &report, error) ? print_summary(tuning, report, error)
+                                                    : fail_unfinished(tuning, error);
+    free(report);
+    return ok;
 }
 
 static bool measure_and_conclude(struct tuning *tuning, double start, struct error *error)
@@ -309,6 +376,7 @@ bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *
     struct tuning tuning = {request, .job = job_shape_create(world)};
     const bool ok = open_run(&tuning, error) && measure_and_conclude(&tuning, start, error);
     database_close(tuning.database);
+    destination_free(&tuning.destination);
     fabric_free(tuning.fabric);
     free(tuning.fabric_text);
     free(tuning.profile.entries);
@@ -318,11 +386,13 @@ bool tune_run(MPI_Comm world, const struct tune_request *request, struct error *
 
 /* Reports problems before the job has waited in the queue. They are only warnings, since the job may see
  * other files. */
-static void warn_of_files(const struct tune_request *request)
+static void warn_of_files(const struct tune_request *request, struct destination *destination)
 {
     struct error error;
     struct stat status;
-    if (!file_can_replace(request->table_path, &error))
+    struct table_cluster cluster;
+    site_describe(request->cluster_name, &cluster);
+    if (!destination_find(request->table_path, &cluster, request->cluster_name, destination, &error))
         error_print("warning: %s", error.message);
     struct database *database = NULL;
     const bool exists = stat(request->database_path, &status) == 0 && status.st_size > 0;
@@ -344,11 +414,14 @@ bool tune_print_plan(const struct job_shape *job, const struct tune_request *req
                     (!files->topology_path || fabric_load(files->topology_path, files->routes_path, &fabric,
                                                           &(struct fabric_source){0}, error));
     if (ok) {
+        struct destination destination;
+        warn_of_files(request, &destination);
+        scope.memory_bytes = scope.memory_bytes ? scope.memory_bytes : destination.table.memory_bytes;
+        destination_free(&destination);
         printf("Table:         %s\nDatabase:      %s\n", request->table_path, request->database_path);
         scope_print(&scope, profile, stdout);
         if (!request->options.budget_seconds)
             printf("With GPUs:     %s\n", QUANTITY_TEXT(QUANTITY_SECONDS, budget_with_gpus(request, &scope)));
-        warn_of_files(request);
     }
     fabric_free(fabric);
     free(storage.entries);

@@ -8,11 +8,12 @@
 struct tune_request {
     struct tune_options options;
     struct probe_request probe;
-    const char *table_path, *database_path;
+    const char *table_path; /* a table, or a folder of tables */
+    const char *database_path;
     const char *profile_path, *cluster_name; /* may be NULL */
     const char *arguments;                   /* the command line, which is stored with the run */
     double timeout_seconds;                  /* see watchdog_start */
-    bool resume;
+    bool resume, replaces_edits;
     const struct family *native_family; /* the MPI's own algorithms; --resume may need it too */
 };
 

@@ -1,14 +1,17 @@
 #include "tuner/verify.h"
 
 #include "algos/registry.h"
+#include "base/array.h"
+#include "base/file.h"
 #include "base/quantity.h"
 #include "base/units.h"
-#include "gpu/rule.h"
 #include "job/ranks.h"
 #include "job/site.h"
+#include "table/folder.h"
 #include "table/identity.h"
 #include "tuner/candidates/device.h"
 #include "tuner/candidates/table.h"
+#include "tuner/candidates/validity.h"
 #include "tuner/measure/mpi_sampler.h"
 #include "tuner/measure/watchdog.h"
 #include "tuner/scope/scope.h"
@@ -37,6 +40,7 @@ static const double hopeless_speedup = 0.1; /* larger sizes would take such a ru
 /* One rule at one shape. */
 struct check {
     enum collective collective;
+    const struct table_entry *entry;
     const struct table_rule *rule;
     int size_count;
     struct sample_spec specs[CHECK_SIZE_CAPACITY];
@@ -50,8 +54,12 @@ struct verification {
     struct table table;
     double seconds; /* for one shape */
     int rules, failures, unmeasured;
+    bool any_fits;        /* whether any entry is for this job */
     struct check *checks; /* of the current shape */
     size_t check_count;
+    struct error doubt;                  /* that the folder's table is the one meant, or empty */
+    const struct table_entry **reported; /* on rank 0: the entries whose rules have been listed */
+    size_t reported_count;
 };
 
 static void add_size(struct sampler *sampler, const struct survey *survey, struct check *check, size_t bytes)
@@ -79,36 +87,30 @@ static void choose_sizes(struct sampler *sampler, const struct survey *survey,
     const size_t middle = (above / 2 + up_to / 2) / sizeof(double) * sizeof(double);
     if (!check->size_count && middle > above)
         add_size(sampler, survey, check, middle);
-}
-
-static bool covers(const struct table_entry *entry, struct shape shape)
-{
-    return entry->least.nodes <= shape.nodes && shape.nodes <= entry->most.nodes &&
-           entry->least.ppn <= shape.ppn && shape.ppn <= entry->most.ppn;
+    if (!check->size_count && !is_last && up_to % sizeof(double) == 0)
+        add_size(sampler, survey, check, up_to);
 }
 
 /* A rule made for another shape may well not apply to this one; the call then goes native, as intended. */
-static void check_applies(struct sampler *sampler, const struct table_entry *entry, struct check *check,
-                          const struct method *method)
+static void check_applies(struct sampler *sampler, const struct table_entry *entry, struct check *check)
 {
     struct eligibility eligibilities[2];
     const size_t bytes = check->rule == entry->rules ? 0 : check->rule[-1].up_to_bytes + 1;
     sampler->fit(sampler, check->collective, bytes, eligibilities);
-    if (!covers(entry, sampler->shape) || eligibilities[CANDIDATE_NATIVE].fit == FIT_NEVER ||
+    if (!table_entry_covers(entry, sampler->shape) || eligibilities[CANDIDATE_NATIVE].fit == FIT_NEVER ||
         eligibilities[TABLE_CANDIDATE].fit != FIT_NEVER)
         return;
     int length = snprintf(check->fault, sizeof check->fault, "STALE: cannot run here, as it needs");
-    for (unsigned needs = method->algorithm->needs; needs; needs &= needs - 1)
+    for (unsigned needs = registry_find(check->collective, check->rule->choice.algorithm)->needs; needs;
+         needs &= needs - 1)
         length += snprintf(check->fault + length, sizeof check->fault - (size_t)length, " %s%s",
                            need_text(needs & -needs), needs & (needs - 1) ? "," : "");
 }
 
-/* Gives a host rule's method. */
-static bool check_is_valid(struct check *check, enum memory_kind buffers, struct method *method)
+static bool check_is_valid(const struct table *table, enum memory_kind buffers, struct check *check)
 {
     struct error error;
-    if (buffers == MEMORY_HOST ? method_resolve(check->collective, &check->rule->choice, method, &error)
-                               : device_rule_check(check->collective, &check->rule->choice, &error))
+    if (validity_check_rule(table, buffers, check->collective, check->entry, check->rule, &error))
         return true;
     snprintf(check->fault, sizeof check->fault, "STALE: %.900s", error.message);
     return false;
@@ -133,9 +135,9 @@ static bool plan_checks(struct verification *verification, struct sampler *sampl
     sampler->list(sampler, collective, &(const struct candidate *){NULL});
     for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count; rule++) {
         struct check *check = &verification->checks[verification->check_count++];
-        struct method method;
-        *check = (struct check){collective, .rule = rule};
-        if (check_is_valid(check, sampler->family->buffers, &method) && !choice_is_native(&rule->choice)) {
+        *check = (struct check){collective, entry, .rule = rule};
+        if (check_is_valid(&verification->table, sampler->family->buffers, check) &&
+            !choice_is_native(&rule->choice)) {
             const size_t above = rule == entry->rules ? 0 : rule[-1].up_to_bytes;
             for (; surveys < MOST_SURVEYS && !reaches_above(&survey, above); surveys++) {
                 struct survey attempt = {0};
@@ -144,7 +146,7 @@ static bool plan_checks(struct verification *verification, struct sampler *sampl
                 survey = attempt.count > survey.count ? attempt : survey;
             }
             if (on_host)
-                check_applies(sampler, entry, check, &method);
+                check_applies(sampler, entry, check);
             if (survey.count)
                 choose_sizes(sampler, &survey, entry, check);
         }
@@ -212,13 +214,45 @@ static const char *format_speedup(double speedup, char text[UNITS_TEXT_CAPACITY]
     return speedup > 0 ? quantity_format(QUANTITY_SPEEDUP, speedup, text) : "-";
 }
 
+/* A rule may be fast on the whole and still fail at one size, so the verdict names its worst. */
+static void explain_slowness(struct check *check)
+{
+    int worst = 0;
+    for (int index = 1; index < check->size_count; index++)
+        if (significance_speedup(&check->by_size[index]) < significance_speedup(&check->by_size[worst]))
+            worst = index;
+    snprintf(check->fault, sizeof check->fault, "SLOW: at %s it takes %.2f times as long as native",
+             QUANTITY_TEXT(QUANTITY_SIZE, (double)check->specs[worst].bytes),
+             1 / significance_speedup(&check->by_size[worst]));
+}
+
+static bool was_reported(const struct verification *verification, const struct table_entry *entry)
+{
+    for (size_t index = 0; index < verification->reported_count; index++)
+        if (verification->reported[index] == entry)
+            return true;
+    return false;
+}
+
+static void note_reported(struct verification *verification, const struct table_entry *entry)
+{
+    if (was_reported(verification, entry))
+        return;
+    const struct table_entry **grown =
+        array_grow(verification->reported, verification->reported_count, sizeof *grown);
+    if (grown)
+        (verification->reported = grown)[verification->reported_count++] = entry;
+}
+
+/* `obstacle` says why the rule was not measured, if it was not. */
 static void report(struct verification *verification, enum memory_kind buffers, struct shape shape,
-                   struct check *check)
+                   struct check *check, const char *obstacle)
 {
     const struct table_rule *rule = check->rule;
     const bool unmeasured = !check->fault[0] && !check->overall.races && !choice_is_native(&rule->choice);
     if (!check->fault[0] && is_slow(check))
-        snprintf(check->fault, sizeof check->fault, "SLOW");
+        explain_slowness(check);
+    note_reported(verification, check->entry);
     const bool failed = check->fault[0], quiet = verification->request->quiet;
     if (quiet ? failed && !verification->failures : !verification->rules)
         printf("%5s %4s %-20s %8s %5s %-40s %7s %7s  %s\n", "nodes", "ppn", "collective", "up to", "line",
@@ -230,15 +264,16 @@ static void report(struct verification *verification, enum memory_kind buffers, 
         now[UNITS_TEXT_CAPACITY];
     const char *mark = buffers == MEMORY_DEVICE ? "device:" : "";
     if (failed || !quiet)
-        printf("%5d %4d %-20s %8s %5d %s%-*s %7s %7s  %s\n", shape.nodes, shape.ppn,
+        printf("%5d %4d %-20s %8s %5d %s%-*s %7s %7s  %s%s\n", shape.nodes, shape.ppn,
                collective_name(check->collective),
                rule->up_to_bytes == SIZE_MAX ? "max" : units_format_bytes(rule->up_to_bytes, size),
                rule->line, mark, 40 - (int)strlen(mark), choice_format(&rule->choice, choice),
                format_speedup(rule->speedup, tuned),
                format_speedup(check->overall.races ? significance_speedup(&check->overall) : 0, now),
                failed       ? check->fault
-               : unmeasured ? "not measured"
-                            : "ok");
+               : unmeasured ? "not measured: "
+                            : "ok",
+               unmeasured ? obstacle : "");
 }
 
 static bool drive(struct sampler *sampler, void *context, struct error *error)
@@ -260,7 +295,8 @@ static bool drive(struct sampler *sampler, void *context, struct error *error)
              plan_checks(verification, sampler, collective, entries[collective], error);
     ok = ok && race_checks(verification, sampler, end - sampler->now(sampler), error);
     for (size_t index = 0; ok && index < verification->check_count; index++)
-        report(verification, sampler->family->buffers, sampler->shape, &verification->checks[index]);
+        report(verification, sampler->family->buffers, sampler->shape, &verification->checks[index],
+               "its sizes do not fit this job or --budget");
     free(verification->checks);
     return ok;
 }
@@ -280,23 +316,79 @@ static void find_shapes(const struct table *table, enum memory_kind buffers, con
     }
 }
 
-static bool conclude(const struct verification *verification, const struct job_shape *job,
-                     struct error *error)
+/* Entries for other shapes, and those for GPUs on nodes without, are checked as far as that needs no timing.
+ */
+static void report_unraced(struct verification *verification, enum memory_kind buffers,
+                           enum collective collective, const struct job_shape *job)
 {
-    const char *path = verification->path;
+    const struct table_entries *entries = &verification->table.entries[buffers][collective];
+    for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+        if (was_reported(verification, entry))
+            continue;
+        const bool fits = table_lookup_shape(&verification->table, buffers, collective,
+                                             job_shape_clamp(job, entry->most)) == entry;
+        verification->any_fits |= fits && buffers == MEMORY_DEVICE;
+        for (size_t index = 0; index < entry->rule_count; index++) {
+            struct check check = {collective, entry, .rule = &entry->rules[index]};
+            check_is_valid(&verification->table, buffers, &check);
+            report(verification, buffers, entry->least, &check,
+                   fits && buffers == MEMORY_DEVICE ? "it needs a GPU on every rank"
+                                                    : "it needs a job of its shape");
+        }
+    }
+}
+
+/* Checks the tables at `path`, but for `except`, which may be NULL. */
+static bool check_files(const char *path, const char *except, int *rules, struct error *error)
+{
+    struct folder folder;
+    if (!folder_read(path, &folder, error))
+        return false;
+    int faults = 0;
+    for (size_t index = 0; index < folder.count; index++)
+        if (!except || !file_same(folder.tables[index].path, except))
+            faults += validity_check_file(folder.tables[index].path, rules);
+    const bool is_empty = !folder.count;
+    folder_free(&folder);
+    if (is_empty)
+        return error_set(error, "%s holds no table; make one with 'tutti tune'", path);
+    return !faults || error_set(error, "%s has %d mistake%s; correct %s, or run 'tutti tune' again", path,
+                                faults, faults == 1 ? "" : "s", faults == 1 ? "it" : "them");
+}
+
+bool verify_without_job(const char *path, int *rules, struct error *error)
+{
+    *rules = 0;
+    return check_files(path, NULL, rules, error);
+}
+
+static bool conclude(struct verification *verification, const struct job_shape *job, struct error *error)
+{
+    const char *path = verification->path, *given = verification->request->table_path;
     struct table_cluster here;
     site_describe(NULL, &here);
+    verification->any_fits = verification->rules > 0;
+    for (enum memory_kind buffers = 0; buffers < MEMORY_KIND_COUNT; buffers++)
+        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+            report_unraced(verification, buffers, collective, job);
     fflush(stdout);
-    if (!identity_matches(&verification->table.cluster, &here, error))
+    if (verification->failures)
+        return error_set(error,
+                         "%s: %d of %d rules failed; run 'tutti tune' again, with --replace-edits for rules "
+                         "that were edited by hand",
+                         path, verification->failures, verification->rules);
+    if (file_is_folder(given) && !check_files(given, path, &(int){0}, error))
+        return false;
+    if (*verification->doubt.message)
+        return error_set(error, "%s", verification->doubt.message);
+    if (!identity_is_current(&verification->table.cluster, &here, error))
         return error_prefix(error, "%s is stale", path);
-    if (!verification->rules)
+    if (!verification->any_fits)
         return error_set(
             error,
-            "%s has no rules for a job of %d x %d ranks; verify it in a job like those it was tuned for",
+            "%s has no rules for a job of %d x %d ranks; verify it in a job like those it was tuned "
+            "for, or check it with --no-job",
             path, job->shape.nodes, job->shape.ppn);
-    if (verification->failures)
-        return error_set(error, "%s: %d of %d rules failed; run 'tutti tune' again", path,
-                         verification->failures, verification->rules);
     if (!verification->request->quiet)
         printf("\n%s passes: %d rules checked, %d not measured.\n", path,
                verification->rules - verification->unmeasured, verification->unmeasured);
@@ -304,28 +396,11 @@ static bool conclude(const struct verification *verification, const struct job_s
 }
 
 /* One table may serve nodes with GPUs and without. */
-static void report_unraced_device_rules(struct verification *verification, struct shape shape)
+static void pass_over_device_rules(const struct verification *verification, const struct job_shape *job,
+                                   const struct error *cause)
 {
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entry *entry =
-            table_lookup_shape(&verification->table, MEMORY_DEVICE, collective, shape);
-        for (size_t index = 0; entry && index < entry->rule_count; index++) {
-            struct check check = {collective, .rule = &entry->rules[index]};
-            check_is_valid(&check, MEMORY_DEVICE, NULL);
-            report(verification, MEMORY_DEVICE, shape, &check);
-        }
-    }
-}
-
-static void pass_over_device_rules(struct verification *verification, const struct job_shape *job,
-                                   const struct shape *shapes, int count, const struct error *cause)
-{
-    if (job->rank != 0)
-        return;
-    if (!verification->request->quiet)
+    if (job->rank == 0 && !verification->request->quiet)
         error_print("the device rules are not measured: %s", cause->message);
-    for (int index = 0; index < count; index++)
-        report_unraced_device_rules(verification, shapes[index]);
 }
 
 static bool check_shapes(struct verification *verification, const struct family *family,
@@ -339,7 +414,7 @@ static bool check_shapes(struct verification *verification, const struct family 
             drive,  verification};
         const enum mpi_sampler_result result = mpi_sampler_run(job, &request, error);
         if (result == SAMPLER_UNAVAILABLE && family->buffers == MEMORY_DEVICE)
-            pass_over_device_rules(verification, job, &scope->shapes[shape], 1, error);
+            pass_over_device_rules(verification, job, error);
         else if (result != SAMPLER_DONE)
             return false;
     }
@@ -355,7 +430,7 @@ static bool check_table(struct verification *verification, const struct job_shap
     find_shapes(&verification->table, MEMORY_HOST, job, &host);
     find_shapes(&verification->table, MEMORY_DEVICE, job, &device);
     if (device.shape_count && !device_family_present(job->world, error)) {
-        pass_over_device_rules(verification, job, device.shapes, device.shape_count, error);
+        pass_over_device_rules(verification, job, error);
         device.shape_count = 0;
     }
     if (given_seconds)
@@ -371,7 +446,8 @@ static bool find_table(struct verification *verification, struct error *error)
 {
     struct table_cluster here;
     site_describe(NULL, &here);
-    verification->path = identity_find_table(verification->request->table_path, &here, error);
+    verification->path = folder_find_table(verification->request->table_path, &here, error);
+    verification->doubt = *error;
     return verification->path;
 }
 
@@ -386,6 +462,7 @@ bool verify_run(MPI_Comm world, const struct verify_request *request, struct err
                     check_table(&verification, &job, fabric, error);
     fabric_free(fabric);
     free(verification.path);
+    free(verification.reported);
     table_free(&verification.table);
     job_shape_destroy(&job);
     return ok;

@@ -21,6 +21,8 @@ static bool parse_value(enum query_filter filter, char *text, struct sql_value *
     long count;
     switch (filter) {
     case FILTER_CLUSTER:
+    case FILTER_MPI:
+    case FILTER_CPU:
         *value = SQL_TEXT(text);
         return true;
     case FILTER_COLLECTIVE:

@@ -20,7 +20,8 @@ SELECT run, cluster, buffers, collective, nodes, ppn, bytes, f.choice,
        iif(f.choice = w.choice, 'winner', f.status) AS status, f.stage, f.samples,
        iif(f.choice = w.choice, w.seconds, f.seconds) AS seconds,
        iif(f.choice = w.choice, w.speedup, f.speedup) AS speedup,
-       iif(f.choice = w.choice, NULL, ifnull(lead, w.speedup / f.speedup)) AS winner_speedup, memory_bytes
+       iif(f.choice = w.choice, NULL, ifnull(lead, w.speedup / f.speedup)) AS winner_speedup, memory_bytes,
+       mpi, cpu
 FROM furthest f LEFT JOIN timings w ON w.id = f.winner_id
 ORDER BY cluster_id, buffers DESC, collective, nodes, ppn, bytes, f.choice = w.choice DESC, f.status <> 'ok',
          winner_speedup, f.speedup DESC

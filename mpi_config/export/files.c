@@ -2,8 +2,11 @@
 
 #include "base/file.h"
 #include "mpi_config/env_script.h"
+#include "mpi_config/export/guard.h"
 
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum file { FILE_MPICH_GENERIC, FILE_MPICH_DEVICE, FILE_OPENMPI, FILE_SCRIPT, FILE_COUNT };
@@ -24,6 +27,8 @@ struct output {
     char texts[FILE_COUNT][ASSIGNMENT_CAPACITY];
     const char *assignments[FILE_COUNT];
     size_t count;
+    const char *paths[FILE_COUNT]; /* of the files written, ended by NULL */
+    size_t path_count;
 };
 
 static const char *path_of(const char *folder, enum file file, char path[ASSIGNMENT_CAPACITY])
@@ -39,6 +44,7 @@ static bool save_file(struct output *output, enum file file, file_writer *writer
     snprintf(output->texts[file], ASSIGNMENT_CAPACITY, "%s=%s/%s", files[file].variable, output->folder,
              files[file].name);
     output->assignments[output->count++] = output->texts[file];
+    output->paths[output->path_count++] = strchr(output->texts[file], '=') + 1;
     return file_replace(path_of(output->folder, file, path), writer, context, error);
 }
 
@@ -76,18 +82,34 @@ static bool save_openmpi(struct output *output, const struct ruleset *ruleset, s
     return save_file(output, FILE_OPENMPI, export_write_openmpi, ruleset, error);
 }
 
+bool export_can_save(const struct ruleset *ruleset, const struct table_cluster *cluster, const char *folder,
+                     struct error *error)
+{
+    char script[ASSIGNMENT_CAPACITY], path[ASSIGNMENT_CAPACITY];
+    if (!env_script_can_save(path_of(folder, FILE_SCRIPT, script), "export", cluster->mpi, error))
+        return false;
+    for (enum file file = 0; !file_has_contents(script) && file < FILE_SCRIPT; file++)
+        if ((file == FILE_OPENMPI) == (ruleset->library != &native_mpich) &&
+            file_has_contents(path_of(folder, file, path)))
+            return error_set(
+                error, "%s: tutti export did not write this file; remove it, or choose another -o", path);
+    return true;
+}
+
 bool export_save(const struct ruleset *ruleset, const struct table_cluster *cluster, const char *folder,
-                 struct error *error)
+                 bool is_trial, struct error *error)
 {
     struct output output = {.folder = folder};
     if (!(ruleset->library == &native_mpich ? save_mpich : save_openmpi)(&output, ruleset, error))
         return false;
-    char comment[3 * TABLE_NAME_CAPACITY], path[ASSIGNMENT_CAPACITY];
-    snprintf(comment, sizeof comment,
-             "Collective algorithms for %s on cluster %s. Not for any other version.", cluster->mpi,
-             cluster->name);
-    const struct env_script script = {"export", comment, output.assignments, output.count};
-    return env_script_save(path_of(folder, FILE_SCRIPT, path), &script, error);
+    char comment[4 * TABLE_NAME_CAPACITY], path[ASSIGNMENT_CAPACITY];
+    snprintf(comment, sizeof comment, "Collective algorithms for %s on cluster %s, with %s.", cluster->mpi,
+             cluster->name, cluster->cpu);
+    char *guard = guard_compose(output.paths, cluster->mpi, !is_trial, error);
+    const struct env_script script = {"export", comment, output.assignments, output.count, guard};
+    const bool saved = guard && env_script_save(path_of(folder, FILE_SCRIPT, path), &script, error);
+    free(guard);
+    return saved;
 }
 
 void export_remove(const char *folder)

@@ -5,9 +5,14 @@
 
 #include <jansson.h>
 
-/* Writes the library's files into `folder`, an absolute path, and then the env.sh that enables them. */
+/* Fails if export_save would replace a file in `folder` that an export for this make of MPI did not write. */
+bool export_can_save(const struct ruleset *ruleset, const struct table_cluster *cluster, const char *folder,
+                     struct error *error);
+
+/* Writes the library's files into `folder`, an absolute path, and then the env.sh that checks and enables
+ * them. A trial's script is for a job of Tutti's own, whose MPI need not be the one on the PATH. */
 bool export_save(const struct ruleset *ruleset, const struct table_cluster *cluster, const char *folder,
-                 struct error *error);
+                 bool is_trial, struct error *error);
 
 /* Removes the files that export_save wrote, and the folder. */
 void export_remove(const char *folder);

@@ -1,8 +1,8 @@
 #include "mpi_config/export/ruleset.h"
 
 #include "db/native.h"
-#include "db/runs.h"
 #include "job/site.h"
+#include "table/identity.h"
 #include "tuner/output/rules.h"
 
 #include <limits.h>
@@ -92,7 +92,12 @@ bool ruleset_add_series(void *context, const struct series *series, const struct
     if (allocated) {
         for (size_t index = 0; index < count; index++)
             adjusted[index] = as_rule(ruleset->library, winners[index]);
-        add_merged(ruleset, series, adjusted, count, merged, firsts);
+        for (size_t first = 0, length; first < count; first += length) {
+            length = collective_traits[series->collective].sized
+                         ? rules_stretch_length(adjusted + first, count - first)
+                         : count;
+            add_merged(ruleset, series, adjusted + first, length, merged, firsts);
+        }
     }
     free(adjusted);
     free(merged);
@@ -197,18 +202,23 @@ void ruleset_finish(struct ruleset *ruleset)
     ruleset->count = kept;
 }
 
-bool ruleset_load(struct database *database, const char *name, struct table_cluster *cluster,
-                  struct ruleset *ruleset, struct error *error)
+bool ruleset_load(struct database *database, const struct cluster_selection *selection,
+                  struct table_cluster *cluster, struct ruleset *ruleset, struct error *error)
 {
     struct table_cluster here;
-    site_describe(name, &here);
-    const bool has_runs = native_results_exist(database);
-    if (has_runs && !runs_find_cluster(database, name, cluster, error))
+    site_describe(selection->name, &here);
+    if (selection->mpi && !identity_is_selected(here.mpi, selection->mpi))
+        return error_set(error,
+                         "rules are checked with the MPI that they are for, and this is %s; export them with "
+                         "the MPI that --mpi names",
+                         here.mpi);
+    const struct cluster_selection own = {selection->name, here.mpi, selection->cpu};
+    *cluster = here;
+    const bool has_runs = native_results_exist(database, here.mpi);
+    if (has_runs && !runs_find_cluster(database, &own, cluster, error))
         return false;
-    if (!has_runs)
-        *cluster = here;
     memcpy(cluster->mpi, here.mpi, sizeof cluster->mpi);
-    const bool found = native_results_find(database, cluster);
+    const bool found = native_results_find(database, selection->cpu, cluster);
     if (!database_check(database, error))
         return false;
     if (!found)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/results.h"
+#include "db/runs.h"
 #include "mpi_config/native/library.h"
 
 /* Holds no pointers, so ranks can send it as bytes. Ranges include both ends. */
@@ -38,10 +39,10 @@ bool ruleset_add_series(void *context, const struct series *series, const struct
  * that each covers, and drops those that keep the default. */
 void ruleset_finish(struct ruleset *ruleset);
 
-/* Builds a finished ruleset from the stored results for the MPI in use, on the cluster called `name` (NULL if
- * there is only one). If there are no results, the error says how to get them. */
-bool ruleset_load(struct database *database, const char *name, struct table_cluster *cluster,
-                  struct ruleset *ruleset, struct error *error);
+/* Builds a finished ruleset from the stored results for the MPI in use, on the selected cluster.
+ * If there are no results, the error says how to get them. */
+bool ruleset_load(struct database *database, const struct cluster_selection *selection,
+                  struct table_cluster *cluster, struct ruleset *ruleset, struct error *error);
 void ruleset_free(struct ruleset *ruleset);
 
 /* Converts one of Tutti's message sizes to the size that both libraries' rule files use. Depending on the

@@ -26,7 +26,7 @@ struct reader {
     (error_format((reader)->error, __VA_ARGS__),                                                             \
      error_prefix((reader)->error, "%s:%d", (reader)->name, (value)->line))
 
-static void setting_free(struct setting *setting)
+void setting_free(struct setting *setting)
 {
     while (setting->assignment_count > 0)
         free(setting->assignments[--setting->assignment_count]);

@@ -10,7 +10,8 @@ enum { SETTING_NAME_CAPACITY = 64, SETTING_VARIABLE_LIMIT = 16, SETTING_LIMIT = 
 
 struct setting {
     char name[SETTING_NAME_CAPACITY], kind[SETTING_NAME_CAPACITY];
-    char *assignments[SETTING_VARIABLE_LIMIT]; /* "NAME=VALUE", without control characters */
+    /* With room for one that mpi_config/settings/transports.h adds. */
+    char *assignments[SETTING_VARIABLE_LIMIT + 1]; /* "NAME=VALUE", without control characters */
     size_t assignment_count;
 };
 
@@ -32,6 +33,7 @@ bool settings_load(const char *path, const char *mpi, struct settings *settings,
 /* Keeps the default, and those whose name or kind is in the comma-separated `names`. */
 bool settings_keep_only(struct settings *settings, const char *names, struct error *error);
 
+void setting_free(struct setting *setting);
 void settings_free(struct settings *settings);
 
 /* Whether the threading modes are measured under this setting. */

@@ -1,5 +1,6 @@
 # What `tutti settings` tries. A site adds its own with --candidates FILE, in this same form.
 # Every transport names a network, so that a setting chosen on one node still works across several.
+# The transports for GPU memory are added to every list before it is confirmed and written.
 tutti_settings: 1
 candidates:
   # MPICH over UCX

@@ -1,6 +1,7 @@
 #include "mpi_config/settings/sweep.h"
 
 #include "db/runs.h"
+#include "mpi_config/settings/transports.h"
 #include "mpi_config/settings/worker.h"
 
 #include <math.h>
@@ -203,6 +204,11 @@ static bool confirm(struct settings_sweep *sweep, struct setting_trial *challeng
     const int pairs = sweep->repeats > FRESH_PAIRS ? sweep->repeats : FRESH_PAIRS;
     double gains[TRIAL_REPEAT_LIMIT];
     fprintf(stderr, "Confirming %s on fresh launches\n", challenger->setting->name);
+    /* The search ran the list as given, since the MPI's warnings are what shows that a transport is missing.
+     */
+    if (!transports_keep_gpus(challenger->setting, &sweep->as_written, error))
+        return false;
+    challenger->setting = &sweep->as_written;
     sweep->challenger = challenger;
     for (int pair = 0; pair < pairs; pair++) {
         struct attempt attempts[2];

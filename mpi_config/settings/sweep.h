@@ -22,8 +22,9 @@ struct settings_sweep {
     bool default_lacks_something; /* if so, that complaint says nothing about a setting */
     struct setting_trial *trials; /* one for each setting, the default's first; the caller frees them */
     const struct setting_trial
-        *challenger;   /* the best in the search, or NULL if none was well ahead of the default */
-    double fresh_gain; /* its gain on fresh launches, made after the search */
+        *challenger;           /* the best in the search, or NULL if none was well ahead of the default */
+    struct setting as_written; /* the challenger's, with the transports for GPUs; the caller frees it */
+    double fresh_gain;         /* its gain on fresh launches, made after the search */
     const struct setting_trial *recommended;
 };
 

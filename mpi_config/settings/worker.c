@@ -4,6 +4,7 @@
 #include "job/ranks.h"
 #include "mpi_config/native/control.h"
 #include "mpi_config/settings/measure.h"
+#include "mpi_config/settings/transports.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -55,6 +56,18 @@ static bool may_be_heeded(const char *name)
     return !after(name, "FI_") || is_loaded("libfabric.so.1");
 }
 
+static bool mpi_takes_gpu_memory(void)
+{
+    static const char *const queries[] = {"MPIX_Query_cuda_support", "MPIX_Query_rocm_support",
+                                          "MPIX_Query_hip_support", "MPIX_Query_ze_support"};
+    for (size_t index = 0; index < sizeof queries / sizeof *queries; index++) {
+        int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, queries[index]);
+        if (query && query() == 1)
+            return true;
+    }
+    return false;
+}
+
 static void report(const double *figures, char *const *assignments)
 {
     char line[1024] = LAUNCH_RESULT_PREFIX, *end = line + strlen(line);
@@ -65,6 +78,8 @@ static void report(const double *figures, char *const *assignments)
         snprintf(name, sizeof name, "%.*s", (int)strcspn(*assignments, "="), *assignments);
         if (!may_be_heeded(name))
             printf("%s is not available in this MPI\n", name);
+        else if (transports_may_lose_gpus(*assignments) && mpi_takes_gpu_memory())
+            printf("%s is not available, as it may drop this MPI's support for GPU memory\n", name);
     }
     puts(line);
     fflush(stdout);

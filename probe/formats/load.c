@@ -62,7 +62,7 @@ bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_
             return ibnetdiscover_read(text, fabric, source, error);
         if (slurm_owns(line))
             return slurm_read(text, fabric, source, error);
-        if (scan_literal(&line, "tutti_fabric ")) {
+        if (scan_literal(&line, FABRIC_FILE_MARK)) {
             source->format = "Tutti fabric file";
             return fabric_parse(text.contents.at, scan_length(text.contents), text.name, fabric, error);
         }

@@ -4,6 +4,7 @@ load common
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     DECIDE=$BUILD/tests/export/decide
+    PATH=$(dirname "$(command -v "$MPIEXEC")"):$PATH
     FORMAT=mpich OTHER_FORMAT=openmpi HALVING=reduce_scatter_allgather
     if is_open_mpi; then FORMAT=openmpi OTHER_FORMAT=mpich HALVING=rabenseifner; fi
 }
@@ -134,6 +135,36 @@ EOF
     [[ $output == *"tutti tune --native"* ]]
     run -1 "$TUTTI" export --format "$OTHER_FORMAT" --db native.db -o rules
     [[ $output == *"tutti tune --native"* && ! -e rules ]]
+}
+
+# sets [VARIABLE=VALUE...]: how many variables rules/env.sh exports in a strict shell, after what it says.
+sets() {
+    env "$@" sh -euc '. rules/env.sh 2>&1; env | grep -c /rules/ || true'
+}
+
+@test "env.sh sets nothing, and says why, once its files or its MPI are not the same" {
+    "$DECIDE" store native.db <<<"allreduce 2 4096 recursive_doubling"
+    run -0 export_rules -o rules
+    [[ $(sets) == [12] ]]
+    mkdir other
+    echo "another library" >other/libmpi.so.12
+    [[ $(sets LD_LIBRARY_PATH="$PWD/other") == "tutti: env.sh sets nothing"*"/other/libmpi"*" is not the "*$'\n'0 ]]
+    printf '#!/bin/sh\necho "Some MPI v99.0.2"\n' | tee other/mpichversion >other/ompi_info
+    chmod +x other/*
+    [[ $(sets PATH="$PWD/other:$PATH") == *"the MPI on the PATH is not"*$'\n'0 ]]
+    mv rules moved && mkdir rules && cp moved/env.sh rules
+    [[ $(sets) == *"is missing or has changed"*$'\n'0 ]]
+    under moved 2 "$PROGRAMS/repeat" allreduce 2 4096
+}
+
+@test "export replaces neither another MPI's script nor a stranger's rules" {
+    "$DECIDE" store native.db <<<"allreduce 2 4096 recursive_doubling"
+    echo mine | tee mpich.json >openmpi.rules
+    run -1 export_rules -o .
+    [[ $output == *"did not write this file"* && $(cat mpich.json openmpi.rules | xargs) == "mine mine" ]]
+    printf '# Written by tutti export. Source this file before the launcher.\n# For LAM 7.1.\n' >env.sh
+    run -1 export_rules -o .
+    [[ $output == *"is for another MPI"* ]]
 }
 
 @test "export does not replace a script that it did not write" {

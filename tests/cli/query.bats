@@ -93,7 +93,7 @@ use_awkward_names() {
 
 @test "the aligned table has units, and SQL's keeps the values" {
     run -0 "$TUTTI" query winners --collective bcast --ppn 2 --bytes 64K
-    [[ ${lines[1]} == *" 64KiB  chain:chunk=64KiB   8.5 us           17 us    2.00x" ]]
+    [[ ${lines[1]} == *" 64KiB  chain:chunk=64KiB   8.5 us           17 us    2.00x  Invented CPU" ]]
     run -0 "$TUTTI" query "select 'Zürich' as site, 65536 as bytes union all select 'x', 8"
     [ "$output" = $'site    bytes\nZürich  65536\nx           8' ]
 }
@@ -196,8 +196,94 @@ use_awkward_names() {
     cp tutti.db other.db
     run -1 "$TUTTI" report --db other.db -o tutti.db
     cmp tutti.db "$BATS_FILE_TMPDIR/tutti.db"
-    echo old >report.html
+    "$TUTTI" report && cp report.html older
     sqlite3 tutti.db 'DROP TABLE memory_fits'
     run -1 "$TUTTI" report
-    [ "$(cat report.html)" = old ]
+    cmp report.html older
+}
+
+@test "no output takes the place of an unrelated file" {
+    echo "my notes" >notes
+    echo "SwitchName=leaf Nodes=n[1-2]" >topology.conf
+    for command in "report -o" "export --format yaml -o" "probe --topology topology.conf --save-fabric"; do
+        # shellcheck disable=SC2086
+        run -1 "$TUTTI" $command notes
+        [[ $output == *"notes exists and is not a"* && $(<notes) == "my notes" ]]
+        # shellcheck disable=SC2086
+        "$TUTTI" $command own.yaml && "$TUTTI" $command own.yaml
+        rm own.yaml
+    done
+}
+
+@test "an algorithm has one colour throughout the report" {
+    sqlite3 tutti.db "UPDATE timings SET algorithm = 'first' || (case_id / 20 % 12) WHERE choice = 'knomial:radix=4'"
+    "$TUTTI" report -o - | grep -o "background:[^']*'></i>[a-z0-9]*<" | grep -E 'first|chain' | sort -u >legend
+    [[ $(wc -l <legend) == 13 && $(cut -d "'" -f 1 legend | sort -u | wc -l) == 13 ]]
+}
+
+@test "the report says by the headline that timings are unreliable" {
+    sqlite3 tutti.db "INSERT INTO probe_findings VALUES (3, 'noisy_node', NULL, 'ranks are busy, so timings are unreliable')"
+    run -0 "$TUTTI" report -o -
+    [[ ${output%%<figure>*} == *"geometric mean"*"In run 3, ranks are busy, so timings are unreliable"* ]]
+    run -0 "$TUTTI" report --run 2 -o -
+    [[ $output != *"class='doubt'"* ]]
+}
+
+@test "no runner-up looks faster than the winner" {
+    echo '{tutti_table: 1, collectives: {bcast: [{rules: [{algorithm: chain}]}]}}' >table.yaml
+    # In a later race the machine was faster, and radix 3 was ahead.
+    sqlite3 tutti.db "INSERT INTO timings (case_id, stage, algorithm, choice, status, samples, seconds, speedup)
+        SELECT cases.id, 'final', 'knomial', 'knomial:radix=' || value, 'ok', 5, value * 1e-9, 100.0 / value
+        FROM cases, json_each('[3, 4, 5]')"
+    run -0 --separate-stderr "$TUTTI" explain table.yaml bcast --bytes 8 --ppn 2 --db tutti.db
+    [[ $output =~ winner\ +knomial:radix=4\ +334\ ns\ +3.00x && $output =~ radix=5\ +417\ ns\ +2.40x ]]
+    [[ $output != *radix=3* && $output == *"1 more led by too little"* ]]
+}
+
+# Run 2 becomes another MPI's, and a probe finds another node type.
+add_mpi_and_node_type() {
+    sqlite3 tutti.db "INSERT INTO clusters VALUES (2, 'north', 'Invented CPU', 'Open MPI 4.1.4'), (3, 'north', 'Other CPU', 'Open MPI 4.1.6');
+        UPDATE run_records SET cluster_id = 2 WHERE id = 2; UPDATE cases SET current = 1;
+        INSERT INTO run_records (cluster_id, command, nodes, ranks) VALUES (3, 'probe', 1, 2)"
+}
+
+@test "queries, reports and exports select by MPI and processor, and show both" {
+    add_mpi_and_node_type
+    for question in runs winners crossovers failures memory "candidates --collective bcast --bytes 8"; do
+        # shellcheck disable=SC2086
+        [ "$(answer 'map([.mpi, .cpu]) | unique' $question --mpi openmpi-4.1 --cpu invented)" = '[["Open MPI 4.1.4","Invented CPU"]]' ]
+    done
+    [ "$(answer '.[0] | [.before_mpi, .after_cpu]' compare)" = '["Open MPI 4.1.4","Invented CPU"]' ]
+    run -0 "$TUTTI" report --mpi openmpi --cpu invented
+    [[ $output == *"north with Open MPI 4.1.4 on Invented CPU" ]]
+    "$TUTTI" export --format yaml --mpi openmpi -o tables
+    "$TUTTI" export --format yaml --mpi invented -o tables
+    [[ $(grep -h -o 'mpi: [^,]*' tables/*.yaml | sort | xargs) == "mpi: Invented MPI 1.0 mpi: Open MPI 4.1.4" ]]
+    run -1 "$TUTTI" query winners --mpi lam
+    [[ $output == *"no run had that MPI"* ]]
+}
+
+@test "status lists what is calibrated, stale, missing, unused or broken" {
+    add_mpi_and_node_type
+    mkdir tables
+    run -0 "$TUTTI" status
+    [[ $output =~ missing\ +north\ +Invented\ MPI\ 1.0\ +Invented\ CPU[^$'\n']*$'\n'\ +the\ database\ has ]]
+    printf 'tutti_table: 1\ncluster: {name: north, cpu: Invented CPU, mpi: Open MPI 4.1.4}\n' >tables/table.yaml
+    sed 's/Open MPI 4.1.4/Invented MPI 1.0/' tables/table.yaml | tee tables/new.orig.yaml >tables/new.yaml
+    echo "collectives: {bcast: [{nodes: 4, ppn: 8, rules: [{algorithm: chain}]}]}" >>tables/new.yaml
+    run -0 "$TUTTI" status --db tutti.db tables
+    [[ $output =~ calibrated\ +north\ +Invented\ MPI\ 1.0\ +Invented\ CPU\ +-\ +1\ of\ [0-9]+\ +4x8\ +tables/new.yaml ]]
+    [[ $output =~ stale\ +north\ +Open\ MPI\ 4.1.4 && $output == *"Open MPI 4.1.6 has come since"* ]]
+    [[ $output =~ missing\ +north\ +Open\ MPI\ 4.1.6\ +Other\ CPU && $output =~ unused.*new.orig.yaml ]]
+    sed -i s/chain/chian/ tables/new.yaml
+    run -1 "$TUTTI" status
+    [[ $output == *broken*"tables/new.yaml:3: bcast has no algorithm 'chian'"* ]]
+}
+
+@test "a file system without locks is named at once" {
+    for command in "query runs" "probe --topology $BATS_FILE_TMPDIR/tutti.db.conf --db new.db"; do
+        # shellcheck disable=SC2086
+        run -1 env LD_PRELOAD="$BUILD/tests/no_locks.so" timeout 20 "$TUTTI" $command
+        [[ $output == *".db: its file system has no locks"* && ! -e new.db ]]
+    done
 }

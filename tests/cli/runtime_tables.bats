@@ -66,8 +66,11 @@ EOF
     bcasts 5 TUTTI_TABLE=table.yaml
     expect_all_native 'no rule'
     bcasts 4 "$WITH_NODES" NODES=0011 TUTTI_TABLE=table.yaml
-    expect_served "bcast:$FIRST"
+    expect_all_native 'no rule'
+    table_of "bcast:$FIRST" 2 1 >table.yaml
     bcasts 3 "$WITH_NODES" NODES=012 TUTTI_TABLE=table.yaml
+    expect_served "bcast:$FIRST"
+    bcasts 5 "$WITH_NODES" NODES=01234 TUTTI_TABLE=table.yaml
     expect_all_native 'no rule'
 }
 

@@ -69,6 +69,18 @@ EOF
     [[ $(sh -c '. out/env.sh && printf %s "$TEXT"') == "$(sed -n 's/ *TEXT: //p' site.yaml)" && ! -e attacked ]]
 }
 
+@test "a list of transports is confirmed and written with those for GPU memory" {
+    make_model_launcher
+    cat >site.yaml <<<"candidates: [{name: a, env: {COST: 50, UCX_TLS: 'rc,sm,self', OMPI_MCA_btl: 'tcp,vader,self'}},
+        {name: b, env: {UCX_TLS: '^cuda_ipc,tcp', OMPI_MCA_btl: '^smcuda'}}]"
+    run -0 settings --launcher ./model --candidates site.yaml --only a -o chosen.sh
+    grep -qx "export UCX_TLS='rc,sm,self,cuda,rocm,ze'" chosen.sh
+    grep -qx "export OMPI_MCA_btl='^ofi,openib,portals4,uct,ugni,usnic'" chosen.sh
+    grep -q self,cuda,rocm launches
+    run -0 "$TUTTI" settings --list --candidates site.yaml --only transport,b
+    [[ $output == *" UCX_TLS=^tcp OMPI_MCA_btl=" && -z $(grep 'UCX_TLS=[^^]' <<<"$output" | grep -v cuda,rocm) ]]
+}
+
 @test "the default stays when a setting's lead does not repeat" {
     make_model_launcher
     cat >site.yaml <<<"candidates: [{name: lucky, env: {COST: 50, FAULT: lucky}}, {name: same, env: {COST: 98}}]"

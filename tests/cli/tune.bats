@@ -51,11 +51,34 @@ load tune
     launch 2 "$TUTTI" tune --budget 0.3 --profile profile.txt
     [[ $(sql "select distinct collective from winners") == alltoall ]]
     [[ $(sql "select max(bytes) <= 64 from winners") == 1 ]]
+    run -0 "$TUTTI" explain tutti.yaml alltoall --bytes 256K --ppn 2
+    [[ $output == *": native"* && $output != *speed-up* ]]
+}
+
+@test "a run that forgets --db, --cluster and --memory adds to the table, and restore takes it back" {
+    tune --db site.db --cluster north --memory 8MiB --collectives bcast
+    echo "# checked on Monday" >>tutti.yaml
+    cp tutti.yaml before
+    run -0 tune --collectives reduce
+    [[ $output == *"Changes to tutti.yaml:"*"To go back: tutti restore tutti.yaml 2"* ]]
+    [[ $(sql "select cluster from runs") == north && $(sqlite3 tutti.db 'SELECT memory_bytes FROM run_records') == 8388608 ]]
+    grep -q '^  reduce:' tutti.yaml
+    [[ -z $(diff before tutti.yaml | grep '^<' | grep -v tuned:) ]]
+    cp tutti.yaml after
+    "$TUTTI" restore tutti.yaml
+    cmp before tutti.yaml
+    rm tutti.yaml
+    "$TUTTI" restore tutti.yaml 3
+    cmp after tutti.yaml
+    run -0 "$TUTTI" restore --list tutti.yaml
+    [[ $output == "version 1, "*"version 5, "*"(current)"* ]]
+    run -1 "$TUTTI" restore tutti.yaml 9
+    run -1 "$TUTTI" restore before
 }
 
 @test "a dry run shows the plan and its time without a job, and writes nothing" {
     mkdir empty && cd empty
-    run -0 "$TUTTI" tune --dry-run --nodes 4,64 --ppn 1,32 --budget 10m --collectives bcast
+    run -0 "$TUTTI" tune --dry-run --nodes 4,64 --ppn 1,32 --budget 0:10:00 --collectives bcast
     [[ $output =~ \ 64\ +32\  && $output == *"Expected time: 10m"* ]]
     [[ -z $(ls -A) ]]
 }
@@ -87,15 +110,17 @@ load tune
 }
 
 @test "what cannot work is refused before any measuring, and the old table stays" {
-    echo old >tutti.yaml
+    echo "tutti_table: 1" >tutti.yaml
     echo "not a database" >notes.txt
     run -1 tune --nodes 2
     [[ $output == *"cannot tune 2 x 2 ranks"* ]]
     run -1 tune --db notes.txt
     [[ $output == *"notes.txt: file is not a database"* && $(cat notes.txt) == "not a database" ]]
     run -1 tune -o missing/table.yaml
+    run -1 tune -o notes.txt
+    [[ $output == *"notes.txt exists and is not a table"* && $(cat notes.txt) == "not a database" ]]
     run -1 launch 1 "$TUTTI" tune
-    [[ $output == *"at least two ranks"* && $(cat tutti.yaml) == old && ! -e tutti.db ]]
+    [[ $output == *"at least two ranks"* && $(cat tutti.yaml) == "tutti_table: 1" && ! -e tutti.db ]]
 }
 
 @test "a calibration across hosts saves the fabric beside the table" {

@@ -54,12 +54,12 @@ signal_ranks() {
 }
 
 @test "a signal stops tune cleanly, the old table stays, and a bare --resume takes up the same plan" {
-    echo old >tutti.yaml
+    echo "tutti_table: 1" >tutti.yaml
     start_tune --collectives reduce,gather --sizes 8:1M --budget 10m
     wait_for_log "tuning"
     signal_ranks TERM
     grep -q -- "run 1 is unfinished, and --resume continues it" log
-    [[ $(cat tutti.yaml) == old ]]
+    [[ $(cat tutti.yaml) == "tutti_table: 1" ]]
     launch 2 "$TUTTI" tune --resume --budget 0.5
     [[ $(grep -c 'up_to: max' tutti.yaml) == 2 && $(sql "select count(*) from runs") == 1 ]]
 }

@@ -70,7 +70,7 @@ static int export_nth(long n, const char *folder, const struct table_cluster *cl
     ruleset_finish(&ruleset);
     if (ruleset.count == 0)
         return EXIT_NONE_LEFT;
-    return export_save(&ruleset, cluster, folder, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return export_save(&ruleset, cluster, folder, true, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

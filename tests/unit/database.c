@@ -215,12 +215,13 @@ static void cluster_must_be_named_when_there_are_several(void **state)
     static const char awkward[] = "b'); DROP TABLE clusters; --";
     struct table_cluster found;
     struct database *database = open_or_fail(DATABASE_WRITE);
-    assert_false(runs_find_cluster(database, NULL, &found, &error));
-    assert_true(add_run(database, "a") && runs_find_cluster(database, NULL, &found, &error));
+    assert_false(runs_find_cluster(database, &(struct cluster_selection){0}, &found, &error));
+    assert_true(add_run(database, "a") &&
+                runs_find_cluster(database, &(struct cluster_selection){0}, &found, &error));
     assert_true(add_run(database, awkward));
-    assert_false(runs_find_cluster(database, NULL, &found, &error));
+    assert_false(runs_find_cluster(database, &(struct cluster_selection){0}, &found, &error));
     assert_non_null(strstr(error.message, "--cluster"));
-    assert_true(runs_find_cluster(database, awkward, &found, &error));
+    assert_true(runs_find_cluster(database, &(struct cluster_selection){.name = awkward}, &found, &error));
     assert_string_equal(found.name, awkward);
     database_close(database);
 }

@@ -95,13 +95,15 @@ static const char *bcast_selection(const struct rig *rig, size_t bytes)
 
 static void assert_only_rule(const struct rig *rig, enum collective collective, const char *algorithm)
 {
-    assert_int_equal(entry_of(rig, collective)->rule_count, 1);
+    const bool ends_native = collective_traits[collective].sized && strcmp(algorithm, "native") != 0;
+    assert_int_equal(entry_of(rig, collective)->rule_count, 1 + ends_native); /* beyond the measured sizes */
     assert_string_equal(entry_of(rig, collective)->rules[0].choice.algorithm, algorithm);
 }
 
 static void assert_short_then_long(const struct rig *rig)
 {
-    assert_int_equal(entry_of(rig, COLLECTIVE_BCAST)->rule_count, 2);
+    assert_int_equal(entry_of(rig, COLLECTIVE_BCAST)->rule_count, 3);
+    assert_string_equal(bcast_selection(rig, (4 << 20) + 1), "native");
     assert_string_equal(bcast_selection(rig, 42000), "short");
     assert_string_equal(bcast_selection(rig, 58000), "long");
 }
@@ -133,7 +135,7 @@ static void equivalent_candidates_share_one_rule(void **state)
                                                       {"c", 1e-6, .seconds_per_byte = 1e-10}));
     rig.model->noise = 0.05;
     assert_true(sweep(&rig));
-    assert_int_equal(entry_of(&rig, COLLECTIVE_BCAST)->rule_count, 1);
+    assert_int_equal(entry_of(&rig, COLLECTIVE_BCAST)->rule_count, 2);
     assert_in_range(100 * entry_of(&rig, COLLECTIVE_BCAST)->rules[0].speedup, 195, 205);
     dismantle(&rig);
 }
@@ -231,6 +233,16 @@ static void collective_without_a_size_gets_the_rule_that_never_loses(void **stat
     dismantle(&rig);
 }
 
+static void collective_without_a_size_is_timed_on_long_blocks_whatever_the_sizes_asked_for(void **state)
+{
+    (void)state;
+    struct rig rig = rig_for(COLLECTIVE_ALLTOALLV, MODELS({"lopsided", 0.2e-6, .seconds_per_byte = 4e-10}));
+    rig.scope.sizes.most_bytes = 1024;
+    assert_true(sweep(&rig));
+    assert_only_rule(&rig, COLLECTIVE_ALLTOALLV, "native");
+    dismantle(&rig);
+}
+
 static void slow_network_keeps_to_the_budget_and_still_finds_the_winner(void **state)
 {
     (void)state;
@@ -280,7 +292,7 @@ static void memory_cap_bounds_scratch_between_and_beyond_measured_sizes(void **s
     for (size_t most_bytes = 1 << 12; most_bytes <= 1 << 22; most_bytes <<= 10, rig.request.run = 0) {
         rig.scope.sizes.most_bytes = most_bytes;
         assert_true(sweep(&rig));
-        assert_string_equal(bcast_selection(&rig, 65536), "greedy");
+        assert_string_equal(bcast_selection(&rig, 65536), most_bytes < 65536 ? "native" : "greedy");
         assert_string_equal(bcast_selection(&rig, 100001), "native");
         assert_int_equal(rig.table.memory_bytes, 100000);
     }
@@ -296,7 +308,7 @@ static void later_run_replaces_only_the_sizes_that_it_measured(void **state)
     rig.scope.sizes = (struct size_range){1000, 20000};
     rig.request.run = 0;
     assert_true(sweep(&rig));
-    assert_int_equal(entry_of(&rig, COLLECTIVE_BCAST)->rule_count, 3);
+    assert_int_equal(entry_of(&rig, COLLECTIVE_BCAST)->rule_count, 4);
     assert_string_equal(bcast_selection(&rig, 512), "old");
     assert_string_equal(bcast_selection(&rig, 4096), "new");
     assert_string_equal(bcast_selection(&rig, 32768), "old");
@@ -346,6 +358,7 @@ int main(void)
         scratch_folder_test(algorithm_that_is_wrong_at_one_size_wins_at_none),
         scratch_folder_test(candidate_for_comparison_is_stored_but_never_chosen),
         scratch_folder_test(collective_without_a_size_gets_the_rule_that_never_loses),
+        scratch_folder_test(collective_without_a_size_is_timed_on_long_blocks_whatever_the_sizes_asked_for),
         scratch_folder_test(slow_network_keeps_to_the_budget_and_still_finds_the_winner),
         scratch_folder_test(stopped_run_goes_on_without_repeating_a_race),
         scratch_folder_test(memory_cap_bounds_scratch_between_and_beyond_measured_sizes),

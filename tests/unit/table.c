@@ -214,6 +214,23 @@ static void a_shape_takes_the_nearest_entry_or_goes_native_beyond_twice(void **s
     table_free(&table);
 }
 
+static void one_node_and_several_never_stand_in_for_each_other(void **state)
+{
+    (void)state;
+    struct table table = parsed(BCAST "  - {nodes: 1, ppn: 2, rules: &r [{algorithm: a}]}\n"
+                                      "  - {nodes: 4, ppn: 32, rules: *r}\n"
+                                      "  reduce: [{nodes: 1, rules: *r}]\n"
+                                      "  gather: [{nodes: 2, rules: *r}]\n"
+                                      "  scatter: [{nodes: [1, 2], rules: *r}]\n");
+    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, (struct shape){1, 32}));
+    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, (struct shape){2, 2}));
+    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_REDUCE, (struct shape){2, 8}));
+    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_GATHER, (struct shape){1, 8}));
+    assert_non_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_SCATTER, (struct shape){1, 8}));
+    assert_non_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_SCATTER, (struct shape){4, 8}));
+    table_free(&table);
+}
+
 static void a_rule_includes_its_limit_and_the_last_extends_upward(void **state)
 {
     (void)state;
@@ -240,6 +257,7 @@ int main(void)
         cmocka_unit_test(input_past_a_limit_is_refused),
         cmocka_unit_test(any_name_survives_writing),
         cmocka_unit_test(a_shape_takes_the_nearest_entry_or_goes_native_beyond_twice),
+        cmocka_unit_test(one_node_and_several_never_stand_in_for_each_other),
         cmocka_unit_test(a_rule_includes_its_limit_and_the_last_extends_upward),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

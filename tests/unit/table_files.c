@@ -1,7 +1,10 @@
 /* Each test runs in an empty folder of its own. */
 #include "base/file.h"
+#include "table/folder.h"
 #include "table/identity.h"
+#include "table/profile.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <setjmp.h>
@@ -122,13 +125,39 @@ static void a_table_matches_by_whole_leading_words(void **state)
     const struct table_cluster loose = {.name = "other", .cpu = "amd  epyc 7763", .mpi = "MPICH"};
     assert_true(identity_matches(&loose, &here, &error));
     assert_false(identity_matches(&(struct table_cluster){.cpu = "AMD EPYC 77"}, &here, &error));
-    assert_false(identity_matches(&(struct table_cluster){.mpi = "MPICH 4.0"}, &here, &error));
-    assert_non_null(strstr(error.message, "tuned for MPICH 4.0, but this is MPICH 4.0.2"));
+    assert_false(identity_matches(&(struct table_cluster){.mpi = "MPICH 4.1"}, &here, &error));
+    assert_non_null(strstr(error.message, "tuned for MPICH 4.1, but this is MPICH 4.0.2"));
+}
+
+static void a_patch_upgrade_keeps_the_table_but_is_not_current(void **state)
+{
+    (void)state;
+    const struct table_cluster older = {.mpi = "MPICH 4.0.1"};
+    assert_true(identity_matches(&older, &here, &error));
+    assert_false(identity_is_current(&older, &here, &error));
+    assert_true(identity_is_current(&here, &here, &error));
+    assert_true(identity_is_current(&(struct table_cluster){.mpi = "MPICH"}, &here, &error));
+    assert_false(identity_matches(&(struct table_cluster){.mpi = "MPICH 4.01"}, &here, &error));
+}
+
+static void an_output_replaces_only_its_own_kind_of_file(void **state)
+{
+    (void)state;
+    const struct profile_entry entry = {COLLECTIVE_BCAST, {1, 2}, 8, 1, 1};
+    put("notes", "my notes\n");
+    put("empty", "");
+    assert_false(file_check_kind("notes", "<title>", "a report", &error));
+    assert_non_null(strstr(error.message, "notes exists and is not a report"));
+    assert_true(file_check_kind("empty", "<title>", "", &error) &&
+                file_check_kind("absent", "<title>", "", &error));
+    assert_false(profile_append("notes", &entry, 1, &error));
+    assert_holds("notes", "my notes\n");
+    assert_true(profile_append("empty", &entry, 1, &error) && profile_append("empty", &entry, 1, &error));
 }
 
 static void assert_found(const char *wanted)
 {
-    char *path = identity_find_table(".", &here, &error);
+    char *path = folder_find_table(".", &here, &error);
     assert_string_equal(path ? path : error.message, wanted);
     free(path);
 }
@@ -139,11 +168,13 @@ static void a_folder_gives_the_closest_then_the_newest_table(void **state)
     put("other.yaml", "{tutti_table: 1, cluster: {mpi: Open MPI 4.1.4}}");
     put("copy.yaml.bak", "tutti_table: 1");
     assert_int_equal(mkfifo("pipe.yaml", 0600), 0);
-    assert_null(identity_find_table(".", &here, &error));
+    assert_null(folder_find_table(".", &here, &error));
     assert_non_null(strstr(error.message, "MPICH 4.0.2"));
     put("broken.yaml", "tutti_table: 1\nmemory: lots");
-    assert_null(identity_find_table(".", &here, &error));
+    assert_null(folder_find_table(".", &here, &error));
     assert_non_null(strstr(error.message, "broken.yaml:2: "));
+    assert_int_equal(unlink("broken.yaml"), 0);
+    put("unrelated.yaml", "- topology: fabric");
     put("any.yml", "tutti_table: 1");
     assert_found("./any.yml");
     put("first.yaml", "{tutti_table: 1, cluster: {name: east, mpi: MPICH, tuned: 2026-01-02}}");
@@ -154,6 +185,61 @@ static void a_folder_gives_the_closest_then_the_newest_table(void **state)
     assert_found("./first.yaml");
     setenv("SLURM_JOB_PARTITION", "west", true);
     assert_found("./second.YAML");
+}
+
+#define TABLE_OF(cluster) "tutti_table: 1\ncluster: {" cluster "}\ncollectives:\n"
+
+static void a_mistake_never_hands_a_partition_another_table(void **state)
+{
+    (void)state;
+    const char *const mistakes[] = {TABLE_OF("name: gpu") "  bcats: []", TABLE_OF("name: gpu") "\tbcast: [",
+                                    TABLE_OF("nmae: gpu"),
+                                    "tuti_table: 1\ncluster: {name: gpu}\ncollectives:", ""};
+    put("batch.yaml", TABLE_OF("name: batch"));
+    for (size_t index = 0; index < sizeof mistakes / sizeof *mistakes; index++) {
+        put("gpu.yaml", mistakes[index]);
+        setenv("SLURM_JOB_PARTITION", "gpu", true);
+        assert_null(folder_find_table(".", &here, &error));
+        assert_non_null(strstr(error.message, "./gpu.yaml:"));
+        setenv("SLURM_JOB_PARTITION", "batch", true);
+        assert_found("./batch.yaml");
+        assert_string_equal(error.message, "");
+    }
+    setenv("SLURM_JOB_PARTITION", "gpu", true);
+    for (int typo = 0; typo < 2; typo++) {
+        put("gpu.yaml", typo ? TABLE_OF("name: gpu, mpi: MPCIH") : TABLE_OF("name: gup"));
+        assert_found("./batch.yaml");
+        assert_non_null(strstr(error.message, "no table is for partition gpu"));
+    }
+}
+
+static void a_backup_never_beats_its_original(void **state)
+{
+    (void)state;
+    const char *const backups[] = {"site.orig.yaml", "site copy.yaml", "old-site.yml", "site-2026.yaml"};
+    put("site.yaml", TABLE_OF("name: a, tuned: 2026-01-02"));
+    for (size_t index = 0; index < sizeof backups / sizeof *backups; index++) {
+        put(backups[index], TABLE_OF("name: a, tuned: 2026-01-02"));
+        assert_found("./site.yaml");
+        assert_string_equal(error.message, "");
+    }
+    put("backup.yaml", TABLE_OF("name: a, tuned: 2026-01-02"));
+    assert_int_equal(utimensat(AT_FDCWD, "backup.yaml", (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
+    assert_found("./site.yaml");
+    assert_non_null(strstr(error.message, "./backup.yaml are for the same jobs"));
+    put("site.yaml", TABLE_OF("name: a, tuned: 2026-01-02") "  bcats: []");
+    assert_null(folder_find_table(".", &here, &error));
+    assert_non_null(strstr(error.message, "./site.yaml:4: "));
+}
+
+static void a_folder_prefers_the_exact_version_and_takes_another_patch_in_silence(void **state)
+{
+    (void)state;
+    put("older.yaml", TABLE_OF("mpi: MPICH 4.0.1, tuned: 2026-05-05"));
+    assert_found("./older.yaml");
+    assert_string_equal(error.message, "");
+    put("exact.yaml", TABLE_OF("mpi: MPICH 4.0.2, tuned: 2026-01-01"));
+    assert_found("./exact.yaml");
 }
 
 int main(void)
@@ -168,6 +254,15 @@ int main(void)
         cmocka_unit_test_setup_teardown(each_mpi_is_named_with_its_version_alone, enter_folder,
                                         remove_folder),
         cmocka_unit_test_setup_teardown(a_table_matches_by_whole_leading_words, enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(a_patch_upgrade_keeps_the_table_but_is_not_current, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(an_output_replaces_only_its_own_kind_of_file, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(a_mistake_never_hands_a_partition_another_table, enter_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(a_backup_never_beats_its_original, enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(a_folder_prefers_the_exact_version_and_takes_another_patch_in_silence,
+                                        enter_folder, remove_folder),
         cmocka_unit_test_setup_teardown(a_folder_gives_the_closest_then_the_newest_table, enter_folder,
                                         remove_folder),
     };

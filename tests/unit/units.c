@@ -76,11 +76,13 @@ static void a_count_must_be_whole_and_in_range(void **state)
 static void durations_add_up_their_parts(void **state)
 {
     (void)state;
-    const char *const same[] = {"5400", "5400s", "90m", "90 min", "1.5h", "1h30m", "1H 30M", "1 hour 1800 s"};
+    const char *const same[] = {"5400",   "5400s",         "90m",     "90 min",   "1.5h",   "1h30m",
+                                "1H 30M", "1 hour 1800 s", "1:30:00", "00:90:00", "0-1:30", "0-01:30:00"};
     double seconds;
     for (size_t index = 0; index < COUNT(same); index++)
         assert_true(units_parse_seconds(same[index], &seconds, &error) && seconds == 5400);
-    const char *const unclear[] = {"", "m", "-1s", "1h30", "10x", "1:30", "inf"};
+    const char *const unclear[] = {"",    "m",    "-1s",     "1h30", "10x",     "1:30",
+                                   "inf", "1::0", "1:0:0:0", "1-",   "1:0:0-1", "1-0:0:0:0"};
     for (size_t index = 0; index < COUNT(unclear); index++)
         assert_false(units_parse_seconds(unclear[index], &seconds, &error));
 }

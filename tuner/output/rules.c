@@ -1,6 +1,8 @@
 #include "tuner/output/rules.h"
 
-#include "base/file.h"
+#include "base/extremes.h"
+#include "tuner/output/merge.h"
+#include "tuner/search/survey.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,15 +31,26 @@ size_t rules_merge(const struct measurement *winners, size_t count, struct table
     return rule_count;
 }
 
+size_t rules_stretch_length(const struct measurement *winners, size_t count)
+{
+    size_t length = 1;
+    while (length < count && winners[length].bytes <= SURVEY_WIDEST_STEP * winners[length - 1].bytes)
+        length++;
+    return length;
+}
+
 /* Earlier runs may have had more memory, or none of its limits. */
-static void exclude_over_cap(struct measurement *winners, size_t count, size_t cap_bytes, bool sized)
+static void exclude_over_cap(struct measurement *winners, size_t count, const struct rules_source *source,
+                             bool sized)
 {
     bool any = false;
     for (size_t index = 0; index < count; index++)
-        any |= memory_use_total(&winners[index].memory) > cap_bytes;
+        any |= memory_use_total(&winners[index].memory) > source->memory_bytes;
     for (struct measurement *winner = winners; winner < winners + count; winner++)
-        if (sized ? memory_use_total(&winner->memory) > cap_bytes : any)
+        if (sized ? memory_use_total(&winner->memory) > source->memory_bytes : any)
             *winner = (struct measurement){.bytes = winner->bytes, .choice = "native", .speedup = 1};
+        else if (source->only_over_cap)
+            winner->choice[0] = '\0';
 }
 
 /* Scratch grows at most in step with the size, so a rule holds beyond its last measurement only this far. */
@@ -50,115 +63,103 @@ static size_t largest_size_within(const struct measurement *last, size_t cap_byt
     return last->bytes * (room_bytes / memory->scratch_bytes);
 }
 
-/* `entry` has room for one more rule. */
-static void keep_scratch_within_cap(struct table_entry *entry, const struct measurement *winners,
-                                    size_t count, const size_t *firsts, size_t cap_bytes)
+struct collection {
+    const struct rules_source *source;
+    struct table *table;
+    struct measurement *winners; /* room for one series', like the next two */
+    size_t *firsts;
+    struct table_entry entry;
+};
+
+static void add_unmeasured(struct table_entry *entry, size_t up_to_bytes)
 {
-    for (size_t index = 0; index < entry->rule_count; index++) {
-        const size_t end = index + 1 < entry->rule_count ? firsts[index + 1] : count;
-        const size_t limit = largest_size_within(&winners[end - 1], cap_bytes);
-        if (limit < entry->rules[index].up_to_bytes)
-            entry->rules[index].up_to_bytes = limit;
-    }
-    if (entry->rules[entry->rule_count - 1].up_to_bytes != SIZE_MAX)
-        entry->rules[entry->rule_count++] =
-            (struct table_rule){.up_to_bytes = SIZE_MAX, .choice = {.algorithm = "native"}};
+    entry->rules[entry->rule_count++] = (struct table_rule){.up_to_bytes = up_to_bytes};
 }
 
-static bool fill_entry(struct table_entry *entry, struct measurement *winners, size_t count, size_t *firsts,
-                       size_t cap_bytes, bool sized, struct error *error)
+/* Adds the rules for `count` winners, the last of which ends at `last_bytes`. */
+static bool add_rules(struct collection *collection, const struct measurement *winners, size_t count,
+                      size_t last_bytes, struct error *error)
 {
-    if (cap_bytes)
-        exclude_over_cap(winners, count, cap_bytes, sized);
-    entry->rule_count = rules_merge(winners, count, entry->rules, firsts);
-    for (size_t index = 0; index < entry->rule_count; index++) {
-        struct table_rule *rule = &entry->rules[index];
-        if (!choice_parse(winners[firsts[index]].choice, &rule->choice, error))
+    struct table_rule *rules = collection->entry.rules + collection->entry.rule_count;
+    const size_t *firsts = collection->firsts, cap_bytes = collection->source->memory_bytes;
+    const size_t rule_count = rules_merge(winners, count, rules, collection->firsts);
+    collection->entry.rule_count += rule_count;
+    rules[rule_count - 1].up_to_bytes = last_bytes;
+    for (size_t index = 0; index < rule_count; index++) {
+        struct table_rule *rule = &rules[index];
+        const char *choice = winners[firsts[index]].choice;
+        if (*choice && !choice_parse(choice, &rule->choice, error))
             return error_prefix(error, "a stored winner");
-        if (strcmp(winners[firsts[index]].choice, "native") == 0)
+        if (choice_is_native(&rule->choice))
             rule->speedup = 0;
+        if (cap_bytes && index + 1 < rule_count)
+            rule->up_to_bytes =
+                least_of(rule->up_to_bytes, largest_size_within(&winners[firsts[index + 1] - 1], cap_bytes));
     }
-    if (cap_bytes && sized)
-        keep_scratch_within_cap(entry, winners, count, firsts, cap_bytes);
+    return true;
+}
+
+/* Nothing is smaller than the smallest size that can be measured, so its rule starts at zero. */
+static bool add_sized_rules(struct collection *collection, size_t count, struct error *error)
+{
+    const struct measurement *winners = collection->winners;
+    for (size_t length; count; winners += length, count -= length) {
+        length = rules_stretch_length(winners, count);
+        if (winners->bytes > SURVEY_LEAST_BYTES)
+            add_unmeasured(&collection->entry, winners->bytes - 1);
+        if (!add_rules(collection, winners, length, winners[length - 1].bytes, error))
+            return false;
+    }
+    add_unmeasured(&collection->entry, SIZE_MAX);
     return true;
 }
 
 static bool add_series(void *context, const struct series *series, const struct measurement *stored,
                        size_t count, struct error *error)
 {
-    struct table *table = context;
-    struct table_entry entry = {series->shape, series->shape,
-                                .rules = calloc(count + 1, sizeof *entry.rules)};
-    struct measurement *winners = calloc(count, sizeof *winners);
-    size_t *firsts = calloc(count, sizeof *firsts);
+    struct collection *collection = context;
+    const bool sized = collective_traits[series->collective].sized;
+    if (!survey_suffices(series, stored[0].bytes, stored[count - 1].bytes))
+        return true;
+    collection->entry = (struct table_entry){series->shape, series->shape,
+                                             .rules = calloc(2 * count + 1, sizeof(struct table_rule))};
+    collection->winners = calloc(count, sizeof *collection->winners);
+    collection->firsts = calloc(count, sizeof *collection->firsts);
     error_format(error, "out of memory for the table");
-    const bool ok = entry.rules && winners && firsts &&
-                    fill_entry(&entry, memcpy(winners, stored, count * sizeof *winners), count, firsts,
-                               table->memory_bytes, collective_traits[series->collective].sized, error) &&
-                    table_add(table, series->buffers, series->collective, &entry);
-    free(entry.rules);
-    free(winners);
-    free(firsts);
+    bool ok = collection->entry.rules && collection->winners && collection->firsts;
+    if (ok) {
+        memcpy(collection->winners, stored, count * sizeof *stored);
+        if (collection->source->memory_bytes)
+            exclude_over_cap(collection->winners, count, collection->source, sized);
+        ok = (sized ? add_sized_rules(collection, count, error)
+                    : add_rules(collection, collection->winners, count, SIZE_MAX, error)) &&
+             table_add(collection->table, series->buffers, series->collective, &collection->entry);
+    }
+    free(collection->entry.rules);
+    free(collection->winners);
+    free(collection->firsts);
     return ok;
 }
 
-static bool is_empty(const struct table *table)
+bool rules_collect(const struct rules_source *source, struct table *measured, struct error *error)
 {
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
-        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-            if (table->entries[kind][collective].count)
-                return false;
-    return true;
-}
-
-static bool write_text(FILE *stream, const void *text, struct error *error)
-{
-    (void)error;
-    fputs(text, stream);
-    return true;
-}
-
-/* "site.yaml" gets "site.fabric". */
-static bool save_fabric(struct table *table, const char *table_path, const char *fabric, struct error *error)
-{
-    const char *name = basename(table_path), *dot = strrchr(name, '.');
-    const size_t stem = dot && strcmp(dot, ".fabric") != 0 ? (size_t)(dot - name) : strlen(name);
-    if (asprintf(&table->topology, "%.*s.fabric", (int)stem, name) < 0)
-        table->topology = NULL;
-    char *path = table->topology ? file_beside(table_path, table->topology) : NULL;
-    const bool ok = path ? file_replace(path, write_text, fabric, error) : error_set(error, "out of memory");
-    free(path);
-    return ok;
-}
-
-static bool derive(struct database *database, const struct table_cluster *cluster, struct table *table,
-                   char **fabric, struct error *error)
-{
-    *table = (struct table){.cluster = *cluster};
-    return results_table_settings(database, cluster, &table->memory_bytes, fabric, error) &&
-           results_visit_winners(database, cluster, FAMILY_TUTTI, add_series, table, error);
+    *measured = (struct table){0};
+    return results_visit_run(source->database, source->cluster, source->run, FAMILY_TUTTI, add_series,
+                             &(struct collection){source, .table = measured}, error);
 }
 
 bool rules_derive_table(struct database *database, const struct table_cluster *cluster, struct table *table,
                         struct error *error)
 {
     char *fabric = NULL;
-    const bool ok = derive(database, cluster, table, &fabric, error);
+    struct table measured = {0};
+    *table = (struct table){.cluster = *cluster};
+    const bool ok =
+        results_table_settings(database, cluster, &table->memory_bytes, &fabric, error) &&
+        rules_collect(&(struct rules_source){database, cluster, .memory_bytes = table->memory_bytes},
+                      &measured, error) &&
+        merge_measured(table, &measured, NULL, error);
     free(fabric);
-    return ok;
-}
-
-bool rules_save_table(struct database *database, const struct table_cluster *cluster, const char *path,
-                      struct error *error)
-{
-    struct table table;
-    char *fabric = NULL;
-    bool ok = derive(database, cluster, &table, &fabric, error);
-    if (ok && is_empty(&table))
-        ok = error_set(error, "%s holds no finished results for cluster '%s' with %s; run 'tutti tune'",
-                       database_path(database), cluster->name, cluster->mpi);
-    ok = ok && (!fabric || save_fabric(&table, path, fabric, error)) && table_save(&table, path, error);
-    free(fabric);
-    table_free(&table);
+    table_free(&measured);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Turns stored decisions into a decision table. */
+/* Turns stored decisions into rules, for the sizes that were measured and no others. */
 #pragma once
 
 #include "db/results.h"
@@ -8,12 +8,24 @@
  * and speed-ups are set; `firsts[i]` is the index of rule i's first winner. */
 size_t rules_merge(const struct measurement *winners, size_t count, struct table_rule *rules, size_t *firsts);
 
+/* The number of winners, from the first, that are close enough in size to speak for the sizes between them.
+ */
+size_t rules_stretch_length(const struct measurement *winners, size_t count);
+
+/* Which of a cluster's current winners to take. */
+struct rules_source {
+    struct database *database;
+    const struct table_cluster *cluster;
+    int64_t run;         /* 0 for all runs */
+    size_t memory_bytes; /* winners that take more become native; 0 for no cap */
+    bool only_over_cap;  /* nothing but those */
+};
+
+/* Fills a table in which the sizes without a measurement have a rule with an empty algorithm, for
+ * tuner/output/merge.h. The caller frees it, even after a failure. */
+bool rules_collect(const struct rules_source *source, struct table *measured, struct error *error);
+
 /* Builds a table, without a fabric, from the current winners of all the cluster's runs. The caller frees it,
  * even after a failure. */
 bool rules_derive_table(struct database *database, const struct table_cluster *cluster, struct table *table,
                         struct error *error);
-
-/* Writes that table to `path`, with its fabric file beside it. Fails if the cluster has no winners, and then
- * leaves an existing table unchanged. */
-bool rules_save_table(struct database *database, const struct table_cluster *cluster, const char *path,
-                      struct error *error);

@@ -17,15 +17,6 @@ struct summary {
     bool cut_short;
 };
 
-static bool is_in_scope(const struct scope *scope, const struct series *series)
-{
-    for (int index = 0; index < scope->shape_count; index++)
-        if (scope->shapes[index].nodes == series->shape.nodes &&
-            scope->shapes[index].ppn == series->shape.ppn)
-            return scope_has(scope->collectives, series->collective);
-    return false;
-}
-
 static void print_heading(const struct series *series)
 {
     printf(
@@ -54,8 +45,6 @@ static bool print_series(void *context, const struct series *series, const struc
 {
     (void)error;
     struct summary *summary = context;
-    if (!is_in_scope(summary->scope, series))
-        return true;
     if (series->buffers != summary->last.buffers || series->shape.nodes != summary->last.shape.nodes ||
         series->shape.ppn != summary->last.shape.ppn)
         print_heading(series);
@@ -85,16 +74,17 @@ static void print_total(const char *label, struct total total)
                exp(total.log_sum / (double)total.sizes), total.sizes);
 }
 
-bool summary_print_speedups(struct database *database, const struct table_cluster *cluster,
-                            const char *family, const struct scope *scope, struct error *error)
+bool summary_print_speedups(const struct summary_request *request, const char *family, struct error *error)
 {
-    struct summary summary = {.scope = scope};
-    if (!results_visit_winners(database, cluster, family, print_series, &summary, error))
+    struct summary summary = {.scope = request->scope};
+    if (!results_visit_run(request->database, request->cluster, request->run, family, print_series, &summary,
+                           error))
         return false;
     print_total("Overall", summary.totals[MEMORY_HOST]);
     print_total("On device buffers", summary.totals[MEMORY_DEVICE]);
     if (summary.cut_short)
-        puts("The time or the memory did not reach the largest sizes, where the last rule applies. A larger "
+        puts("The time or the memory did not reach the largest sizes, which keep the rules that they had. A "
+             "larger "
              "--budget goes further.");
     return true;
 }

@@ -3,9 +3,15 @@
 
 #include "tuner/scope/scope.h"
 
-/* Prints one family's confirmed speed-ups, for the collectives and shapes in `scope`. */
-bool summary_print_speedups(struct database *database, const struct table_cluster *cluster,
-                            const char *family, const struct scope *scope, struct error *error);
+struct summary_request {
+    struct database *database;
+    const struct table_cluster *cluster;
+    int64_t run;
+    const struct scope *scope;
+};
+
+/* Prints the speed-ups that the run confirmed for one family. */
+bool summary_print_speedups(const struct summary_request *request, const char *family, struct error *error);
 
 /* Prints how to use the table in a job script. */
 void summary_print_usage(const char *table_path);

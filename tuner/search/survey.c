@@ -1,6 +1,7 @@
 #include "tuner/search/survey.h"
 
 #include "algos/shm/arena.h"
+#include "base/extremes.h"
 #include "job/ranks.h"
 
 #include <math.h>
@@ -86,17 +87,40 @@ static double predict_sample_seconds(const struct survey *survey, size_t bytes)
     return last->sample_seconds + slope * (double)(bytes - last->bytes);
 }
 
+/* The block at which bandwidth has taken over from latency. Between nodes that comes sooner with more peers.
+ */
+static size_t needed_bytes(enum collective collective, struct shape shape)
+{
+    enum { BLOCK_BYTES = 64 << 10, RANK_BYTES = 1 << 20 };
+    if (collective_traits[collective].sized || collective_traits[collective].input == BUFFER_NONE)
+        return 0;
+    size_t bytes = BLOCK_BYTES;
+    while (shape.nodes > 1 && bytes > BATCH_MOST_BYTES && bytes * shape.nodes * shape.ppn > RANK_BYTES)
+        bytes /= SURVEY_WIDEST_STEP;
+    return bytes;
+}
+
+bool survey_suffices(const struct series *series, size_t least_bytes, size_t most_bytes)
+{
+    const size_t needed = needed_bytes(series->collective, series->shape);
+    return !needed || (least_bytes <= SURVEY_LEAST_BYTES && most_bytes >= needed);
+}
+
 bool survey_take(struct sampler *sampler, enum collective collective, struct size_range range,
                  double limit_seconds, struct survey *survey, struct error *error)
 {
     size_t sizes[SURVEY_SIZE_CAPACITY];
-    const int count = survey_grid(collective, range, 4, sizes);
+    survey->needed_bytes = needed_bytes(collective, sampler->shape);
+    if (survey->needed_bytes)
+        range = (struct size_range){SURVEY_LEAST_BYTES, most_of(range.most_bytes, survey->needed_bytes)};
+    const int count = survey_grid(collective, range, SURVEY_WIDEST_STEP, sizes);
     struct eligibility *eligibilities = ranks_allocate(FAMILY_CANDIDATE_CAPACITY, sizeof *eligibilities);
     survey->ring_bytes =
         arena_plan(sampler->shape.ppn, TABLE_DEFAULT_MEMORY_BYTES, SIZE_MAX, false).rings[RING_DATA].bytes;
     bool ok = true;
     for (int index = 0; ok && index < count; index++) {
-        if (sizes[index] > BATCH_MOST_BYTES && predict_sample_seconds(survey, sizes[index]) > limit_seconds)
+        if (sizes[index] > most_of(BATCH_MOST_BYTES, survey->needed_bytes) &&
+            predict_sample_seconds(survey, sizes[index]) > limit_seconds)
             break;
         sampler->fit(sampler, collective, sizes[index], eligibilities);
         if (eligibilities[CANDIDATE_NATIVE].fit == FIT_NEVER)
@@ -173,7 +197,7 @@ static bool drop_costliest_size(struct survey surveys[COLLECTIVE_COUNT])
     struct survey *costliest = NULL;
     double highest = 0;
     for (struct survey *survey = surveys; survey < surveys + COLLECTIVE_COUNT; survey++) {
-        if (survey->count < 2)
+        if (survey->count < 2 || survey->specs[survey->count - 2].bytes < survey->needed_bytes)
             continue;
         const struct sample_spec *last = &survey->specs[survey->count - 1];
         const double cost = last->sample_seconds * (double)last->bytes;
@@ -190,7 +214,7 @@ double survey_choose(struct survey surveys[COLLECTIVE_COUNT], double seconds)
     double samples = seconds / choose_grid(surveys, 2);
     if (samples < AMPLE_SAMPLES)
         do
-            samples = seconds / choose_grid(surveys, 4);
+            samples = seconds / choose_grid(surveys, SURVEY_WIDEST_STEP);
         while (samples < LEAST_SAMPLES && drop_costliest_size(surveys));
     return samples;
 }

@@ -329,8 +329,9 @@ static bool decide(const struct sweep *sweep, struct scores *scores, struct erro
 {
     struct measurement *winners = ranks_allocate(SCORES_SIZE_CAPACITY, sizeof *winners);
     const size_t count = selection_winners(scores, winners);
-    const bool ok = !count || results_decide(sweep->request->database, sweep->request->run, &scores->series,
-                                             winners, count, error);
+    const bool ok =
+        !count || !survey_suffices(&scores->series, winners[0].bytes, winners[count - 1].bytes) ||
+        results_decide(sweep->request->database, sweep->request->run, &scores->series, winners, count, error);
     free(winners);
     return ok;
 }

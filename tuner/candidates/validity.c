@@ -1,0 +1,100 @@
+#include "tuner/candidates/validity.h"
+
+#include "algos/registry.h"
+#include "base/file.h"
+#include "fabric/fabric.h"
+#include "gpu/rule.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+bool validity_check_choice(enum memory_kind kind, enum collective collective, const struct choice *choice,
+                           struct error *error)
+{
+    return kind == MEMORY_HOST ? method_resolve(collective, choice, &(struct method){0}, error)
+                               : device_rule_check(collective, choice, error);
+}
+
+bool validity_check_rule(const struct table *table, enum memory_kind kind, enum collective collective,
+                         const struct table_entry *entry, const struct table_rule *rule, struct error *error)
+{
+    if (!validity_check_choice(kind, collective, &rule->choice, error))
+        return false;
+    if (kind != MEMORY_HOST)
+        return true;
+    const unsigned never_met =
+        (entry->least.nodes > 1 ? NEED_ONE_NODE : 0) | (entry->most.nodes == 1 ? NEED_SEVERAL_NODES : 0) |
+        (entry->most.ppn == 1 ? NEED_SHARED_NODES : 0) | (table->topology ? 0 : NEED_TOPOLOGY);
+    const unsigned unmet = registry_find(collective, rule->choice.algorithm)->needs & never_met;
+    return !unmet || error_set(error, "%s can never run in this entry, as it needs %s",
+                               rule->choice.algorithm, need_text(unmet & -unmet));
+}
+
+static bool check_fabric(const struct table *table, const char *table_path, struct error *error)
+{
+    char *path = file_beside(table_path, table->topology), *text = NULL;
+    size_t length;
+    struct fabric *fabric = NULL;
+    const bool ok = path ? file_read(path, INT_MAX, &text, &length, error) &&
+                               fabric_parse(text, length, path, &fabric, error)
+                         : error_set(error, "out of memory");
+    fabric_free(fabric);
+    free(text);
+    free(path);
+    return ok;
+}
+
+struct tally {
+    bool prints;
+    int rules, faults;
+    struct error first;
+};
+
+static void add_fault(struct tally *tally, const struct error *fault)
+{
+    if (tally->prints)
+        error_print("%s", fault->message);
+    if (!tally->faults++)
+        tally->first = *fault;
+}
+
+static void check_table(const struct table *table, const char *path, struct tally *tally)
+{
+    struct error error;
+    if (table->topology && !check_fabric(table, path, &error))
+        add_fault(tally, &error);
+    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+            for (size_t index = 0; index < table->entries[kind][collective].count; index++) {
+                const struct table_entry *entry = &table->entries[kind][collective].items[index];
+                tally->rules += (int)entry->rule_count;
+                for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count;
+                     rule++)
+                    if (!validity_check_rule(table, kind, collective, entry, rule, &error)) {
+                        error_format_prefix(&error, "%s:%d", path, rule->line);
+                        add_fault(tally, &error);
+                    }
+            }
+}
+
+bool validity_check_table(const struct table *table, const char *path, struct error *error)
+{
+    struct tally tally = {0};
+    check_table(table, path, &tally);
+    *error = tally.first;
+    return !tally.faults;
+}
+
+int validity_check_file(const char *path, int *rule_count)
+{
+    struct table table = {0};
+    struct error error;
+    struct tally tally = {.prints = true};
+    if (table_load(path, &table, &error))
+        check_table(&table, path, &tally);
+    else
+        add_fault(&tally, &error);
+    table_free(&table);
+    *rule_count += tally.rules;
+    return tally.faults;
+}
