@@ -1,10 +1,12 @@
 # make [MPICC=mpicc.mpich] [BUILD=build] builds $(BUILD)/bin/tutti and $(BUILD)/lib/libtutti.so.
-# Each file in mk/ adds one topic's flags and targets.
+# Their parts for that MPI go to $(BUILD)/lib/tutti. Each file in mk/ adds one topic's flags and targets.
 
 VERSION := 0.1.0
 BUILD ?= build
-MPICC ?= $(if $(shell command -v mpicc.mpich),mpicc.mpich,mpicc)
-MPIEXEC ?= $(subst mpicc,mpiexec,$(MPICC))
+MPICC ?= $(or $(if $(filter-out file,$(origin MPICCS)),$(firstword $(MPICCS))),$(if $(shell command -v mpicc.mpich),mpicc.mpich,mpicc))
+launcher_of = $(subst mpicc,mpiexec,$(subst mpicc_abi,mpicc,$(subst mpiicc,mpicc,$(subst mpiicx,mpicc,$1))))
+MPIEXEC ?= $(call launcher_of,$(MPICC))
+ABI := $(shell packaging/mpi-abi $(MPICC))
 CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
@@ -20,15 +22,22 @@ sources_in = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 
 # The source folders, from the bottom layer up. Each may include only those before it.
-LAYERS := base table fabric inventory algos mpi engine gpu runtime job probe db tuner mpi_config report cli
+LAYERS := base table fabric inventory algos mpi engine gpu runtime front job probe db tuner mpi_config report cli
 
-# Only the preloaded library defines MPI's own names; everything else is shared through one archive.
+# The command and the preloaded library are the same for every MPI. Each opens a part that is built for one ABI:
+# the command its worker, and the library its back end. Those two share everything else through one archive.
+FRONT_SOURCES := $(call sources_in,front)
 EXPORT_SOURCES := $(call sources_in,runtime/exports)
-CORE_SOURCES := $(filter-out $(EXPORT_SOURCES),$(call sources_in,$(filter-out cli,$(LAYERS))))
-CLI_SOURCES := $(call sources_in,cli)
+CORE_SOURCES := $(filter-out $(EXPORT_SOURCES),$(call sources_in,$(filter-out cli front,$(LAYERS))))
+START_SOURCES := $(call sources_in,cli/start)
+CLI_SOURCES := $(filter-out $(START_SOURCES),$(call sources_in,cli))
 CORE := $(BUILD)/objects/core.a
 TOOL := $(BUILD)/bin/tutti
 RUNTIME := $(BUILD)/lib/libtutti.so
+BACK_END := $(BUILD)/lib/tutti/libtutti-$(ABI).so
+WORKER := $(BUILD)/lib/tutti/worker-$(ABI).so
+MPI_RECORD := $(BUILD)/lib/tutti/$(ABI).mpi
+DEFAULT_RECORD := $(BUILD)/lib/tutti/default.mpi
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -54,13 +63,29 @@ $(CORE): $(call objects_of,$(CORE_SOURCES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(TOOL): $(call objects_of,$(CLI_SOURCES)) $(CORE)
+$(TOOL): $(call objects_of,$(START_SOURCES) cli/run.c cli/common/command.c front/abi.c) $(CORE) | $(DEFAULT_RECORD)
 	@mkdir -p $(@D)
-	$(MPICC) $(LINK_FLAGS) $^ $(TOOL_LIBRARIES) -o $@
+	$(CC) $(LINK_FLAGS) $^ -ldl -o $@
 
-$(RUNTIME): $(call objects_of,$(EXPORT_SOURCES)) $(CORE)
+# It links to no MPI, since the command first loads the one that belongs to the launcher.
+$(WORKER): $(call objects_of,$(CLI_SOURCES)) $(CORE)
 	@mkdir -p $(@D)
-	$(MPICC) -shared $(LINK_FLAGS) -Wl,-soname,libtutti.so -Wl,-z,nodelete $^ $(RUNTIME_LIBRARIES) -o $@
+	$(CC) -shared $(LINK_FLAGS) $^ $(TOOL_LIBRARIES) -o $@
+
+$(MPI_RECORD): $(WORKER) packaging/mpi-record
+	packaging/mpi-record '$(ABI)' '$(MPIEXEC)' $< $(MPICC) $(LINK_FLAGS) >$@
+
+$(DEFAULT_RECORD): $(MPI_RECORD)
+	cp $< $@
+
+# The front runs before a sanitizer has started.
+$(BUILD)/objects/front/%.o: private override CFLAGS += -fno-sanitize=all
+$(RUNTIME): $(call objects_of,$(FRONT_SOURCES) base/error.c) | $(BACK_END)
+	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,libtutti.so -Wl,-z,nodelete $^ -ldl -o $@
+
+$(BACK_END): $(call objects_of,$(EXPORT_SOURCES)) $(CORE)
+	@mkdir -p $(@D)
+	$(MPICC) -shared $(LINK_FLAGS) $^ $(RUNTIME_LIBRARIES) -o $@
 
 clean:
 	rm -rf $(BUILD)

@@ -7,6 +7,8 @@
     X(NONE, "") \
     X(NO_TABLE, "no table is loaded") \
     X(SETTINGS_DIFFER, "the ranks' settings differ") \
+    X(FAULT_TOLERANCE, "the MPI's fault tolerance is on") \
+    X(FOREIGN_MEMORY, "a rank may use GPU memory that Tutti cannot reach; see TUTTI_HOST_BUFFERS") \
     X(ONE_RANK, "the communicator has one rank") \
     X(INTERCOMMUNICATOR, "intercommunicators, and those that join two jobs, go native") \
     X(UNSEEN, "the MPI was started, or the communicator made, by a call that bypassed Tutti") \

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #define RUNTIME_NAME "libtutti.so"
+/* The runtime asks for this too, but a program's own __asan_default_options hides that. */
+#define ASAN_ANY_ORDER "verify_asan_link_order=0"
 #define PRELOAD_SEPARATORS " :"
 
 struct request {
@@ -122,7 +124,7 @@ static int run(int argc, char **argv)
     char runtime[PATH_MAX];
     struct error error;
     if (!find_runtime(runtime, &error) || !drop_other_runtimes(&error) || !preload(runtime, &error) ||
-        !set_table(request.table, &error))
+        !set_table(request.table, &error) || !append_to("ASAN_OPTIONS", ASAN_ANY_ORDER, &error))
         return command_fail(&error);
     execvp(request.program[0], request.program);
     const int cause = errno;

@@ -6,6 +6,8 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+const bool gpu_cuda_is_built = false;
+
 bool gpu_device_count(int *count, struct error *error)
 {
     return error_set(error, "Tutti was built without the CUDA toolkit");

@@ -6,6 +6,9 @@
 
 #include <stddef.h>
 
+/* False in a build without the CUDA toolkit. */
+extern __attribute__((visibility("hidden"))) const bool gpu_cuda_is_built;
+
 /* Loads the driver and counts the GPUs. Fails if this node has none that Tutti can use. */
 bool gpu_device_count(int *count, struct error *error);
 

@@ -4,6 +4,7 @@
 #include "gpu/landmarks.h"
 
 #include "gpu/mirror.h"
+#include "mpi/keyval.h"
 #include "mpi/type_layout.h"
 
 #include <pthread.h>
@@ -53,19 +54,23 @@ static int forget(MPI_Datatype type, int key, void *landmarks, void *extra)
     return MPI_SUCCESS;
 }
 
+static void create_keyval(int *value)
+{
+    mpi.Type_create_keyval(mpi_api_copy_no_type_attribute, forget, value, NULL);
+}
+
 /* NULL if the type could not be taken apart, which the next call tries again. */
 static const struct landmarks *find(MPI_Datatype type)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static int keyval = MPI_KEYVAL_INVALID;
+    static struct keyval keyval;
+    keyval_prepare(&keyval, create_keyval);
     pthread_mutex_lock(&lock);
-    if (keyval == MPI_KEYVAL_INVALID)
-        mpi.Type_create_keyval(mpi_api_copy_no_type_attribute, forget, &keyval, NULL);
     struct landmarks *landmarks = NULL;
     int known = 0;
-    mpi.Type_get_attr(type, keyval, (void *)&landmarks, &known);
+    mpi.Type_get_attr(type, keyval.value, (void *)&landmarks, &known);
     if (!known && (landmarks = survey(type)))
-        mpi.Type_set_attr(type, keyval, landmarks);
+        mpi.Type_set_attr(type, keyval.value, landmarks);
     pthread_mutex_unlock(&lock);
     return landmarks;
 }

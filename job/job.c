@@ -60,10 +60,17 @@ static int list_processors(FILE *list)
     return count;
 }
 
+static const char *usual_launcher = TUTTI_MPIEXEC;
+
+void job_use_launcher(const char *launcher)
+{
+    usual_launcher = launcher;
+}
+
 const char *job_launcher(void)
 {
     const char *chosen = getenv("MPIEXEC");
-    return chosen && *chosen ? chosen : TUTTI_MPIEXEC;
+    return chosen && *chosen ? chosen : usual_launcher;
 }
 
 int job_prepare_local(void)
@@ -143,8 +150,9 @@ static int refuse_foreign_launcher(void)
     if (launcher_rank() == 0)
         error_print(
             "the launcher started %ld processes, but MPI sees each as a job of its own: it belongs to "
-            "another MPI. Use " TUTTI_MPIEXEC ", or give srun the right --mpi",
-            first_number(size_variables, 1));
+            "another MPI. Use %s, install Tutti for that MPI, name it in TUTTI_MPI, or give srun the right "
+            "--mpi",
+            first_number(size_variables, 1), usual_launcher);
     else
         sleep(2); /* launchers end the job at the first failure, which must not come before the message */
     return EXIT_FAILURE;

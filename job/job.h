@@ -10,8 +10,9 @@ typedef int job_body(MPI_Comm world, void *context);
 /* Whether a launcher (Hydra, Open MPI's, srun) started this process. Does not start MPI. */
 bool job_is_launched(void);
 
-/* The launcher's command line: $MPIEXEC, which may include options, or the launcher chosen at build time. */
+/* The launcher's command line: $MPIEXEC, which may include options, or the one given to job_use_launcher. */
 const char *job_launcher(void);
+void job_use_launcher(const char *launcher);
 
 /* Prepares this process's environment for launching jobs on this machine: job_run will bind one rank per
  * core, leaving further ranks unbound, and Open MPI will accept root. Returns the number of cores, or 0 on

@@ -16,37 +16,13 @@ static bool find(const char *name, void *slot, struct error *error)
     return symbol || error_set(error, "this program's MPI has no %s", name);
 }
 
-/* The families whose handles differ: Open MPI's are addresses, MPICH's and its relatives' are integers, and
- * those of MPI 5's standard ABI are small constants. */
-static const char *loaded_family(void)
-{
-    int (*abi_version)(int *, int *) = mpi_symbol("PMPI_Abi_get_version");
-    int major = -1, minor = -1;
-    if (abi_version && abi_version(&major, &minor) == MPI_SUCCESS && major > 0)
-        return "the standard MPI ABI";
-    if (mpi_symbol("ompi_mpi_comm_world"))
-        return "Open MPI";
-    return mpi_symbol("MPIR_Dup_fn") ? "MPICH" : "an unknown MPI";
-}
-
 static bool bind_all(struct error *error)
 {
-#ifdef OPEN_MPI
-    const char *built_for = "Open MPI";
-#else
-    const char *built_for = "MPICH";
-#endif
-    if (!find("PMPI_Barrier", &mpi.Barrier, error))
-        return false;
-    const char *loaded = loaded_family();
-    if (strcmp(loaded, built_for) != 0)
-        return error_set(error, "built for %s, but this program uses %s; build Tutti with that MPI's MPICC",
-                         built_for, loaded);
     bool found = true;
 #define REQUIRED(name) found = found && find("PMPI_" #name, &mpi.name, error);
     /* An older library of the same family lacks the large-count calls, and so its programs never make them.
      */
-#define OPTIONAL(name) IF_LARGE_COUNTS(mpi.name = mpi_symbol("PMPI_" #name);)
+#define OPTIONAL(name) mpi.name = mpi_symbol("PMPI_" #name);
 #define X(upper, lower, Name, sizing, ...) REQUIRED(Name) IF_HAS_DATA(sizing, OPTIONAL(Name##_c))
     MPI_API_FUNCTIONS(REQUIRED)
     COLLECTIVES(X)

@@ -1,12 +1,12 @@
 /* The application's MPI library, found at run time.
  *
- * libtutti.so links to no MPI, so that it can be preloaded into any program and never loads a second MPI.
+ * A back end links to no MPI, so that it serves every library of its ABI and never loads a second one.
  * Code that ends up in it calls `mpi.Send(...)`, which is PMPI_Send. It takes predefined handles from `mpi`
  * too, because Open MPI's are the addresses of variables in the library. */
 #pragma once
 
 #include "base/error.h"
-#include "table/collective_list.h"
+#include "mpi/signature.h"
 
 #include <mpi.h>
 
@@ -31,20 +31,24 @@
     X(MPI_Op, MAX) X(MPI_Op, MIN) X(MPI_Op, BOR) X(MPI_Op, OP_NULL)
 // clang-format on
 
-/* Expands to its arguments if the MPI that Tutti is compiled against has MPI 4's large-count calls. */
-#if MPI_VERSION >= 4
-#define IF_LARGE_COUNTS(...) __VA_ARGS__
-#else
-#define IF_LARGE_COUNTS(...)
+/* A back end that was built with an older header still serves MPI 4's large-count calls. */
+#if MPI_VERSION < 4
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    IF_HAS_DATA(sizing, int PMPI_##Name##_c(SIGNATURE(AS_LARGE_PARAMETER, groups) MPI_Comm communicator);)
+COLLECTIVES(X)
+#undef X
+int PMPI_Type_get_envelope_c(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *, int *);
+int PMPI_Type_get_contents_c(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *, MPI_Aint *,
+                             MPI_Count *, MPI_Datatype *);
 #endif
 
 struct mpi_api {
 #define FUNCTION(name) __typeof__(PMPI_##name) *name;
-#define X(upper, lower, Name, sizing, ...)                                                                   \
-    FUNCTION(Name) IF_LARGE_COUNTS(IF_HAS_DATA(sizing, FUNCTION(Name##_c)))
+#define X(upper, lower, Name, sizing, ...) FUNCTION(Name) IF_HAS_DATA(sizing, FUNCTION(Name##_c))
     MPI_API_FUNCTIONS(FUNCTION)
     COLLECTIVES(X)
-    IF_LARGE_COUNTS(FUNCTION(Type_get_envelope_c) FUNCTION(Type_get_contents_c))
+    FUNCTION(Type_get_envelope_c)
+    FUNCTION(Type_get_contents_c)
 #undef X
 #undef FUNCTION
 #define X(type, name) type name;
@@ -54,7 +58,8 @@ struct mpi_api {
 
 extern __attribute__((visibility("hidden"))) struct mpi_api mpi;
 
-/* Fills `mpi`. Fails if no MPI is loaded, or one with another ABI. Safe to repeat, from any thread. */
+/* Fills `mpi`. The loaded MPI must have the ABI of this build; it fails if that lacks a function. Safe to
+ * repeat, from any thread. */
 bool mpi_api_bind(struct error *error);
 
 /* MPI_COMM_NULL_COPY_FN and MPI_TYPE_NULL_COPY_FN, which in some MPIs are symbols of the library. */

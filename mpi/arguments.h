@@ -69,7 +69,7 @@ ALWAYS_INLINE int arguments_call_native(const struct arguments *a)
         return mpi.Name##_c(SIGNATURE(AS_LARGE_ARGUMENT, groups) a->communicator);
 #define X(upper, lower, Name, sizing, groups, ...)                                                           \
     case COLLECTIVE_##upper:                                                                                 \
-        IF_LARGE_COUNTS(IF_HAS_DATA(sizing, CALL_IF_LARGE(Name, groups)))                                    \
+        IF_HAS_DATA(sizing, CALL_IF_LARGE(Name, groups))                                                     \
         return mpi.Name(SIGNATURE(AS_ARGUMENT, groups) a->communicator);
         COLLECTIVES(X)
 #undef X

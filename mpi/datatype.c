@@ -1,5 +1,6 @@
 #include "mpi/datatype.h"
 
+#include "mpi/keyval.h"
 #include "mpi/type_layout.h"
 
 #include <pthread.h>
@@ -11,7 +12,7 @@ enum { SIMPLE_TYPES_PER_KEPT = 61, SIMPLE_PARTS = 8 };
 
 atomic_ulong datatype_epoch;
 
-static int keyval = MPI_KEYVAL_INVALID;
+static struct keyval keyval;
 static atomic_ulong kept_count;
 
 static int forget(MPI_Datatype type, int key, void *value, void *extra)
@@ -24,12 +25,23 @@ static int forget(MPI_Datatype type, int key, void *value, void *extra)
     return MPI_SUCCESS;
 }
 
+static void create_keyval(int *value)
+{
+    mpi.Type_create_keyval(mpi_api_copy_no_type_attribute, forget, value, NULL);
+}
+
+static int valid_keyval(void)
+{
+    keyval_prepare(&keyval, create_keyval);
+    return keyval.value;
+}
+
 static const struct datatype *find_kept(MPI_Datatype handle)
 {
     struct datatype *kept;
     int found = 0;
     if (kept_count > 0)
-        mpi.Type_get_attr(handle, keyval, &kept, &found);
+        mpi.Type_get_attr(handle, valid_keyval(), &kept, &found);
     return found ? kept : NULL;
 }
 
@@ -38,11 +50,9 @@ static const struct datatype *keep(const struct datatype *type)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (keyval == MPI_KEYVAL_INVALID)
-        mpi.Type_create_keyval(mpi_api_copy_no_type_attribute, forget, &keyval, NULL);
     const struct datatype *kept = find_kept(type->handle);
     struct datatype *copy = kept ? NULL : malloc(sizeof *copy);
-    if (copy && (*copy = *type, mpi.Type_set_attr(type->handle, keyval, copy) == MPI_SUCCESS)) {
+    if (copy && (*copy = *type, mpi.Type_set_attr(type->handle, valid_keyval(), copy) == MPI_SUCCESS)) {
         kept = copy;
         kept_count++;
     } else {

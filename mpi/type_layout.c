@@ -24,7 +24,6 @@ struct dimension {
 static bool read_envelope(MPI_Datatype type, struct recipe *recipe)
 {
     recipe->numbers = NULL;
-#if MPI_VERSION >= 4
     if (mpi.Type_get_envelope_c) {
         MPI_Count counts[4] = {0};
         const int status =
@@ -33,7 +32,6 @@ static bool read_envelope(MPI_Datatype type, struct recipe *recipe)
         recipe->large_count = counts[2], recipe->type_count = counts[3];
         return status == MPI_SUCCESS;
     }
-#endif
     int counts[3] = {0};
     const int status = mpi.Type_get_envelope(type, &counts[0], &counts[1], &counts[2], &recipe->combiner);
     recipe->integer_count = counts[0], recipe->address_count = counts[1];
@@ -44,14 +42,11 @@ static bool read_envelope(MPI_Datatype type, struct recipe *recipe)
 static bool get_contents(MPI_Datatype type, struct recipe *recipe, int *integers, MPI_Aint *addresses,
                          MPI_Count *large)
 {
-#if MPI_VERSION >= 4
     if (recipe->large_count > 0) {
         return mpi.Type_get_contents_c(type, recipe->integer_count, recipe->address_count,
                                        recipe->large_count, recipe->type_count, integers, addresses, large,
                                        recipe->types) == MPI_SUCCESS;
     }
-#endif
-    (void)large;
     return mpi.Type_get_contents(type, (int)recipe->integer_count, (int)recipe->address_count,
                                  (int)recipe->type_count, integers, addresses, recipe->types) == MPI_SUCCESS;
 }

@@ -1,4 +1,5 @@
 #include "runtime/communicator.h"
+#include "mpi/keyval.h"
 #include "runtime/environment.h"
 
 #include <pthread.h>
@@ -126,20 +127,18 @@ static int on_delete(MPI_Comm handle, int key, void *value, void *extra)
     return MPI_SUCCESS;
 }
 
-static int keyval = MPI_KEYVAL_INVALID;
-
-static void create_keyval(void)
+static void create_keyval(int *value)
 {
-    mpi.Comm_create_keyval(mpi_api_copy_no_attribute, on_delete, &keyval, NULL);
+    mpi.Comm_create_keyval(mpi_api_copy_no_attribute, on_delete, value, NULL);
 }
 
 void communicator_watch(struct communicator *state)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_keyval);
+    static struct keyval keyval;
+    keyval_prepare(&keyval, create_keyval);
     /* One that is added to a dying communicator would outlive it, and pass to the handle's next owner. */
     if (!state->watched && state->handle != mpi.COMM_NULL)
-        state->watched = mpi.Comm_set_attr(state->handle, keyval, NULL) == MPI_SUCCESS;
+        state->watched = mpi.Comm_set_attr(state->handle, keyval.value, NULL) == MPI_SUCCESS;
 }
 
 int communicator_free(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
@@ -162,7 +161,7 @@ static MPI_Comm find_any(size_t bucket, const struct context *context)
 {
     pthread_mutex_lock(&lock);
     const struct communicator *state = communicator_buckets[bucket];
-    while (state && state->context != context)
+    while (state && context && state->context != context)
         state = state->next;
     MPI_Comm handle = state ? state->handle : mpi.COMM_NULL;
     pthread_mutex_unlock(&lock);

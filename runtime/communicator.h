@@ -59,7 +59,8 @@ void communicator_watch(struct communicator *state);
 /* Calls `native`, which is MPI_Comm_free or its like, and frees the state if that succeeds. */
 int communicator_free(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle);
 
-/* Frees the states of all the context's communicators. Their calls go native from then on. */
+/* Frees the states of all the context's communicators, or of every context's if it is NULL. Their calls go
+ * native from then on. */
 void communicator_forget_all(const struct context *context);
 
 /* Fills in a zeroed stand-in for a communicator without state, as far as one native call needs. */

@@ -3,6 +3,7 @@
 #include "engine/census.h"
 #include "engine/group.h"
 #include "engine/vote.h"
+#include "runtime/conditions.h"
 #include "runtime/environment.h"
 
 #include <stdlib.h>
@@ -30,6 +31,12 @@ struct context *context_create(MPI_Comm communicator, bool threaded, enum fallba
     MPI_Comm private = census_take(communicator, environment.patience_seconds);
     if (private == mpi.COMM_NULL)
         return NULL;
+    const struct conditions conditions = conditions_agree(private);
+    if (conditions.obstacle != FALLBACK_NONE) {
+        *reason = conditions.obstacle;
+        mpi.Comm_free(&private);
+        return NULL;
+    }
     const struct policy *policy = policy_agree(private);
     const bool serves = policy->text || environment.any_forced || environment.reproducible;
     if (policy->disagreed || (!serves && !environment.profile_path)) {
@@ -39,9 +46,13 @@ struct context *context_create(MPI_Comm communicator, bool threaded, enum fallba
     }
     const size_t cap_bytes =
         policy->table.memory_bytes ? policy->table.memory_bytes : TABLE_DEFAULT_MEMORY_BYTES;
-    return build(private, policy,
-                 &(struct world_options){cap_bytes, policy->fabric, serves, threaded,
-                                         environment.follows_cabling, environment.patience_seconds});
+    struct context *context =
+        build(private, policy,
+              &(struct world_options){cap_bytes, policy->fabric, serves, threaded,
+                                      environment.follows_cabling, environment.patience_seconds});
+    if (context)
+        context->has_tool = conditions.has_tool;
+    return context;
 }
 
 struct context *context_create_with(MPI_Comm communicator, const struct policy *policy,

@@ -16,6 +16,7 @@ struct rule_set {
 struct context {
     struct world *world;
     const struct policy *policy;
+    bool has_tool; /* see conditions.h */
     atomic_ulong references, next_serial;
     struct rule_set *_Atomic rule_sets;
 };

@@ -98,7 +98,6 @@ ALWAYS_INLINE int dispatch(struct arguments arguments)
 COLLECTIVES(X)
 #undef X
 
-#if MPI_VERSION >= 4
 static bool fits_plain_call(const struct arguments *a)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
@@ -118,4 +117,3 @@ static bool fits_plain_call(const struct arguments *a)
     }
 #define X(upper, lower, Name, sizing, groups, ...) IF_HAS_DATA(sizing, LARGE_ENTRY_POINT(upper, Name, groups))
 COLLECTIVES(X)
-#endif

@@ -102,6 +102,12 @@ static bool mpi_tolerates_aliases(void)
            read_mpi_switch("MPICH_NO_BUFFER_ALIAS_CHECK") == SETTING_ON;
 }
 
+static bool mpi_tolerates_failures(void)
+{
+    return read_mpi_switch("MPIR_CVAR_ENABLE_FT") == SETTING_ON ||
+           read_mpi_switch("MPICH_ENABLE_FT") == SETTING_ON;
+}
+
 static double read_patience(void)
 {
     const char *value = getenv("TUTTI_PATIENCE");
@@ -143,6 +149,8 @@ void environment_read(void)
     environment.reproducible = read_switch("TUTTI_REPRODUCIBLE") && !environment.exact;
     environment.follows_cabling = read_switch("TUTTI_FOLLOW_CABLING") && !environment.reproducible;
     environment.tolerates_aliases = mpi_tolerates_aliases();
+    environment.tolerates_failures = mpi_tolerates_failures();
+    environment.host_buffers_only = read_switch("TUTTI_HOST_BUFFERS");
     environment.patience_seconds = read_patience();
     read_forced();
     environment.digest = digest_settings();

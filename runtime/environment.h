@@ -13,7 +13,9 @@ struct environment {
     bool exact;        /* TUTTI_EXACT, or the MPI's own reproducibility is on */
     bool reproducible; /* never together with `exact` */
     bool follows_cabling;
-    bool tolerates_aliases; /* MPICH has been told to accept one buffer on both sides of a call */
+    bool tolerates_aliases;  /* MPICH has been told to accept one buffer on both sides of a call */
+    bool tolerates_failures; /* MPICH has been told to outlive a rank */
+    bool host_buffers_only;
     double patience_seconds;
     uint64_t digest;        /* of everything that ranks must have in common */
     struct error complaint; /* about a variable that was ignored, or empty */

@@ -2,6 +2,7 @@
 
 #include "algos/workspace.h"
 #include "engine/vote.h"
+#include "mpi/keyval.h"
 #include "runtime/environment.h"
 
 #include <pthread.h>
@@ -12,6 +13,7 @@ enum { LARGEST_TRANSLATION = 4096 };
 
 static struct context *_Atomic job; /* MPI_COMM_WORLD's */
 static _Atomic enum fallback without_context = FALLBACK_UNSEEN;
+static atomic_int sessions; /* the open ones; MPI_Init opens one too */
 
 static void start(void)
 {
@@ -131,10 +133,8 @@ static int on_finalize(MPI_Comm handle, int key, void *value, void *extra)
 
 void lifecycle_after_init(void)
 {
-    static atomic_flag done = ATOMIC_FLAG_INIT;
     int threads, keyval;
-    if (atomic_flag_test_and_set(&done))
-        return;
+    sessions++;
     mpi.Query_thread(&threads);
     if (!(job = set_up(mpi.COMM_WORLD, threads == MPI_THREAD_MULTIPLE)))
         return;
@@ -142,6 +142,26 @@ void lifecycle_after_init(void)
      * still served. */
     mpi.Comm_create_keyval(mpi_api_copy_no_attribute, on_finalize, &keyval, NULL);
     mpi.Comm_set_attr(mpi.COMM_SELF, keyval, NULL);
+}
+
+void lifecycle_after_session_init(void)
+{
+    sessions++;
+}
+
+/* Communicators that the program has not freed end with the last session, and if the MPI starts again their
+ * handles come back. */
+void lifecycle_before_session_finalize(void)
+{
+    if (sessions == 1)
+        communicator_forget_all(NULL);
+}
+
+void lifecycle_after_finalize(void)
+{
+    keyval_expire_all();
+    if (--sessions == 0)
+        communicator_forget_all(NULL);
 }
 
 struct construction lifecycle_before(enum constructor constructor, MPI_Comm parent)

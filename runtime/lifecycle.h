@@ -9,8 +9,14 @@
  * are to count. Safe to repeat. */
 void lifecycle_start(void);
 
-/* Collective; after MPI_Init or MPI_Init_thread has succeeded. Safe to repeat. */
+/* Collective; after MPI_Init or MPI_Init_thread has succeeded. */
 void lifecycle_after_init(void);
+
+void lifecycle_after_session_init(void);
+void lifecycle_before_session_finalize(void);
+
+/* After MPI_Finalize or MPI_Session_finalize has succeeded. */
+void lifecycle_after_finalize(void);
 
 enum constructor {
     CONSTRUCTOR_DUPLICATE,

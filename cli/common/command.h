@@ -19,3 +19,15 @@ struct command {
 
 /* Prints the error and returns EXIT_FAILURE. */
 int command_fail(const struct error *error);
+
+extern const struct command *const __start_tutti_commands[] __attribute__((visibility("hidden")));
+extern const struct command *const __stop_tutti_commands[] __attribute__((visibility("hidden")));
+
+#define FOR_EACH_COMMAND(entry)                                                                              \
+    for (const struct command *const *entry = __start_tutti_commands; entry != __stop_tutti_commands; entry++)
+
+/* Searches the commands that are linked in. Returns NULL if there is none of that name. */
+const struct command *command_find(const char *name);
+
+/* Takes the whole command line, whose argv[1] names the command. Returns its exit status. */
+int command_execute(const struct command *command, int argc, char **argv);

@@ -1,17 +1,14 @@
-/* Decides, at a process's first MPI call that Tutti intercepts, whether this build can serve its MPI. */
+/* Connects a back end to the front that opened it. */
 #pragma once
 
-#include <stdbool.h>
+#include "runtime/exports/interface.h"
 
-#define EXPORT __attribute__((visibility("default")))
+extern __attribute__((visibility("hidden"))) const struct front *binding_front;
 
-/* Returns true once the MPI is bound and the environment is read. Returns false, after one warning, under an
- * MPI with another ABI: the caller must then pass its arguments on untouched. Safe from any thread. */
-bool binding_is_ours(void);
+#define X(Name, count) int entry_##Name(WORDS_##count);
+ENTRY_POINTS(X)
+#undef X
 
-/* Where the exported `name`, such as "MPI_Bcast", leads: to the runtime, or to the MPI's own. */
-typedef void binding_function(void);
-binding_function *binding_target(const char *name);
-
-/* The function of that name that Tutti hides: another tool's, or the MPI's. */
-binding_function *binding_next(const char *name);
+/* The MPI's own function for a row of ENTRY_POINTS. */
+#define NATIVE_ADDRESS(Name) (binding_front->native[ENTRY_##Name][SPELLING_PMPI])
+#define NATIVE(Name) ((__typeof__(entry_##Name) *)NATIVE_ADDRESS(Name))

@@ -1,80 +1,97 @@
-/* The calls that start the MPI, and those that make and free communicators. Each is passed on to the next
- * tool or the MPI, and the runtime takes note.
- *
- * They are exported under their PMPI_ names too, since Fortran bindings and profilers call those. Arguments
- * are machine words, which pass the handles of any MPI on unharmed. */
+/* The calls that start and end the MPI, and those that make and free communicators. Each is passed on to the
+ * MPI, and the runtime takes note. */
 #include "runtime/lifecycle.h"
 #include "runtime/exports/binding.h"
-
-typedef uintptr_t word;
-
-#define WRAP(name, parameters, body)                                                                         \
-    EXPORT int wrap_##name parameters __asm__(#name);                                                        \
-    int wrap_##name parameters                                                                               \
-    {                                                                                                        \
-        static __typeof__(wrap_##name) *_Atomic next;                                                        \
-        if (!next)                                                                                           \
-            next = (__typeof__(wrap_##name) *)binding_next(#name);                                           \
-        body                                                                                                 \
-    }
-
-#define WRAP_BOTH(name, parameters, body)                                                                    \
-    WRAP(MPI_##name, parameters, body) WRAP(PMPI_##name, parameters, body)
+#include "runtime/exports/tools.h"
 
 static int after_init(int status)
 {
-    if (status == MPI_SUCCESS && binding_is_ours())
+    if (status == MPI_SUCCESS) {
+        tools_before_set_up();
         lifecycle_after_init();
+        tools_after_set_up();
+    }
     return status;
 }
 
-WRAP_BOTH(Init, (word count, word arguments), return after_init(next(count, arguments));)
-WRAP_BOTH(Init_thread, (word count, word arguments, word required, word provided),
-          return after_init(next(count, arguments, required, provided));)
+int entry_Init(WORDS_2)
+{
+    return after_init(NATIVE(Init)(NAMES_2));
+}
 
-#define DESTRUCTOR(name)                                                                                     \
-    WRAP_BOTH(name, (MPI_Comm * handle),                                                                     \
-              return binding_is_ours() ? communicator_free(next, handle) : next(handle);)
+int entry_Init_thread(WORDS_4)
+{
+    return after_init(NATIVE(Init_thread)(NAMES_4));
+}
 
-DESTRUCTOR(Comm_free)
-DESTRUCTOR(Comm_disconnect)
+int entry_Finalize(WORDS_0)
+{
+    const int status = NATIVE(Finalize)();
+    if (status == MPI_SUCCESS)
+        lifecycle_after_finalize();
+    return status;
+}
 
-/* The parameters include `parent` and `child`. */
-#define CONSTRUCTOR(name, kind, parameters, arguments)                                                       \
-    WRAP_BOTH(name, parameters, {                                                                            \
-        if (!binding_is_ours())                                                                              \
-            return next arguments;                                                                           \
-        const struct construction construction = lifecycle_before(CONSTRUCTOR_##kind, (MPI_Comm)parent);     \
-        const int status = next arguments;                                                                   \
+int entry_Session_init(WORDS_3)
+{
+    const int status = NATIVE(Session_init)(NAMES_3);
+    if (status == MPI_SUCCESS)
+        lifecycle_after_session_init();
+    return status;
+}
+
+int entry_Session_finalize(word session)
+{
+    lifecycle_before_session_finalize();
+    const int status = NATIVE(Session_finalize)(session);
+    if (status == MPI_SUCCESS)
+        lifecycle_after_finalize();
+    return status;
+}
+
+typedef int destructor(MPI_Comm *handle);
+
+int entry_Comm_free(word handle)
+{
+    return communicator_free((destructor *)NATIVE_ADDRESS(Comm_free), (MPI_Comm *)handle);
+}
+
+int entry_Comm_disconnect(word handle)
+{
+    return communicator_free((destructor *)NATIVE_ADDRESS(Comm_disconnect), (MPI_Comm *)handle);
+}
+
+/* The parent is the first argument. */
+#define CONSTRUCTOR(Name, count, kind, child)                                                                \
+    int entry_##Name(WORDS_##count)                                                                          \
+    {                                                                                                        \
+        const struct construction construction = lifecycle_before(CONSTRUCTOR_##kind, (MPI_Comm)a1);         \
+        const int status = NATIVE(Name)(NAMES_##count);                                                      \
         lifecycle_after(&construction, status, (const MPI_Comm *)child);                                     \
         return status;                                                                                       \
-    })
+    }
 
-// clang-format off
-CONSTRUCTOR(Comm_dup, DUPLICATE, (word parent, word child), (parent, child))
-CONSTRUCTOR(Comm_dup_with_info, DUPLICATE, (word parent, word a, word child), (parent, a, child))
-CONSTRUCTOR(Comm_idup, PENDING_DUPLICATE, (word parent, word child, word a), (parent, child, a))
-CONSTRUCTOR(Comm_create, OF_PARENT, (word parent, word a, word child), (parent, a, child))
-CONSTRUCTOR(Comm_split, OF_PARENT, (word parent, word a, word b, word child), (parent, a, b, child))
-CONSTRUCTOR(Comm_split_type, OF_PARENT, (word parent, word a, word b, word c, word child),
-            (parent, a, b, c, child))
-CONSTRUCTOR(Cart_create, OF_PARENT, (word parent, word a, word b, word c, word d, word child),
-            (parent, a, b, c, d, child))
-CONSTRUCTOR(Cart_sub, OF_PARENT, (word parent, word a, word child), (parent, a, child))
-CONSTRUCTOR(Graph_create, OF_PARENT, (word parent, word a, word b, word c, word d, word child),
-            (parent, a, b, c, d, child))
-CONSTRUCTOR(Dist_graph_create, OF_PARENT,
-            (word parent, word a, word b, word c, word d, word e, word f, word g, word child),
-            (parent, a, b, c, d, e, f, g, child))
-CONSTRUCTOR(Dist_graph_create_adjacent, OF_PARENT,
-            (word parent, word a, word b, word c, word d, word e, word f, word g, word h, word child),
-            (parent, a, b, c, d, e, f, g, h, child))
-CONSTRUCTOR(Comm_create_group, OF_GROUP, (word parent, word a, word b, word child), (parent, a, b, child))
-CONSTRUCTOR(Intercomm_merge, MERGE, (word parent, word a, word child), (parent, a, child))
-#if MPI_VERSION >= 4 || (defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5)
-CONSTRUCTOR(Comm_idup_with_info, PENDING_DUPLICATE, (word parent, word a, word child, word b),
-            (parent, a, child, b))
-CONSTRUCTOR(Comm_create_from_group, OF_SESSION, (word parent, word a, word b, word c, word child),
-            (parent, a, b, c, child))
-#endif
-// clang-format on
+CONSTRUCTOR(Comm_dup, 2, DUPLICATE, a2)
+CONSTRUCTOR(Comm_dup_with_info, 3, DUPLICATE, a3)
+CONSTRUCTOR(Comm_idup, 3, PENDING_DUPLICATE, a2)
+CONSTRUCTOR(Comm_idup_with_info, 4, PENDING_DUPLICATE, a3)
+CONSTRUCTOR(Comm_create, 3, OF_PARENT, a3)
+CONSTRUCTOR(Comm_split, 4, OF_PARENT, a4)
+CONSTRUCTOR(Comm_split_type, 5, OF_PARENT, a5)
+CONSTRUCTOR(Cart_create, 6, OF_PARENT, a6)
+CONSTRUCTOR(Cart_sub, 3, OF_PARENT, a3)
+CONSTRUCTOR(Graph_create, 6, OF_PARENT, a6)
+CONSTRUCTOR(Dist_graph_create, 9, OF_PARENT, a9)
+CONSTRUCTOR(Dist_graph_create_adjacent, 10, OF_PARENT, a10)
+CONSTRUCTOR(Comm_create_group, 4, OF_GROUP, a4)
+CONSTRUCTOR(Intercomm_merge, 3, MERGE, a3)
+
+int entry_Comm_create_from_group(WORDS_5)
+{
+    const struct construction construction = lifecycle_before(CONSTRUCTOR_OF_SESSION, mpi.COMM_NULL);
+    const int status = NATIVE(Comm_create_from_group)(NAMES_5);
+    tools_before_set_up();
+    lifecycle_after(&construction, status, (const MPI_Comm *)a5);
+    tools_after_set_up();
+    return status;
+}

@@ -2,7 +2,6 @@
 #include "gpu/mirror.h"
 #include "gpu/transfer.h"
 #include "runtime/device_paths.h"
-#include "runtime/exports/binding.h"
 #include "runtime/lifecycle.h"
 
 #pragma GCC visibility push(default)
@@ -65,8 +64,6 @@ static bool is_left_to_mpi(const void *buffer, int count, MPI_Datatype type, int
 int tutti_send(const void *buffer, int count, MPI_Datatype type, int destination, int tag,
                MPI_Comm communicator)
 {
-    if (!binding_is_ours())
-        return MPI_ERR_OTHER;
     lifecycle_start();
     if (is_left_to_mpi(buffer, count, type, destination))
         return mpi.Send(buffer, count, type, destination, tag, communicator);
@@ -92,8 +89,6 @@ int tutti_send(const void *buffer, int count, MPI_Datatype type, int destination
 int tutti_recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm communicator,
                MPI_Status *status)
 {
-    if (!binding_is_ours())
-        return MPI_ERR_OTHER;
     lifecycle_start();
     if (is_left_to_mpi(buffer, count, type, source))
         return mpi.Recv(buffer, count, type, source, tag, communicator, status);

@@ -5,6 +5,8 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TUTTI=$BUILD/bin/tutti
 RUNTIME=$BUILD/lib/libtutti.so
+read -r ABI <"$BUILD/lib/tutti/default.mpi"
+BACK_END=$BUILD/lib/tutti/libtutti-$ABI.so
 CROWDED=$BUILD/tests/crowded.so
 PROGRAMS=$BUILD/tests/mpi
 unset "${!TUTTI_@}"
@@ -53,3 +55,15 @@ needs_netcluster() {
     ip netns del "$name"
     $shapes || skip "this kernel lacks bridges, veth links or the tbf rate limiter"
 }
+
+# expect_module_forwards TREE LAUNCHER_OPTION...: with the module of that installed tree loaded, a rank on a "remote"
+# host gets the preload, the table, and a variable that the user forwards.
+expect_module_forwards() (
+    install -D /dev/null "$1/etc/tutti/site.yaml"
+    eval "$(MODULEPATH=$1/share/modulefiles modulecmd bash load tutti)"
+    # shellcheck disable=SC2016 # the rank expands them
+    seen=$(OWN=own LEFT=left timeout -k 5 60 "$MPIEXEC" "${@:2}" -x OWN --host remote.invalid -n 1 \
+        sh -c 'echo "$LD_PRELOAD|$TUTTI_TABLE|$OWN|$LEFT"')
+    echo "the rank saw $seen"
+    [[ $seen == "$LD_PRELOAD|$1/etc/tutti|own|" ]]
+)

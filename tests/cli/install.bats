@@ -9,7 +9,8 @@ setup() {
 }
 
 make_without_building() {
-    MAKEFLAGS='' make -s -C "$ROOT" -o "$TUTTI" -o "$RUNTIME" BUILD="$BUILD" "$@"
+    local built=("$TUTTI" "$RUNTIME" "$BUILD"/lib/tutti/*)
+    MAKEFLAGS='' make -s -C "$ROOT" "${built[@]/#/--old-file=}" BUILD="$BUILD" "$@"
 }
 
 @test "install honours PREFIX and DESTDIR, and uninstall removes only what it installed" {
@@ -17,7 +18,7 @@ make_without_building() {
     cd "stage/opt/it's tutti"
     ls bin/tutti lib/libtutti.so include/tutti.h lib/pkgconfig/tutti.pc share/modulefiles/tutti/* \
         share/doc/tutti/docs/table.md
-    grep -q '^.SS tutti explain' share/man/man1/tutti.1
+    ls lib/tutti/{libtutti,worker}-"$ABI".so share/man/{man1/tutti{,-explain}.1,man5/tutti-table.5,man7/tutti-environment.7}
     touch lib/other.so
     make_without_building uninstall PREFIX=/opt/it\'s\ tutti DESTDIR="$HERE/stage"
     [ "$(find . -type f -o -name '*tutti*')" = ./lib/other.so ]
@@ -54,6 +55,53 @@ make_without_building() {
     [ "$output" = "$HERE/tree/bin/tutti|$HERE/tree/etc/tutti|$HERE/tree/lib/libtutti.so"$'\n|' ]
 }
 
+@test "the module makes Open MPI forward the preload, beside a user's own -x" {
+    is_open_mpi || skip "MPICH's launcher forwards every variable"
+    command -v modulecmd || skip "Environment Modules is not installed"
+    for tree in "$HERE/tree" "$HERE/a tree"; do
+        make_without_building install PREFIX="$tree"
+        expect_module_forwards "$tree" --mca plm_rsh_agent "$ROOT/tests/front/remote_shell"
+    done
+}
+
+@test "the manual pages have every command and option, and the completion offers them" {
+    make_without_building install PREFIX="$HERE/tree"
+    # shellcheck source=/dev/null
+    source tree/share/bash-completion/completions/tutti
+    offers() {
+        COMP_WORDS=(tutti "$@") COMP_CWORD=$#
+        _tutti "$TUTTI"
+    }
+    offers expl
+    [[ ${COMPREPLY[*]} == explain ]]
+    offers tune --bud
+    [[ ${COMPREPLY[*]} == --budget ]]
+    offers ''
+    for command in "${COMPREPLY[@]:2}"; do
+        grep -qF "tutti\\-$command (1)" tree/share/man/man1/tutti.1
+        offers "$command" --
+        for option in "${COMPREPLY[@]}"; do
+            grep -A 1 '^\.TP' "tree/share/man/man1/tutti-$command.1" | tr -d "\\\\" | grep -qF -- "$option"
+        done
+    done
+    grep -q up_to tree/share/man/man5/tutti-table.5
+    grep -q TUTTI_TABLE tree/share/man/man7/tutti-environment.7
+}
+
+@test "TUTTI_MPI chooses the MPI, and a wrong value is explained" {
+    run -0 "$TUTTI" --version
+    [[ ${lines[1]} == "back end $ABI, for "*" (the default)" ]]
+    TUTTI_MPI=$ABI "$TUTTI" algorithms barrier
+    TUTTI_MPI=$(sed -n 2p "$BUILD/lib/tutti/$ABI.mpi") "$TUTTI" algorithms barrier
+    run -1 env TUTTI_MPI=lam "$TUTTI" algorithms
+    [[ $output == *"TUTTI_MPI is 'lam'"* ]]
+    run -1 env TUTTI_MPI="$CROWDED" "$TUTTI" algorithms
+    [[ $output == *"not an MPI that Tutti knows"* ]]
+    run -0 env TUTTI_MPI=lam "$TUTTI" run table.yaml -- true
+    run -0 readelf --dynamic "$TUTTI"
+    [[ $output != *libmpi* ]]
+}
+
 @test "the archive holds every source file and nothing built" {
     git -C "$ROOT" ls-files --error-unmatch Makefile || skip "this is not a git checkout"
     make_without_building dist DIST="$HERE/dist.tar.gz"
@@ -66,7 +114,7 @@ make_without_building() {
 # A machine on which only the commands in ./bin exist, and whose compiler finds no yaml.h.
 fake_machine() {
     mkdir bin
-    ln -s "$(type -P cat)" "$(type -P env)" "$(type -P make)" "$(type -P grep)" bin/
+    ln -s "$(type -P cat)" "$(type -P env)" "$(type -P make)" "$(type -P grep)" "$(type -P objdump)" bin/
     printf '#!/bin/sh\n! grep -q yaml.h\n' | tee bin/cc >bin/mpicc.mpich
     chmod +x bin/cc bin/mpicc.mpich
 }

@@ -117,6 +117,6 @@ expect_a_fault() {
 }
 
 @test "the runtime has no means to loosen ptrace rights" {
-    run -0 nm --dynamic --undefined-only "$RUNTIME"
+    run -0 nm --dynamic --undefined-only "$RUNTIME" "$BACK_END"
     [[ $output == *process_vm_readv* && ! $output =~ prctl|ptrace ]]
 }

@@ -161,7 +161,7 @@ EOF
 # Prints the instructions that each collective spends outside the MPI's own, on each rank.
 count_instructions() {
     # Counting starts on entering the runtime's function, and pauses inside the library's.
-    local toggles=(--toggle-collect={,P}MPI_{All,Barrier,Bcast,Gather,Reduce,Scatter}'*')
+    local toggles=(--toggle-collect={stub_,P}MPI_{All,Barrier,Bcast,Gather,Reduce,Scatter}'*')
     rm -f counts.*
     launch_preloaded 2 "$@" valgrind -q --tool=callgrind --instr-atstart=no --collect-atstart=no "${toggles[@]}" \
         --callgrind-out-file=counts.%p "$PROGRAMS/instructions" >&2

@@ -36,8 +36,8 @@ EOF
     local transport=ucx-tcp-only
     ! is_open_mpi || transport=ob1-tcp-only
     cat >site.yaml <<<"candidates: [{name: typo, env: {MPIR_CVAR_NO_SUCH_THING: 1}}]"
-    mkdir "mpi=it's here" && cp "$TUTTI" "mpi=it's here"
-    TUTTI="./mpi=it's here/tutti" run -0 settings --launcher "$MPIEXEC -n 2" --candidates site.yaml --only $transport,typo --ranks 4 \
+    mkdir "mpi=it's here" && cp -r "$BUILD"/{bin,lib} "mpi=it's here"
+    TUTTI="./mpi=it's here/bin/tutti" run -0 settings --launcher "$MPIEXEC -n 2" --candidates site.yaml --only $transport,typo --ranks 4 \
         --project 1000 --goal threads
     [[ $output == *"one process a core"*"threads, shared communicator"*"threads, communicator each"* ]]
     [[ $output == *"projection"* && $output == *"unavailable: MPIR_CVAR_NO_SUCH_THING is not available"* ]]

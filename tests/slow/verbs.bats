@@ -7,12 +7,12 @@ load ../cli/probe
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    cp "$TUTTI" .
+    cp -r "$BUILD"/{bin,lib} .
     echo 'SwitchName=leaf Nodes=other' >topology.conf
     # A boot is slow, so one serves all tests. Root needs no locked memory until it gives up that right.
     timeout 900 "$ROOT/tests/beds/softroce" bash -c 'ibv_devinfo -v; echo @@
-        ./tutti probe --topology topology.conf --json; echo @@
-        ulimit -l 64; setpriv --bounding-set -ipc_lock ./tutti probe --topology topology.conf' >output
+        bin/tutti probe --topology topology.conf --json; echo @@
+        ulimit -l 64; setpriv --bounding-set -ipc_lock bin/tutti probe --topology topology.conf' >output
     csplit -s --suppress-matched output '/^@@$/' '{*}'
     mv xx00 devinfo && mv xx01 probe.json && mv xx02 limited
 }

@@ -18,7 +18,7 @@ static bool is_victim(const void *caller, size_t bytes)
     Dl_info place;
     const char *rank = getenv("PMI_RANK") ? getenv("PMI_RANK") : getenv("OMPI_COMM_WORLD_RANK");
     return bytes >= LEAST_BYTES && rank && strcmp(rank, "1") == 0 && dladdr(caller, &place) &&
-           strcmp(place.dli_fname, program_invocation_name) == 0;
+           strstr(place.dli_fname, "/tutti/worker-");
 }
 
 ssize_t process_vm_readv(pid_t process, const struct iovec *local, unsigned long local_count,

@@ -2,6 +2,7 @@
 
 #include "base/shell.h"
 #include "base/units.h"
+#include "job/job.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,7 +94,7 @@ void summary_print_usage(const char *table_path)
 {
     char *absolute = realpath(table_path, NULL);
     printf("\nWrote %s. In a job script:\n  %s tutti run ", table_path,
-           getenv("SLURM_STEP_ID") ? "srun" : basename(TUTTI_MPIEXEC));
+           getenv("SLURM_STEP_ID") ? "srun" : basename(job_launcher()));
     shell_quote_if_needed(absolute ? absolute : table_path, stdout);
     puts(" -- ./program");
     free(absolute);

@@ -1,4 +1,5 @@
-/* A test preload that fails or counts the C library calls made by libtutti.so, and leaves all others alone.
+/* A test preload that fails or counts the C library calls made by Tutti's back end, and leaves all others
+ * alone.
  *
  *   FAULT=mmap          the function to watch; "populate" is madvise, "allocation" is malloc and its
  * relatives, "single_copy" both process_vm_* calls, "yield" sched_yield, and "lock" the blocking pthread
@@ -23,12 +24,12 @@
 static const char *watched;
 static long first = LONG_MAX, last = LONG_MAX;
 static atomic_long calls, failures;
-static uintptr_t runtime_start, runtime_end;
+static _Atomic uintptr_t runtime_start, runtime_end;
 
 static int find_runtime(struct dl_phdr_info *object, size_t size, void *data)
 {
     (void)size, (void)data;
-    for (int i = 0; i < object->dlpi_phnum && strstr(object->dlpi_name, "libtutti"); i++)
+    for (int i = 0; i < object->dlpi_phnum && strstr(object->dlpi_name, "/libtutti-"); i++)
         if (object->dlpi_phdr[i].p_type == PT_LOAD && object->dlpi_phdr[i].p_flags & PF_X) {
             runtime_start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
             runtime_end = runtime_start + object->dlpi_phdr[i].p_memsz;
@@ -47,8 +48,6 @@ __attribute__((constructor)) static void start(void)
     watched = getenv("FAULT");
     first = number_in("FAULT_FIRST");
     last = number_in("FAULT_LAST");
-    if (watched)
-        dl_iterate_phdr(find_runtime, NULL);
 }
 
 __attribute__((destructor)) static void report(void)
@@ -68,7 +67,11 @@ long faults_restart(long number)
 
 static bool strikes(const char *name, const void *caller, int error)
 {
-    if ((uintptr_t)caller < runtime_start || (uintptr_t)caller >= runtime_end || strcmp(name, watched) != 0)
+    if (!watched || strcmp(name, watched) != 0)
+        return false;
+    if (!runtime_end)
+        dl_iterate_phdr(find_runtime, NULL);
+    if ((uintptr_t)caller < runtime_start || (uintptr_t)caller >= runtime_end)
         return false;
     const long number = ++calls;
     if (number < first || number > last)

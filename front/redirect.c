@@ -1,0 +1,129 @@
+#include "front/redirect.h"
+
+#include "base/ascii.h"
+#include "front/abi.h"
+#include "front/stubs.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct redirection redirection;
+
+static bool is_redirected(const struct object *object, void *unused)
+{
+    (void)unused;
+    return object_address(object, "PMPI_Init") == (uintptr_t)stub_address(ENTRY_Init, SPELLING_PMPI);
+}
+
+/* A program with the MPI linked statically calls it directly. Another copy of Tutti may have been first. */
+static bool is_untouched_mpi(const struct object *object)
+{
+    if (!*object->path || !object_contains(object, object_address(object, "PMPI_Init")))
+        return false;
+    for (const struct abi *abi = abis; abi < abis + ABI_COUNT; abi++)
+        if (object_definition(object, abi->marker))
+            return true;
+    return false;
+}
+
+/* For objects_visit: finds an object other than the MPI that defines the name. */
+static bool also_defines(const struct object *object, void *name)
+{
+    return object_definition(object, name) && !is_redirected(object, NULL);
+}
+
+static bool defines_fortran_name(const struct object *object, const char *c_name)
+{
+    static const char *const suffixes[] = {"_", "", "__", "_f08_", "_f08ts_"};
+    char name[64];
+    size_t length = 0;
+    for (; c_name[length]; length++)
+        name[length] = (char)ascii_lower(c_name[length]);
+    if (strcmp(c_name + length - 2, "_c") == 0)
+        length -= 2;
+    for (size_t index = 0; index < sizeof suffixes / sizeof *suffixes; index++) {
+        memcpy(name + length, suffixes[index], strlen(suffixes[index]) + 1);
+        if (object_definition(object, name))
+            return true;
+    }
+    return false;
+}
+
+/* A Fortran binding or a tool, which passes a program's calls on under their PMPI_ name. */
+static bool wraps(const struct object *object, enum entry entry)
+{
+    const char *name = stub_name(entry, SPELLING_MPI);
+    return object_definition(object, name) || defines_fortran_name(object, name);
+}
+
+static bool point(const struct object *object, struct reference reference, entry_function *target)
+{
+    return *reference.slot == (uintptr_t)target || object_write(object, reference.slot, (uintptr_t)target);
+}
+
+/* A reference that the loader has not bound yet will find the stub by itself. But the MPI's own calls, as in
+ * MPI-IO, stay the MPI's, and a wrapper's count as the program's. */
+static bool redirect_reference(const struct object *object, struct reference reference)
+{
+    enum entry entry;
+    enum spelling spelling;
+    if (!stub_find(reference.name, &entry, &spelling) || !redirection.native[entry][spelling])
+        return true;
+    entry_function *native = redirection.native[entry][spelling], *stub = stub_address(entry, spelling);
+    const bool is_bound = *reference.slot == (uintptr_t)native || *reference.slot == (uintptr_t)stub;
+    const bool is_unbound = reference.may_be_lazy && object_contains(object, *reference.slot);
+    if (spelling == SPELLING_PMPI && is_redirected(object, NULL))
+        return !(is_bound || is_unbound) || point(object, reference, native);
+    if (spelling == SPELLING_PMPI && wraps(object, entry) &&
+        (is_bound || (is_unbound && !objects_visit(also_defines, (void *)reference.name))))
+        return point(object, reference, stub_address(entry, SPELLING_MPI));
+    return !is_bound || point(object, reference, stub);
+}
+
+static bool redirect_references(const struct object *object, void *unused)
+{
+    (void)unused;
+    if (!object_references(object, redirect_reference))
+        redirection.failure = errno;
+    return false;
+}
+
+static void redirect_definitions(const struct object *mpi)
+{
+    redirection = (struct redirection){.path = mpi->path};
+    for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)
+        for (enum spelling spelling = 0; spelling < SPELLING_COUNT; spelling++) {
+            ElfW(Sym) *symbol = object_definition(mpi, stub_name(entry, spelling));
+            if (!symbol)
+                continue;
+            redirection.native[entry][spelling] = (entry_function *)(mpi->base + symbol->st_value);
+            if (!object_write(mpi, &symbol->st_value, (uintptr_t)stub_address(entry, spelling) - mpi->base))
+                redirection.failure = errno;
+        }
+}
+
+/* An MPI that was unloaded before its first call gives way to the next. */
+void redirect_object(const struct object *object)
+{
+    if (redirection.path && objects_visit(is_redirected, NULL)) {
+        redirect_references(object, NULL);
+    } else if (!redirection.failure && is_untouched_mpi(object)) {
+        redirect_definitions(object);
+        objects_visit(redirect_references, NULL);
+    }
+}
+
+static bool is_tool(const struct object *object, void *unused)
+{
+    (void)unused;
+    for (enum entry entry = 0; entry < COLLECTIVE_ENTRY_COUNT; entry++)
+        for (enum spelling spelling = 0; spelling < SPELLING_COUNT; spelling++)
+            if (object_definition(object, stub_name(entry, spelling)))
+                return !is_redirected(object, NULL);
+    return false;
+}
+
+bool redirect_sees_tool(void)
+{
+    return objects_visit(is_tool, NULL);
+}
