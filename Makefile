@@ -52,12 +52,12 @@ $(CONFIGURATION): export SETTINGS = $(MPICC) $(CFLAGS) $(CPPFLAGS) $(SANITIZERS)
 $(CONFIGURATION): FORCE
 	@mkdir -p $(@D)
 	@echo "$$SETTINGS" | cmp -s - $@ || echo "$$SETTINGS" >$@
-CONFIGURED_DEFINES := $(DEFINES)
+CONFIGURED_DEFINES := $(filter-out -I$(BUILD)/generated,$(DEFINES))
 .PHONY: FORCE
 
 $(BUILD)/objects/%.o: %.c $(CONFIGURATION)
 	@mkdir -p $(@D)
-	$(MPICC) $(COMPILE_FLAGS) -MMD -MP -c $< -o $@
+	$(MPICC) $(COMPILE_FLAGS) -MMD -MP -MT '$$(BUILD)/objects/$*.o' -c $< -o $@
 
 $(CORE): $(call objects_of,$(CORE_SOURCES))
 	@rm -f $@

@@ -27,7 +27,7 @@ static bool find_first(const char *folder, const char *pattern, char found[PATH_
 bool launchers_find_library(const char *folder, const struct abi *abi, char library[PATH_MAX])
 {
     for (const char *const *name = abi->libraries; *name; name++) {
-        char pattern[PATH_MAX];
+        char pattern[NAME_MAX];
         snprintf(pattern, sizeof pattern, "../{lib,lib64,lib/release,lib/*64*-linux-gnu}/%s", *name);
         if (find_first(folder, pattern, library))
             return true;
