@@ -15,7 +15,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_TOPOLOGY = 256, KEY_ROUTES, KEY_HWLOC, KEY_DATABASE, KEY_CLUSTER, KEY_JSON, KEY_SAVE_FABRIC };
+enum {
+    KEY_TOPOLOGY = 256,
+    KEY_ROUTES,
+    KEY_ADAPTER,
+    KEY_HWLOC,
+    KEY_DATABASE,
+    KEY_CLUSTER,
+    KEY_JSON,
+    KEY_SAVE_FABRIC
+};
 
 struct arguments {
     struct probe_request request;
@@ -27,6 +36,8 @@ struct arguments {
 static const struct argp_option options[] = {
     {"topology", KEY_TOPOLOGY, "FILE", 0, "The fabric: saved ibnetdiscover output, or Slurm's topology", 0},
     {"routes", KEY_ROUTES, "FILE", 0, "Its forwarding tables, saved from dump_fts or ibroute", 0},
+    {"adapter", KEY_ADAPTER, "NAME[:PORT]", 0,
+     "Read the live subnet through this adapter (default: the first active)", 0},
     {"hwloc", KEY_HWLOC, "FILE", 0, "A node saved by 'lstopo node.xml'; repeat it to compare nodes", 0},
     {"json", KEY_JSON, NULL, 0, "Print one JSON object instead of the summary", 0},
     {"db", KEY_DATABASE, "FILE", 0, "Also store the result in this database", 0},
@@ -63,6 +74,8 @@ static void check_arguments(const struct arguments *arguments, struct argp_state
 {
     if (arguments->request.routes_path && !arguments->request.topology_path)
         argp_error(state, "--routes needs the --topology that they belong to");
+    if (arguments->request.adapter && arguments->request.topology_path)
+        argp_error(state, "give --adapter for the live subnet or --topology for a saved one, not both");
     if (arguments->request.hwloc_count > 1 && job_is_launched())
         argp_error(state,
                    "in a job, one --hwloc file stands for every node; compare several without a launcher");
@@ -76,6 +89,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     switch (key) {
     case KEY_TOPOLOGY:
         option_one_file(state, "--topology", value, &arguments->request.topology_path);
+        return 0;
+    case KEY_ADAPTER:
+        arguments->request.adapter = value;
         return 0;
     case KEY_ROUTES:
         option_one_file(state, "--routes", value, &arguments->request.routes_path);

@@ -25,6 +25,7 @@ enum {
     KEY_MEMORY,
     KEY_TOPOLOGY,
     KEY_ROUTES,
+    KEY_ADAPTER,
     KEY_PROFILE,
     KEY_NATIVE,
     KEY_CLUSTER,
@@ -53,6 +54,8 @@ static const struct argp_option option_list[] = {
      "The cluster's name there (default: the table's, Slurm's, or the host's without its number)", 0},
     {"topology", KEY_TOPOLOGY, "FILE", 0, "The fabric, in any format that 'tutti probe' reads", 0},
     {"routes", KEY_ROUTES, "FILE", 0, "Its forwarding tables", 0},
+    {"adapter", KEY_ADAPTER, "NAME[:PORT]", 0,
+     "Read the live subnet through this adapter (default: the first active)", 0},
     {NULL, 0, NULL, 0, "What to measure:", 2},
     {"collectives", KEY_COLLECTIVES, "A,B", 0, "These collectives (default: all)", 0},
     {"sizes", KEY_SIZES, "MIN:MAX", 0, "These message sizes (default: 8:4MiB)", 0},
@@ -149,6 +152,8 @@ static void check_arguments(const struct tune_request *request, struct argp_stat
 {
     if (request->probe.routes_path && !request->probe.topology_path)
         argp_error(state, "--routes needs the --topology that they belong to");
+    if (request->probe.adapter && request->probe.topology_path)
+        argp_error(state, "give --adapter for the live subnet or --topology for a saved one, not both");
     const char *const others[] = {request->database_path, request->profile_path, request->probe.topology_path,
                                   request->probe.routes_path};
     for (size_t index = 0; index < sizeof others / sizeof *others; index++)
@@ -177,6 +182,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_TOPOLOGY:
         option_one_file(state, "--topology", value, &request->probe.topology_path);
+        return 0;
+    case KEY_ADAPTER:
+        request->probe.adapter = value;
         return 0;
     case KEY_ROUTES:
         option_one_file(state, "--routes", value, &request->probe.routes_path);

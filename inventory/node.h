@@ -40,6 +40,8 @@ struct node_gpu {
     struct node_copy copies[NODE_COPY_CAPACITY];
 };
 
+#define NODE_SLINGSHOT "Slingshot" /* a link layer, whose adapters have no verbs */
+
 struct node_port {
     char state[16], link_layer[16]; /* "active", "InfiniBand" */
     int number, lid, mtu_bytes;

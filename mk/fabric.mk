@@ -2,8 +2,9 @@
 
 TOOL_LIBRARIES += -libnetdisc -libmad -libumad
 
-FABRIC_READERS := $(patsubst %,$(BUILD)/objects/fuzz/probe/formats/%.o,cabling fabric_source ibnetdiscover ibroute load slurm)
-$(addprefix $(BUILD)/fuzz/,ibnetdiscover ibroute slurm): $(FABRIC_READERS)
+FABRIC_READERS := $(patsubst %,$(BUILD)/objects/fuzz/probe/formats/%.o,cabling fabric_source iblinkinfo ibnetdiscover \
+	ibroute load slurm slurm_tree slurm_yaml)
+$(addprefix $(BUILD)/fuzz/,iblinkinfo ibnetdiscover ibroute slurm): $(FABRIC_READERS)
 
 $(BUILD)/tests/unit/fabric_memory: private LINK_FLAGS += $(foreach name,malloc calloc reallocarray strdup,-Wl,--wrap=$(name))
 

@@ -26,10 +26,12 @@ static void adopt_source(const struct fabric_source *source, struct cluster *clu
 
 static bool load_fabric(const struct probe_request *request, struct cluster *cluster, struct error *error)
 {
-    if (!request->topology_path)
+    if (!request->topology_path && !request->adapter)
         return !request->routes_path || error_set(error, "--routes needs the --topology that they belong to");
     struct fabric_source source = {0};
-    if (!fabric_load(request->topology_path, request->routes_path, &cluster->fabric, &source, error))
+    if (request->adapter
+            ? !fabric_discover(request->adapter, &cluster->fabric, &source, error)
+            : !fabric_load(request->topology_path, request->routes_path, &cluster->fabric, &source, error))
         return false;
     adopt_source(&source, cluster);
     return true;
@@ -38,7 +40,7 @@ static bool load_fabric(const struct probe_request *request, struct cluster *clu
 static void set_fabric_aside(const char *path, struct cluster *cluster)
 {
     cluster_report(cluster, CLUSTER_UNMATCHED_HOST, CLUSTER_NONE,
-                   "neither %s nor any other host of the job is in %s, by port GUID or by name, so that file "
+                   "neither %s nor any other host of the job is in %s, by port GUID or by name, so that "
                    "is not used",
                    cluster->hosts[0].name, path);
     fabric_free(cluster->fabric);
@@ -51,7 +53,7 @@ static void discover_fabric(struct cluster *cluster)
 {
     struct fabric_source source = {0};
     struct error reason;
-    if (fabric_discover(&cluster->fabric, &source, &reason))
+    if (fabric_discover(NULL, &cluster->fabric, &source, &reason))
         adopt_source(&source, cluster);
     else
         cluster_report(cluster, CLUSTER_NOTE, CLUSTER_NONE, "%s", reason.message);
@@ -137,8 +139,8 @@ static void survey_network(MPI_Comm leaders, const struct probe_request *request
 {
     const bool several_hosts = ranks_count(leaders) > 1, is_root = ranks_own(leaders) == 0;
     if (several_hosts && cluster->fabric && !cluster_count_hosts_in_fabric(cluster))
-        set_fabric_aside(request->topology_path, cluster);
-    if (is_root && !cluster->fabric && (several_hosts || request->whole_subnet))
+        set_fabric_aside(request->adapter ? "the subnet of --adapter" : request->topology_path, cluster);
+    if (is_root && !cluster->fabric && !request->adapter && (several_hosts || request->whole_subnet))
         discover_fabric(cluster);
     if (is_root && !cluster->fabric && several_hosts && request->earlier_fabric_path)
         reuse_fabric(request->earlier_fabric_path, cluster);

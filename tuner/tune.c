@@ -322,7 +322,7 @@ static bool publish(const struct tuning *tuning, char **report, struct error *er
                                             tuning->run,
                                             sets_cap ? tuning->scope.memory_bytes : 0,
                                             tuning->fabric_text,
-                                            request->probe.topology_path,
+                                            request->probe.topology_path || request->probe.adapter,
                                             request->replaces_edits};
     database_begin(tuning->database);
     return publish_table(&publication, report, error) && runs_finish(tuning->database, tuning->run, error) &&

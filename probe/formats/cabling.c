@@ -261,8 +261,9 @@ static bool build(const struct cabling *cabling, const struct plug *plugs, struc
         char adapters[2][FABRIC_ADAPTER_CAPACITY] = {"", ""};
         for (int side = 0; side < 2; side++) {
             const struct plug *plug = &plugs[2 * i + side];
-            link.ends[side] = (struct fabric_end){add_node(builder, plug, adapters[side]), plug->end->number,
-                                                  adapters[side], guid_of_port(plug->end), plug->end->lid};
+            link.ends[side] = (struct fabric_end){
+                add_node(builder, plug, adapters[side]), plug->end->number, adapters[side],
+                plug->end->lacks_guid ? 0 : guid_of_port(plug->end), plug->end->lid};
         }
         fabric_add_link(builder, &link);
     }

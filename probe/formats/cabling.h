@@ -11,6 +11,7 @@ struct cable_end {
     enum fabric_kind kind; /* FABRIC_HOST for every adapter; cabling_build refines it */
     int number, lid;
     uint64_t node_guid, port_guid;
+    bool lacks_guid;         /* so `port_guid` is only a number that tells this port from the others */
     struct scan description; /* must outlive the cabling */
 };
 

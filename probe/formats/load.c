@@ -60,6 +60,10 @@ bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_
     for (struct scan line; scan_line(&lines, &line);) {
         if (ibnetdiscover_owns(line))
             return ibnetdiscover_read(text, fabric, source, error);
+        if (iblinkinfo_owns(line))
+            return iblinkinfo_read(text, fabric, source, error);
+        if (slurm_yaml_owns(line))
+            return slurm_yaml_read(text, fabric, source, error);
         if (slurm_owns(line))
             return slurm_read(text, fabric, source, error);
         if (scan_literal(&line, FABRIC_FILE_MARK)) {
@@ -72,10 +76,11 @@ bool fabric_read(struct fabric_text text, struct fabric **fabric, struct fabric_
                          "%s: holds forwarding tables; give it to --routes, and the output of "
                          "ibnetdiscover to --topology",
                          text.name);
-    return error_set(error,
-                     "%s: holds no topology; expected the output of ibnetdiscover or 'scontrol show "
-                     "topology', Slurm's topology.conf, or a fabric file of Tutti's",
-                     text.name);
+    return error_set(
+        error,
+        "%s: holds no topology; expected the output of ibnetdiscover, iblinkinfo or 'scontrol show "
+        "topology', Slurm's topology.conf or topology.yaml, or a fabric file of Tutti's",
+        text.name);
 }
 
 /* A terminal's log may hold the forwarding tables too. */

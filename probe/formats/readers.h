@@ -14,6 +14,15 @@ bool ibnetdiscover_owns(struct scan line);
 bool ibnetdiscover_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
                         struct error *error);
 
+bool iblinkinfo_owns(struct scan line);
+bool iblinkinfo_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
+                     struct error *error);
+
+/* This one takes the whole text as YAML. */
+bool slurm_yaml_owns(struct scan line);
+bool slurm_yaml_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
+                     struct error *error);
+
 bool slurm_owns(struct scan line);
 bool slurm_read(struct fabric_text text, struct fabric **fabric, struct fabric_source *source,
                 struct error *error);

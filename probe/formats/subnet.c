@@ -2,6 +2,7 @@
  * Both send only Get requests. */
 #include "probe/formats/subnet.h"
 
+#include "base/units.h"
 #include "fabric/builder.h"
 #include "probe/formats/cabling.h"
 
@@ -16,11 +17,21 @@ enum {
     TABLES_TIMEOUT_SECONDS = 120,
     HAS_EXTENDED_SPEEDS = 1 << 14, /* in PortInfo's CapabilityMask */
     SPEED_QDR = 4,
+    /* PortInfo's LinkSpeedExtActive2, which libibmad knows only from version 50. It is zero where it is
+       reserved. */
+    SPEED_2_BYTE = 56,
+    SPEED_2_XDR = 0x40,
 };
 
 #define HOW_TO_SAVE                                                                                          \
     "an administrator can run 'ibnetdiscover > topology' and 'dump_fts > routes', for --topology and "       \
     "--routes"
+
+/* The libraries take NULL and 0 for the first active one. */
+struct local_port {
+    char *adapter;
+    int number;
+};
 
 /* Widths and speeds are each one bit of a mask. */
 static int lanes_of(ibnd_port_t *port)
@@ -37,6 +48,8 @@ static const char *speed_of(ibnd_port_t *port)
     ibnd_port_t *manager = port->node->type == IB_NODE_SWITCH ? port->node->ports[0] : port;
     const int speed = (int)mad_get_field(port->info, 0, IB_PORT_LINK_SPEED_ACTIVE_F);
     const int extended_speed = (int)mad_get_field(port->info, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
+    if (port->info[SPEED_2_BYTE] & SPEED_2_XDR)
+        return "XDR";
     if (extended_speed && manager && mad_get_field(manager->info, 0, IB_PORT_CAPMASK_F) & HAS_EXTENDED_SPEEDS)
         return extended[ffs(extended_speed)];
     if (speed == SPEED_QDR && mad_get_field(port->ext_info, 0, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) & 1)
@@ -100,10 +113,12 @@ static bool read_table(struct fabric *fabric, ibnd_node_t *node, struct ibmad_po
     return true;
 }
 
-static bool read_tables(struct fabric *fabric, const ibnd_fabric_t *subnet, struct error *error)
+static bool read_tables(struct fabric *fabric, const ibnd_fabric_t *subnet, struct local_port local,
+                        struct error *error)
 {
     int classes[] = {IB_SMI_CLASS, IB_SMI_DIRECT_CLASS};
-    struct ibmad_port *channel = mad_rpc_open_port(NULL, 0, classes, sizeof classes / sizeof *classes);
+    struct ibmad_port *channel =
+        mad_rpc_open_port(local.adapter, local.number, classes, sizeof classes / sizeof *classes);
     if (!channel)
         return true;
     mad_rpc_set_timeout(channel, QUERY_TIMEOUT_MILLISECONDS);
@@ -116,31 +131,52 @@ static bool read_tables(struct fabric *fabric, const ibnd_fabric_t *subnet, stru
     return succeeded;
 }
 
-static bool check_access(struct error *error)
+static bool refuse_adapter(struct local_port local, struct error *error)
+{
+    char names[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN], list[sizeof names + 2 * UMAD_MAX_DEVICES] = "none",
+                                                                            *end = list;
+    const int count = umad_get_cas_names(names, UMAD_MAX_DEVICES);
+    for (int index = 0; index < count; index++)
+        end += sprintf(end, "%s%.*s", index ? ", " : "", UMAD_CA_NAME_LEN - 1, names[index]);
+    return error_set(error, "this host has no such port on an adapter %s; its adapters are: %.800s",
+                     local.adapter, list);
+}
+
+static bool check_access(struct local_port local, struct error *error)
 {
     umad_port_t port;
-    if (umad_get_port(NULL, 0, &port) < 0)
-        return error_set(error, "this host has no InfiniBand port; on one that has, " HOW_TO_SAVE);
+    if (umad_get_port(local.adapter, local.number, &port) < 0)
+        return local.adapter
+                   ? refuse_adapter(local, error)
+                   : error_set(error, "this host has no InfiniBand port; on one that has, " HOW_TO_SAVE);
     const bool is_ethernet = strcmp(port.link_layer, "Ethernet") == 0;
     umad_release_port(&port);
     if (is_ethernet)
-        return error_set(error, "the RDMA port is on Ethernet, which has no subnet to read; give Slurm's "
+        return error_set(error, "the RDMA port is on Ethernet, which has no subnet to read; choose another "
+                                "with --adapter, or give Slurm's "
                                 "topology.conf to --topology");
-    const int descriptor = umad_open_port(NULL, 0);
+    const int descriptor = umad_open_port(local.adapter, local.number);
     if (descriptor < 0)
         return error_set(error, "reading the subnet needs access to /dev/infiniband/umad*; " HOW_TO_SAVE);
     umad_close_port(descriptor);
     return true;
 }
 
-bool fabric_discover(struct fabric **fabric, struct fabric_source *source, struct error *error)
+bool fabric_discover(const char *adapter, struct fabric **fabric, struct fabric_source *source,
+                     struct error *error)
 {
     *source = (struct fabric_source){.format = "live subnet"};
-    if (!check_access(error))
+    char *number = adapter ? strdupa(adapter) : NULL;
+    struct local_port local = {.adapter = strsep(&number, ":")};
+    long parsed = 0;
+    if (number && !units_parse_count(number, 1, CABLING_HIGHEST_PORT, &parsed, error))
+        return error_prefix(error, "the port of %s", local.adapter);
+    local.number = (int)parsed;
+    if (!check_access(local, error))
         return false;
     struct ibnd_config settings = {
         .timeout_ms = QUERY_TIMEOUT_MILLISECONDS, .retries = QUERY_RETRIES, .flags = IBND_CONFIG_MLX_EPI};
-    ibnd_fabric_t *subnet = ibnd_discover_fabric(NULL, 0, NULL, &settings);
+    ibnd_fabric_t *subnet = ibnd_discover_fabric(local.adapter, local.number, NULL, &settings);
     if (!subnet)
         return error_set(error, "the InfiniBand subnet does not answer; " HOW_TO_SAVE);
 
@@ -148,7 +184,7 @@ bool fabric_discover(struct fabric **fabric, struct fabric_source *source, struc
     struct fabric *found = NULL;
     const bool succeeded = add_cables(&cabling, subnet, error) &&
                            cabling_build(&cabling, &found, source, error) &&
-                           read_tables(found, subnet, error);
+                           read_tables(found, subnet, local, error);
     cabling_free(&cabling);
     ibnd_destroy_fabric(subnet);
     if (!succeeded) {

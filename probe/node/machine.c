@@ -1,5 +1,7 @@
 #include "probe/node/machine.h"
 
+#include "probe/node/sysfs.h"
+
 #include <errno.h>
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
@@ -75,6 +77,16 @@ static bool load(struct machine *machine, struct error *error)
            error_set(error, "hwloc cannot describe this machine: %s", strerror(errno));
 }
 
+/* By its PCI identity, since hwloc sees only an Ethernet card, and not even that without the driver. */
+static bool is_slingshot(hwloc_obj_t device)
+{
+    enum { VENDOR_CRAY = 0x17db, CASSINI_1 = 0x0501, VENDOR_HPE = 0x1590, CASSINI_2 = 0x0371 };
+    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+    return device->type == HWLOC_OBJ_PCI_DEVICE &&
+           ((pci->vendor_id == VENDOR_CRAY && pci->device_id == CASSINI_1) ||
+            (pci->vendor_id == VENDOR_HPE && pci->device_id == CASSINI_2));
+}
+
 struct machine *machine_open(const char *xml_path, struct error *error)
 {
     if (xml_path && !check_file(xml_path, error))
@@ -92,6 +104,10 @@ struct machine *machine_open(const char *xml_path, struct error *error)
     }
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(machine->topology, device));) {
         if (device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS && machine->hca_count < NODE_HCA_CAPACITY)
+            machine->hcas[machine->hca_count++] = device;
+    }
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(machine->topology, device));) {
+        if (is_slingshot(device) && machine->hca_count < NODE_HCA_CAPACITY)
             machine->hcas[machine->hca_count++] = device;
     }
     return machine;
@@ -201,6 +217,21 @@ static void describe_hca(hwloc_topology_t topology, hwloc_obj_t device, struct n
     }
 }
 
+static void describe_slingshot(const struct machine *machine, hwloc_obj_t device, struct node_hca *hca)
+{
+    hca->numa_node = place_device(machine->topology, device, hca->pci_address);
+    hwloc_obj_t interface = device->io_first_child;
+    while (interface && !(interface->name && interface->attr->osdev.type == HWLOC_OBJ_OSDEV_NETWORK))
+        interface = interface->next_sibling;
+    copy_name(hca->name, sizeof hca->name, interface ? interface->name : hca->pci_address);
+    hca->ports[hca->port_count++] = (struct node_port){.link_layer = NODE_SLINGSHOT, .number = 1};
+    node_port_set_state(hca->ports, 0);
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "/sys/class/net/%s", hca->name);
+    if (!machine->xml_path)
+        sysfs_read_interface(folder, hca->ports);
+}
+
 /* How far up the tree `from` must go to have the HCA below it. One without an active port is a last resort.
  */
 static int hca_distance(const struct machine *machine, const struct node *node, hwloc_obj_t from, int hca)
@@ -298,8 +329,13 @@ void machine_describe(const struct machine *machine, struct cluster_host *host)
 
     struct node *node = memset(&host->node, 0, sizeof host->node);
     describe_processors(topology, node);
-    for (; node->hca_count < machine->hca_count; node->hca_count++)
-        describe_hca(topology, machine->hcas[node->hca_count], &node->hcas[node->hca_count]);
+    for (; node->hca_count < machine->hca_count; node->hca_count++) {
+        hwloc_obj_t device = machine->hcas[node->hca_count];
+        if (is_slingshot(device))
+            describe_slingshot(machine, device, &node->hcas[node->hca_count]);
+        else
+            describe_hca(topology, device, &node->hcas[node->hca_count]);
+    }
     /* By PCI function, since CUDA, NVML and OpenCL each show the same GPU again. */
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
         if (is_gpu(device) && node->gpu_count < NODE_GPU_CAPACITY)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/median.h"
+#include "probe/node/sysfs.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -32,7 +33,10 @@ static void add_port(struct ibv_context *context, int number, struct node_hca *h
     *port = (struct node_port){
         .number = number, .lid = attributes.lid, .mtu_bytes = 128 << attributes.active_mtu};
     node_port_set_state(port, attributes.state);
-    port->megabits = attributes.state > IBV_PORT_DOWN ? port_megabits(&attributes) : 0;
+    if (attributes.state > IBV_PORT_DOWN) {
+        port->megabits = port_megabits(&attributes);
+        sysfs_read_rdma_rate(context->device->ibdev_path, port);
+    }
     snprintf(port->link_layer, sizeof port->link_layer, "%s",
              attributes.link_layer == IBV_LINK_LAYER_ETHERNET      ? "Ethernet"
              : context->device->transport_type == IBV_TRANSPORT_IB ? "InfiniBand"
@@ -137,8 +141,10 @@ bool verbs_describe(struct node *node, struct error *error)
         ibv_free_device_list(devices);
     if (count > 0)
         return complete;
-    if (node->hca_count > 0)
-        return error_set(error, "libibverbs cannot use %s; is its provider installed, and ib_uverbs loaded?",
-                         node->hcas[0].name);
-    return error_set(error, "no HCA: libibverbs finds no RDMA device");
+    for (const struct node_hca *hca = node->hcas; hca < node->hcas + node->hca_count; hca++)
+        if (strcmp(hca->ports[0].link_layer, NODE_SLINGSHOT) != 0)
+            return error_set(error,
+                             "libibverbs cannot use %s; is its provider installed, and ib_uverbs loaded?",
+                             hca->name);
+    return node->hca_count > 0 || error_set(error, "no HCA: libibverbs finds no RDMA device");
 }

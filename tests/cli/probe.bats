@@ -28,6 +28,12 @@ saved_as() {
     is '[.node.gpu_list[] | [.numa_node, .nearest_hca]]' '[[0,"mlx5_1"],[1,"mlx5_3"]]'
 }
 
+@test "a Slingshot adapter is listed under its interface's name" {
+    saved_as cray '/0000:01:00.0/s/0207 .15b3:101b/0200 [17db:0501/; s/name="mlx5_0" osdev_type="3"/name="hsn0" osdev_type="2"/'
+    run -0 "$TUTTI" probe --hwloc cray.xml
+    [[ $output == *"HCA hsn0"*"0000:01:00.0"*"port 1: unknown, Slingshot"* ]]
+}
+
 @test "identical nodes are grouped and the odd ones explained" {
     saved_as a '/name="Port1State" value="1"/s/"1"/"4"/'
     saved_as b

@@ -16,12 +16,13 @@ probe_simulated() {
     # shellcheck disable=SC2016
     timeout -k 5 240 "$ROOT/tests/beds/ibfabric" "$@" -- sh -ec '
         ibnetdiscover >records; ibnetdiscover -g >grouped; ibnetdiscover -p >ports
+        iblinkinfo >links; iblinkinfo -l >lines
         dump_fts >routes; dump_fts -n >brief
         "$0" -n 1 "$1" probe --json --save-fabric live >live.json' "$MPIEXEC" "$TUTTI"
 }
 
 saved_dumps_give_the_live_fabric() {
-    for files in records:routes grouped:brief ports:routes; do
+    for files in records:routes grouped:brief ports:routes links:routes lines:brief; do
         "$TUTTI" probe --topology "${files%:*}" --routes "${files#*:}" --save-fabric saved >/dev/null
         cmp live saved
     done
@@ -58,6 +59,14 @@ NET
     [[ $(jq -c '.fabric | [.hosts, .unnamed_hosts, .aggregation_nodes, .links]' live.json) == '[2,1,1,4]' ]]
     [[ $(grep ^link live | cut -d' ' -f2,3 | xargs) == '4 100000 1 4000 4 8000 4 8000' ]]
     saved_dumps_give_the_live_fabric
+}
+
+@test "the administrator chooses the adapter, and one that is not there is an error" {
+    # shellcheck disable=SC2016
+    run -1 timeout -k 5 240 "$ROOT/tests/beds/ibfabric" -- sh -ec '
+        "$0" -n 1 "$1" probe --adapter ibsim0:1; "$0" -n 1 "$1" probe --adapter mlx5_9' "$MPIEXEC" "$TUTTI"
+    [[ $output == *'Fabric, from live subnet'*'no such port on an adapter mlx5_9; its adapters are: ibsim0'* ]]
+    run -2 "$TUTTI" tune --adapter ibsim0 --topology saved
 }
 
 @test "without the rights to the subnet, one note names the two commands that save it" {

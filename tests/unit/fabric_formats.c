@@ -103,6 +103,43 @@ static void each_block_is_a_switch(void **state)
                                    NULL));
 }
 
+static void topology_yaml_and_rings_give_the_fabric_of_the_same_topology_conf(void **state)
+{
+    (void)state;
+    assert_same_fabric(loaded_fabric("tests/fuzz/slurm/topology.yaml", NULL),
+                       fabric_from("SwitchName=top Switches=edge[1-2]\nSwitchName=edge1 Nodes=fern[1-3]\n"
+                                   "SwitchName=edge2 Nodes=fern[4-6]",
+                                   NULL));
+    assert_same_fabric(
+        loaded_fabric("tests/fuzz/slurm/rings.conf", NULL),
+        fabric_from("SwitchName=loop1 Nodes=fern[1-4]\nSwitchName=loop2 Nodes=fern[5-8]", NULL));
+    struct fabric_source source = {0};
+    assert_same_fabric(fabric_from("---\n- topology: a\n  flat: true\n"
+                                   "- topology: b\n  tree: {switches: [{switch: s, nodes: n9}]}\n"
+                                   "- topology: c\n  cluster_default: true\n  block:\n    block_sizes: [2]\n"
+                                   "    blocks: [{block: b1, nodes: 'n[1-2]'}]\n",
+                                   &source),
+                       fabric_from("RingName=b1 RingIndex=0 Nodes=n[1-2] RingSize=2", NULL));
+    assert_contains(source.notes[0], "line 6 is used");
+}
+
+static void iblinkinfo_without_the_hosts_lines_names_them_and_invents_no_guid(void **state)
+{
+    (void)state;
+    struct fabric *fabric = loaded_fabric("tests/fuzz/iblinkinfo/switches.txt", NULL);
+    assert_true(fabric->switch_count == 1 && fabric->host_count == 2);
+    const struct fabric_port *port =
+        &fabric->ports[fabric->nodes[fabric_find_name(fabric, "fern2")].first_port];
+    assert_true(port->megabits == 100000 && port->lid == 8 && port->guid == 0);
+    fabric_free(fabric);
+    fabric = fabric_from(
+        "Switch: 0x1 leaf:\n3 1[  ] ==( 4X 212.5 Gbps Active/ LinkUp)==> 7 1[  ] \"n1 mlx5_0\" ( )\n"
+        "3 2[  ] ==( Down/ Polling)==> [  ] \"\" ( )\n",
+        NULL);
+    assert_true(fabric->link_count == 1 && fabric->ports[0].megabits == 800000);
+    fabric_free(fabric);
+}
+
 static void a_malformed_topology_is_refused_with_its_line_and_cause(void **state)
 {
     (void)state;
@@ -117,10 +154,17 @@ static void a_malformed_topology_is_refused_with_its_line_and_cause(void **state
          "f:3: port 1 of 0x0000000000000001 has another cable on line 2"},
         {"\nCA 2 1 0x11 4x HDR - SW 1 1 0x01 ( 'n1 mlx5_0' - 'le", "f:2: expected a port"},
         {"SwitchName=a Nodes=n1\nSwitchName=a Nodes=n2", "f:2: 'a' is already defined on line 1"},
-        {"SwitchName=a Nodes=n1\nSwitchName=t Switches=a,b", "f:2: Switches= names 'b'"},
+        {"SwitchName=a Nodes=n1\nSwitchName=t Switches=a,b", "f:2: the list of switches names 'b'"},
         {"SwitchName=a Nodes=n1\nSwitchName=t Switches=a,t", "f:2: switch 't' is below itself"},
         {"SwitchName=a Nodes=n1\nSwichName=b Nodes=n2", "f:2: expected SwitchName="},
         {"SwitchName=a Nodes=n1\nInclude more.conf", "f:2: Include is not followed"},
+        {"- topology: a\n  flat: true", "f:1: expected a list of topologies"},
+        {"- topology: a\n  tree:\n    switches:\n    - switch: s\n      node: n1", "f:4: unknown key 'node'"},
+        {"- topology: a\n  tree:\n    switches:\n    - switch: s\n      children: t",
+         "f:4: the list of switches names 't'"},
+        {"3 1[ ] ==( 4X 2.5 Gbps)==> 7 1[ ] \"n1\"", "f:1: expected a port under its Switch:"},
+        {"Switch: 0x1 a:\n3 1[ ] ==( 4X 2.5 Gbps)==> 7 1[ ] \"n1\"\n3 2[ ] ==( 4X",
+         "f:3: the line is cut short"},
         {"SwitchName=a Node=n1", "f:1: expected Nodes= or Switches="},
         {"SwitchName=a Nodes=n1 SwitchName=b Nodes=n2", "repeats a setting"},
         {"SwitchName=a Nodes=n1,\nn2", "f:1: a list ends in a comma"},
@@ -188,6 +232,8 @@ int main(void)
         cmocka_unit_test(a_dump_that_ends_early_is_noted),
         cmocka_unit_test(scontrol_and_untidy_files_give_the_tree_of_topology_conf),
         cmocka_unit_test(each_block_is_a_switch),
+        cmocka_unit_test(topology_yaml_and_rings_give_the_fabric_of_the_same_topology_conf),
+        cmocka_unit_test(iblinkinfo_without_the_hosts_lines_names_them_and_invents_no_guid),
         cmocka_unit_test(a_malformed_topology_is_refused_with_its_line_and_cause),
         cmocka_unit_test(routes_go_by_lid_and_pass_over_further_paths_and_multicast),
         cmocka_unit_test(malformed_or_foreign_routes_are_refused),
