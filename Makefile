@@ -72,8 +72,9 @@ $(WORKER): $(call objects_of,$(CLI_SOURCES)) $(CORE)
 	@mkdir -p $(@D)
 	$(CC) -shared $(LINK_FLAGS) $^ $(TOOL_LIBRARIES) -o $@
 
-$(MPI_RECORD): $(WORKER) packaging/mpi-record
-	packaging/mpi-record '$(ABI)' '$(MPIEXEC)' $< $(MPICC) $(LINK_FLAGS) >$@
+$(MPI_RECORD): $(call objects_of,$(CLI_SOURCES)) $(CORE) packaging/mpi-record | $(WORKER)
+	packaging/mpi-record '$(ABI)' '$(MPIEXEC)' $(MPICC) -shared $(LINK_FLAGS) $(if $(SANITIZE),,-z defs) \
+		$(filter %.o %.a,$^) $(TOOL_LIBRARIES) >$@
 
 $(DEFAULT_RECORD): $(MPI_RECORD)
 	cp $< $@

@@ -1,6 +1,6 @@
 # What the runtime_*.bats files share. THOROUGH=1 (`make check-thorough`) widens them.
 # shellcheck shell=bash disable=SC2034,SC2154
-load common
+load ../cli/common
 
 ON_RANK=$ROOT/tests/mpi/on_rank
 WALKER=$BUILD/tests/walk.so
