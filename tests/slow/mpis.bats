@@ -62,11 +62,13 @@ serves() {
 tunes() {
     local wanted=
     [[ $library != *_abi.so ]] || wanted=abi
+    rm -f tutti.db tuned.yaml
     launch 2 MPIEXEC= TUTTI_MPI=$wanted "$TREE/bin/tutti" tune --collectives allreduce --sizes 8:64 --budget 2s -o tuned.yaml
     compile profiled
     job 2 TUTTI_TABLE=tuned.yaml ./profiled
+    # A table from another MPI would be warned of.
     expect_no_warning
-    [[ $stderr == *'tutti: allreduce shm_'* ]]
+    [[ $stderr == *'tutti: allreduce '* && $stderr != *'fell back'* ]]
 }
 
 @test "tune works with the MPI whose launcher started it" {
