@@ -50,9 +50,6 @@ static bool open_back_end(struct error *error)
 {
     static const struct front front = {interface_edition, redirection.native, find_symbol, redirect_sees_tool,
                                        stub_route};
-    if (redirection.failure)
-        return error_set(error, "cannot intercept %s: mprotect: %s", redirection.path,
-                         strerror(redirection.failure));
     /* This also keeps the MPI loaded. */
     void *mpi = dlopen(redirection.path, RTLD_NOLOAD | RTLD_LAZY);
     if (!mpi || !(abi = abi_of_library(mpi)))
@@ -80,7 +77,7 @@ static bool open_back_end(struct error *error)
 static void attach_once(void)
 {
     struct error error;
-    if (!open_back_end(&error))
+    if (!redirection.failure && !open_back_end(&error))
         error_print("%s. This process runs without Tutti.", error.message);
     dlerror();
     for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)

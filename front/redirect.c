@@ -105,11 +105,16 @@ static void redirect_definitions(const struct object *mpi)
 /* An MPI that was unloaded before its first call gives way to the next. */
 void redirect_object(const struct object *object)
 {
+    if (redirection.failure)
+        return;
     if (redirection.path && objects_visit(is_redirected, NULL)) {
         redirect_references(object, NULL);
-    } else if (!redirection.failure && is_untouched_mpi(object)) {
+    } else if (is_untouched_mpi(object)) {
         redirect_definitions(object);
         objects_visit(redirect_references, NULL);
+        if (redirection.failure)
+            error_print("cannot intercept %s: mprotect: %s. This process runs without Tutti.", object->path,
+                        strerror(redirection.failure));
     }
 }
 

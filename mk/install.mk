@@ -81,4 +81,4 @@ dist:
 
 # Builds twice from nothing, so it is not part of `make test`.
 check-install:
-	@$(TEST_ENVIRONMENT) tests/run tests/install/fresh.bats
+	@$(TEST_ENVIRONMENT) tests/run tests/install/*.bats

@@ -64,6 +64,8 @@ EOF
         "${stand_in[@]}" "$module:stop"
     (($(calls_of allreduce shm_inline) == 3))
     [[ $stderr != *barrier* ]]
+    # Open MPI joins the global scope when it starts, so with or without Tutti a stand-in that binds later gets that.
+    ! is_open_mpi || stand_in=()
     # The MPI is loaded twice, the Fortran binding late, and only rank 1 binds its names lazily.
     job 2 LD_PRELOAD="$RUNTIME" "$PLAIN" "$ON_RANK" 1 "export LAZY=1" "$FRONT/host" "-$module" "$module:start" "${stand_in[@]}" \
         "${sums[@]}" "$module:stop"
@@ -128,6 +130,27 @@ EOF
     install -D /dev/null "broken/tutti/${BACK_END##*/}"
     RUNTIME=$PWD/broken/libtutti.so job 1 "$PLAIN" "$FRONT/profiled"
     expect_one_warning "${BACK_END##*/}.*runs without Tutti"
+}
+
+@test "where the system denies the change to the MPI's symbols, that is said, and the job runs without Tutti" {
+    cat >deny.c <<'EOF'
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int mprotect(void *start, size_t bytes, int protection)
+{
+    Dl_info caller;
+    if (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "/libtutti.so"))
+        return errno = EACCES, -1;
+    return syscall(SYS_mprotect, start, bytes, protection);
+}
+EOF
+    cc -D_GNU_SOURCE -shared -fPIC deny.c -o deny.so
+    job 1 "$PLAIN" LD_PRELOAD="$PWD/deny.so:$RUNTIME" "$FRONT/profiled"
+    expect_one_warning 'cannot intercept .*Permission denied'
+    [[ $stderr != *allreduce* ]]
 }
 
 @test "under an MPI with no back end it steps aside, in C and Fortran, and says so only with the statistics" {
