@@ -22,19 +22,20 @@ sources_in = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 
 # The source folders, from the bottom layer up. Each may include only those before it.
-LAYERS := base table fabric inventory algos mpi engine gpu runtime front job probe db tuner mpi_config report cli
+LAYERS := base table fabric inventory algos mpi engine gpu runtime front profiler job probe db tuner mpi_config report cli
 
 # The command and the preloaded library are the same for every MPI. Each opens a part that is built for one ABI:
 # the command its worker, and the library its back end. Those two share everything else through one archive.
 FRONT_SOURCES := $(call sources_in,front)
 EXPORT_SOURCES := $(call sources_in,runtime/exports)
-CORE_SOURCES := $(filter-out $(EXPORT_SOURCES),$(call sources_in,$(filter-out cli front,$(LAYERS))))
+CORE_SOURCES := $(filter-out $(EXPORT_SOURCES),$(call sources_in,$(filter-out cli front profiler,$(LAYERS))))
 START_SOURCES := $(call sources_in,cli/start)
 CLI_SOURCES := $(filter-out $(START_SOURCES),$(call sources_in,cli))
 CORE := $(BUILD)/objects/core.a
 TOOL := $(BUILD)/bin/tutti
 RUNTIME := $(BUILD)/lib/libtutti.so
 BACK_END := $(BUILD)/lib/tutti/libtutti-$(ABI).so
+PROFILER := $(BUILD)/lib/tutti/profiler-$(ABI).so
 WORKER := $(BUILD)/lib/tutti/worker-$(ABI).so
 MPI_RECORD := $(BUILD)/lib/tutti/$(ABI).mpi
 DEFAULT_RECORD := $(BUILD)/lib/tutti/default.mpi
@@ -63,7 +64,8 @@ $(CORE): $(call objects_of,$(CORE_SOURCES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(TOOL): $(call objects_of,$(START_SOURCES) cli/run.c cli/common/command.c front/abi.c) $(CORE) | $(DEFAULT_RECORD)
+$(TOOL): $(call objects_of,$(START_SOURCES) cli/run.c cli/profile.c cli/common/command.c cli/common/preload.c \
+	front/abi.c) $(CORE) | $(DEFAULT_RECORD)
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ -ldl -o $@
 

@@ -9,6 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef BACK_END_STEM /* see profiler/entries.h */
+#define BACK_END_STEM "libtutti"
+#endif
+
 /* The loader noted the folder while a relative path was still valid. The file there may be a link. */
 static bool find_own_file(char path[PATH_MAX], struct error *error)
 {
@@ -28,7 +32,7 @@ bool back_end_load(const struct abi *abi, void **library, struct error *error)
     *library = NULL;
     if (!find_own_file(own, error))
         return false;
-    snprintf(path, sizeof path, "%s/tutti/libtutti-%s.so", dirname(own), abi->name);
+    snprintf(path, sizeof path, "%s/tutti/" BACK_END_STEM "-%s.so", dirname(own), abi->name);
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return true;
     *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

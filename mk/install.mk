@@ -50,12 +50,12 @@ sources_of = $(foreach pair,$1,$(firstword $(subst :, ,$(pair))))
 install-back-end install uninstall: export TREE = \
 	$(DESTDIR)$(if $(filter ~%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))
 
-back-end: $(BACK_END) $(MPI_RECORD)
+back-end: $(BACK_END) $(PROFILER) $(MPI_RECORD)
 back-ends: all
 	@+$(call for_other_abis,back-end)
 
 install-back-end: back-end
-	@$(call copy,755,$(call in_lib,$(BACK_END) $(WORKER)))
+	@$(call copy,755,$(call in_lib,$(BACK_END) $(PROFILER) $(WORKER)))
 	@$(call copy,644,$(call in_lib,$(MPI_RECORD)))
 	@echo "Installed the back end $(ABI), built with $(MPICC)"
 

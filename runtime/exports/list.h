@@ -9,6 +9,7 @@
 /* Besides the collectives: each function's name and its number of arguments. To add one, add a row here and
  * define entry_NAME in this folder. It gets the calls of both MPI_NAME and PMPI_NAME, in every language, and
  * only under an MPI that has the function. */
+#ifndef ENTRY_POINTS /* profiler/entries.h has another list */
 // clang-format off
 #define ENTRY_POINTS(X) \
     X(Init, 2) \
@@ -34,6 +35,7 @@
     X(Dist_graph_create_adjacent, 10) \
     X(Intercomm_merge, 3)
 // clang-format on
+#endif
 
 typedef uintptr_t word;
 
