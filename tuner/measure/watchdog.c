@@ -118,10 +118,15 @@ static void *watch_for_hangs(void *unused)
 
 void watchdog_start(const char *database_path, int64_t run, double timeout_seconds)
 {
+    static bool is_started;
+    watchdog.path[0] = '\0';
     if (database_path)
         snprintf(watchdog.path, sizeof watchdog.path, "%s" NOTES_SUFFIX, database_path);
     watchdog.note.run = run;
     watchdog.timeout_seconds = timeout_seconds;
+    if (is_started)
+        return;
+    is_started = true;
     for (size_t index = 0; index < sizeof crash_signals / sizeof *crash_signals; index++)
         sigaction(crash_signals[index], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
                   &watchdog.previous[crash_signals[index]]);
