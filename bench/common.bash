@@ -9,7 +9,7 @@ LAUNCHES=${LAUNCHES:-5}
 on_two_cores() {
     local bind=(-bind-to core)
     [[ $("$MPIEXEC" --version 2>&1) =~ Open\ ?(MPI|RTE) ]] && bind=(--bind-to core)
-    timeout -k 5 300 "$MPIEXEC" "${bind[@]}" -n 2 "$@" </dev/null
+    timeout -k 5 "${LAUNCH_SECONDS:-300}" "$MPIEXEC" "${bind[@]}" -n 2 "$@" </dev/null
 }
 
 # on_netcluster PROGRAM [ARGS]: eight emulated hosts, dealt alternately to two leaves.
@@ -22,7 +22,7 @@ on_netcluster() {
 tune_once() {
     local stem=${2%.yaml} start=$SECONDS
     [[ $2 -nt $BUILD/bin/tutti ]] && return
-    rm -f "$stem.db"
+    rm -f "$2" "$stem.db"
     "$1" "$BUILD/bin/tutti" tune -o "$2" --db "$stem.db" "${@:3}" &>"$stem.log" || { tail "$stem.log" >&2 && false; }
     echo "tuned in $((SECONDS - start)) s"
 }
@@ -47,4 +47,9 @@ tuned() {
 # The median of the numbers on standard input.
 median() {
     sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
+}
+
+# The median and the range of the numbers on standard input.
+median_and_range() {
+    sort -g | awk '{ value[NR] = $1 } END { printf "%.2f (%.2f to %.2f)", value[int((NR + 1) / 2)], value[1], value[NR] }'
 }
