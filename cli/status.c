@@ -5,6 +5,7 @@
 #include "base/extremes.h"
 #include "base/file.h"
 #include "cli/common/command.h"
+#include "front/abi.h"
 #include "job/site.h"
 
 #include <argp.h>
@@ -13,14 +14,16 @@
 
 struct request {
     const char *tables_path, *database_path;
+    bool only_names_mpi;
 };
 
-enum { KEY_DATABASE = 256 };
+enum { KEY_DATABASE = 256, KEY_NAME_MPI };
 enum { COLUMN_COUNT = 8, CELL_CAPACITY = 1024 };
 
 static const struct argp_option options[] = {
     {"db", KEY_DATABASE, "FILE", 0,
      "The results database (default: " DATABASE_DEFAULT_PATH ", if there is one)", 0},
+    {"name-mpi", KEY_NAME_MPI, NULL, OPTION_HIDDEN, NULL, 0},
     {0},
 };
 
@@ -29,6 +32,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct request *request = state->input;
     if (key == KEY_DATABASE)
         request->database_path = argument;
+    else if (key == KEY_NAME_MPI)
+        request->only_names_mpi = true;
     else if (key == ARGP_KEY_ARG && state->arg_num == 0)
         request->tables_path = argument;
     else
@@ -103,12 +108,31 @@ static bool read_records(const char *path, struct cluster_record **records, size
     return ok;
 }
 
+/* A process can load only one MPI, so a copy of this command is asked about each back end. Returns their
+ * number. */
+static size_t list_installed(struct table_cluster installed[ABI_COUNT + 1])
+{
+    size_t count = 0;
+    site_describe(NULL, &installed[count++]);
+    for (const struct abi *abi = abis; abi < abis + ABI_COUNT; abi++) {
+        char command[128];
+        snprintf(command, sizeof command, "TUTTI_MPI=%s /proc/%ld/exe status --name-mpi 2>/dev/null",
+                 abi->name, (long)getpid());
+        FILE *answer = popen(command, "re");
+        installed[count] = installed[0];
+        count += answer && fgets(installed[count].mpi, TABLE_NAME_CAPACITY, answer);
+        if (answer)
+            pclose(answer);
+    }
+    return count;
+}
+
 static bool show(const struct request *request, const struct folder *folder, struct error *error)
 {
-    struct table_cluster here;
-    site_describe(NULL, &here);
+    struct table_cluster installed[ABI_COUNT + 1];
     struct cluster_record *records = NULL;
-    struct status_evidence evidence = {folder, .installed = &here, .installed_count = 1};
+    struct status_evidence evidence = {folder, .installed = installed,
+                                       .installed_count = list_installed(installed)};
     struct status_row *rows = NULL;
     size_t count = 0;
     bool ok = read_records(request->database_path, &records, &evidence.record_count, error);
@@ -129,6 +153,12 @@ static int run(int argc, char **argv)
     if (!request.tables_path || !*request.tables_path)
         request.tables_path = file_is_folder("tables") ? "tables" : ".";
     argp_parse(&arguments, argc, argv, 0, NULL, &request);
+    if (request.only_names_mpi) {
+        struct table_cluster here;
+        site_describe(NULL, &here);
+        fputs(here.mpi, stdout);
+        return EXIT_SUCCESS;
+    }
     struct folder folder;
     struct error error;
     if (!folder_read(request.tables_path, &folder, &error))

@@ -13,3 +13,6 @@ $(BUILD)/tests/saboteur.so: tests/tools/saboteur.c
 	$(CC) -O2 -shared -fPIC -D_GNU_SOURCE $< -o $@
 
 test-programs: $(BUILD)/tests/saboteur.so $(BUILD)/bench/regret $(BUILD)/bench/host_calls
+
+# `tutti status` goes through the ABIs.
+CLI_SOURCES += front/abi.c

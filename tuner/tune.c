@@ -43,6 +43,7 @@ struct tuning {
     struct database *database;
     struct table_cluster cluster;
     struct destination destination;
+    bool was_complete; /* --resume found nothing left to measure */
     struct profile profile;
     struct sweep_request sweep;
 };
@@ -85,6 +86,7 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
     /* A folder of tables prefers the latest, and old results must not pass for today's. */
     if (record.finished)
         memcpy(tuning->cluster.tuned, record.tuned, sizeof record.tuned);
+    tuning->was_complete = record.finished;
     tuning->run = record.id;
     tuning->fabric_text = record.fabric;
     free(record.plan);
@@ -136,6 +138,15 @@ static bool inherit_memory_cap(struct tuning *tuning, struct error *error)
     return ok;
 }
 
+static bool check_fabric_files(const struct probe_request *files, struct error *error)
+{
+    struct fabric *fabric = NULL;
+    const bool ok = !files->topology_path || fabric_load(files->topology_path, files->routes_path, &fabric,
+                                                         &(struct fabric_source){0}, error);
+    fabric_free(fabric);
+    return ok;
+}
+
 /* Everything that can go wrong with the arguments, before any time is spent. */
 static bool prepare(struct tuning *tuning, struct error *error)
 {
@@ -153,7 +164,9 @@ static bool prepare(struct tuning *tuning, struct error *error)
     if (tuning->has_gpus)
         tuning->scope.budget_seconds = budget_with_gpus(request, &tuning->scope);
     watchdog_store_notes(tuning->database);
-    return !request->resume || find_run_to_resume(tuning, error);
+    /* A resumed run keeps its fabric, but must not succeed with files that a new one fails on. */
+    return !request->resume ||
+           (check_fabric_files(&request->probe, error) && find_run_to_resume(tuning, error));
 }
 
 static bool start_run(struct tuning *tuning, const struct cluster *cluster, struct error *error)
@@ -332,8 +345,10 @@ static bool publish(const struct tuning *tuning, char **report, struct error *er
 static bool print_summary(const struct tuning *tuning, const char *report, struct error *error)
 {
     const struct summary_request summary = {tuning->database, &tuning->cluster, tuning->run, &tuning->scope};
-    if (!summary_print_speedups(&summary, FAMILY_TUTTI, error) ||
-        (tuning->scope.native && !summary_print_speedups(&summary, FAMILY_MPI, error)))
+    if (tuning->was_complete)
+        puts("Nothing was measured now. Leave out --resume for a new run.");
+    else if (!summary_print_speedups(&summary, FAMILY_TUTTI, error) ||
+             (tuning->scope.native && !summary_print_speedups(&summary, FAMILY_MPI, error)))
         return false;
     fputs(report, stdout);
     summary_print_usage(tuning->destination.path);
@@ -407,12 +422,9 @@ bool tune_print_plan(const struct job_shape *job, const struct tune_request *req
     struct profile storage = {0};
     const struct profile *profile;
     struct scope scope;
-    struct fabric *fabric = NULL;
-    const struct probe_request *files = &request->probe;
     const bool ok = load_profile(request, &storage, &profile, error) &&
                     scope_make(&request->options, profile, job, &scope, error) &&
-                    (!files->topology_path || fabric_load(files->topology_path, files->routes_path, &fabric,
-                                                          &(struct fabric_source){0}, error));
+                    check_fabric_files(&request->probe, error);
     if (ok) {
         struct destination destination;
         warn_of_files(request, &destination);
@@ -423,7 +435,6 @@ bool tune_print_plan(const struct job_shape *job, const struct tune_request *req
         if (!request->options.budget_seconds)
             printf("With GPUs:     %s\n", QUANTITY_TEXT(QUANTITY_SECONDS, budget_with_gpus(request, &scope)));
     }
-    fabric_free(fabric);
     free(storage.entries);
     return ok;
 }

@@ -78,7 +78,7 @@ EOF
     grep -qx "export OMPI_MCA_btl='^ofi,openib,portals4,uct,ugni,usnic'" chosen.sh
     grep -q self,cuda,rocm launches
     run -0 "$TUTTI" settings --list --candidates site.yaml --only transport,b
-    [[ $output == *" UCX_TLS=^tcp OMPI_MCA_btl=" && -z $(grep 'UCX_TLS=[^^]' <<<"$output" | grep -v cuda,rocm) ]]
+    [[ $output == *" UCX_TLS=^tcp OMPI_MCA_btl=" && $(grep 'UCX_TLS=[^^]' <<<"$output" | grep -vc cuda,rocm) == 0 ]]
 }
 
 @test "the default stays when a setting's lead does not repeat" {

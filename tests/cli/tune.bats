@@ -63,7 +63,7 @@ load tune
     [[ $output == *"Changes to tutti.yaml:"*"To go back: tutti restore tutti.yaml 2"* ]]
     [[ $(sql "select cluster from runs") == north && $(sqlite3 tutti.db 'SELECT memory_bytes FROM run_records') == 8388608 ]]
     grep -q '^  reduce:' tutti.yaml
-    [[ -z $(diff before tutti.yaml | grep '^<' | grep -v tuned:) ]]
+    [[ $(diff before tutti.yaml | grep '^<' | grep -vc tuned:) == 0 ]]
     cp tutti.yaml after
     "$TUTTI" restore tutti.yaml
     cmp before tutti.yaml
