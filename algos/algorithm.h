@@ -45,6 +45,7 @@ struct algorithm {
     enum plan_kind plan; /* with NEED_TOPOLOGY: the exchange plan that it follows, or PLAN_SHIFT for none */
     /* The sizes at which the tuner races it; a zero upper end means no limit. It is correct at any size. */
     size_t race_from_bytes, race_to_bytes;
+    int race_from_ranks; /* with fewer it is not raced at all */
     /* Another algorithm does the same while the cores share a cache, and adapts when they do not. */
     bool has_adaptive_twin;
 

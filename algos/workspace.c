@@ -20,6 +20,7 @@ static void destroy(void *value)
     scratch_free(&workspace->input_copy);
     scratch_free(&workspace->flights);
     scratch_free(&workspace->blocks);
+    scratch_free(&workspace->slots);
     free(workspace);
     workspace_own = NULL;
 }

@@ -17,6 +17,7 @@ struct workspace {
     struct scratch input_copy; /* for an in-place call of an algorithm that needs separate buffers */
     struct scratch flights;    /* the queue of a call with many messages in flight */
     struct scratch blocks;     /* the block lists of a call with varying counts */
+    struct scratch slots;      /* its short blocks, padded to one length */
     _Alignas(
         64) char work[WORKSPACE_WORK_BYTES]; /* for shared-memory algorithms; resident only as far as used */
 };

@@ -1,5 +1,7 @@
 #include "engine/group.h"
 
+#include "algos/shm/hierarchy.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +40,7 @@ static bool find_node_members(struct group *group)
     const size_t count = (size_t)group->on_node.ranks;
     uint16_t *in_arena = calloc(count, sizeof *in_arena);
     int *in_communicator = group->shape.nodes > 1 ? calloc(count, sizeof *in_communicator) : NULL;
+    group->on_node.hierarchies = &group->hierarchies;
     group->on_node.in_arena = in_arena;
     group->on_node.in_communicator = in_communicator;
     if (!in_arena || (group->shape.nodes > 1 && !in_communicator))
@@ -72,6 +75,7 @@ static void free_locality(struct locality *locality)
 static void free_group(struct group *group)
 {
     free_locality(group->locality);
+    hierarchy_cache_free(&group->hierarchies);
     free((void *)group->on_node.in_arena);
     free((void *)group->on_node.in_communicator);
     free(group);

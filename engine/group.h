@@ -22,6 +22,7 @@ struct group {
     struct shape shape;
     unsigned meets; /* the needs that it meets, given a channel: the same on all ranks */
     struct shm_members on_node;
+    struct hierarchy_cache hierarchies;
     struct locality *_Atomic locality;
     uint64_t hash;
     unsigned references;

@@ -62,6 +62,28 @@ static struct arena_plan agree_on_plan(MPI_Comm node, int ranks, size_t cap_byte
     return arena_plan(ranks, cap_bytes, (size_t)limit_bytes, threaded);
 }
 
+static cpu_set_t own_processors(void)
+{
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0)
+        memset(&own, 0xff, sizeof own);
+    return own;
+}
+
+/* Each rank publishes its own place, so the variable need not be the same on all. */
+static struct place own_place(int rank)
+{
+    const char *shape = getenv("TUTTI_NODE_SHAPE");
+    struct place place;
+    struct error error;
+    if (shape && *shape && place_in_shape(shape, rank, &place, &error))
+        return place;
+    if (shape && *shape && rank == 0)
+        error_print("TUTTI_NODE_SHAPE is ignored: %s", error.message);
+    const cpu_set_t processors = own_processors();
+    return place_of_processors("/sys/devices/system/cpu", &processors);
+}
+
 static struct arena *map(int descriptor, int rank, int ranks, const struct arena_plan *plan)
 {
     const size_t bytes = plan->segment_bytes * (size_t)ranks;
@@ -70,7 +92,7 @@ static struct arena *map(int descriptor, int rank, int ranks, const struct arena
         return NULL;
     madvise(segments, bytes, MADV_DONTDUMP);
     madvise(segments, bytes, MADV_NOHUGEPAGE); /* a huge page would make unused rings resident */
-    struct arena *arena = arena_attach(segments, rank, ranks, plan);
+    struct arena *arena = arena_attach(segments, rank, ranks, plan, own_place(rank));
     if (!arena)
         munmap(segments, bytes);
     return arena;
@@ -79,9 +101,7 @@ static struct arena *map(int descriptor, int rank, int ranks, const struct arena
 /* Whether the node's ranks outnumber the processors that they may run on. */
 static bool is_crowded(MPI_Comm node, int ranks)
 {
-    cpu_set_t own, all;
-    if (sched_getaffinity(0, sizeof own, &own) != 0)
-        memset(&own, 0xff, sizeof own);
+    cpu_set_t own = own_processors(), all;
     mpi.Allreduce(&own, &all, sizeof all, mpi.BYTE, mpi.BOR, node);
     return CPU_COUNT(&all) < ranks;
 }

@@ -18,3 +18,8 @@ $(BUILD)/smpi/simulated: $(BUILD)/smpi/bench/smpi/simulated.o $(SMPI_OBJECTS)
 
 bench-smpi: $(BUILD)/smpi/simulated
 	bench/smpi/run $< $(HOSTS)
+
+# `make bench-manycore [MACHINES=...]` models the shared-memory algorithms on nodes of 64 and 128 cores. It needs Open MPI.
+.PHONY: bench-manycore
+bench-manycore:
+	@$(BENCH_ENVIRONMENT) bench/manycore/run $(MACHINES)

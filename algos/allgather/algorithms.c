@@ -12,7 +12,9 @@
     X(allgather_shm_chunked) \
     X(allgather_shm_streamed) \
     X(allgather_shm_bypass) \
-    X(allgather_shm_direct)
+    X(allgather_shm_direct) \
+    X(allgather_shm_levels) \
+    X(allgather_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(allgather, ALGORITHMS)

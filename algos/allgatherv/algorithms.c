@@ -10,7 +10,9 @@
     X(allgatherv_shm_chunked) \
     X(allgatherv_shm_streamed) \
     X(allgatherv_shm_bypass) \
-    X(allgatherv_shm_direct)
+    X(allgatherv_shm_direct) \
+    X(allgatherv_shm_levels) \
+    X(allgatherv_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(allgatherv, ALGORITHMS)

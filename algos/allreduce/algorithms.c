@@ -15,7 +15,10 @@
     X(allreduce_shm_sliced) \
     X(allreduce_shm_sliced_streamed) \
     X(allreduce_shm_direct) \
-    X(allreduce_shm_tree)
+    X(allreduce_shm_tree) \
+    X(allreduce_shm_levels) \
+    X(allreduce_shm_levels_inline) \
+    X(allreduce_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(allreduce, ALGORITHMS)

@@ -17,7 +17,9 @@
     X(alltoall_shm_chunked) \
     X(alltoall_shm_streamed) \
     X(alltoall_shm_bypass) \
-    X(alltoall_shm_direct)
+    X(alltoall_shm_direct) \
+    X(alltoall_shm_levels_inline) \
+    X(alltoall_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(alltoall, ALGORITHMS)

@@ -12,7 +12,8 @@
     X(alltoallv_routed_lockstep) \
     X(alltoallv_shm_letters) \
     X(alltoallv_shm_letters_streamed) \
-    X(alltoallv_shm_letters_bypass)
+    X(alltoallv_shm_letters_bypass) \
+    X(alltoallv_shm_levels)
 // clang-format on
 
 REGISTRY_DEFINE(alltoallv, ALGORITHMS)

@@ -4,6 +4,7 @@
  * announces a block of up to `eager` bytes whose first chunk is already in the bulk ring, or gives the
  * address of a longer one to fetch by single copy. It also says how many rounds its writer needs, so that all
  * ranks go through the same number. Short blocks cost one hand-over. */
+#include "algos/alltoallv/letters.h"
 #include "algos/shm/entry.h"
 
 enum {
@@ -230,7 +231,7 @@ static void run(struct shm *shm, const struct call *call, const struct parameter
     exchange_until_done(shm, call, parameters, SIZE_MAX, SIZE_MAX);
 }
 
-static void run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
+void letters_run_streamed(struct shm *shm, const struct call *call, const struct parameters *parameters)
 {
     exchange_until_done(shm, call, parameters, SHORTEST_STREAMED_BYTES, SIZE_MAX);
 }
@@ -247,7 +248,7 @@ static void run_bypass(struct shm *shm, const struct call *call, const struct pa
     [PARAMETER_EAGER] = {1 << 10, 1 << 30, 256 << 10, {32 << 10, 256 << 10, 1 << 30}}}
 // clang-format on
 #define LETTERS "shm_letters", LIMITS, .has_adaptive_twin = true, .run = run
-#define STREAMED "shm_letters_streamed", LIMITS, .run = run_streamed
+#define STREAMED "shm_letters_streamed", LIMITS, .run = letters_run_streamed
 
 const struct algorithm alltoallv_shm_letters = {COLLECTIVE_ALLTOALLV, LETTERS};
 const struct algorithm alltoallv_shm_letters_streamed = {COLLECTIVE_ALLTOALLV, STREAMED};

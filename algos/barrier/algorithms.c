@@ -6,7 +6,8 @@
     X(barrier_dissemination) \
     X(barrier_tree) \
     X(barrier_hierarchical) \
-    X(barrier_shm_dissemination)
+    X(barrier_shm_dissemination) \
+    X(barrier_shm_levels)
 // clang-format on
 
 REGISTRY_DEFINE(barrier, ALGORITHMS)

@@ -11,7 +11,10 @@
     X(bcast_shm_inline) \
     X(bcast_shm_chunked) \
     X(bcast_shm_streamed) \
-    X(bcast_shm_direct)
+    X(bcast_shm_direct) \
+    X(bcast_shm_levels) \
+    X(bcast_shm_levels_inline) \
+    X(bcast_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(bcast, ALGORITHMS)

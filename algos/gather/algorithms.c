@@ -10,7 +10,8 @@
     X(gather_shm_chunked) \
     X(gather_shm_streamed) \
     X(gather_shm_bypass) \
-    X(gather_shm_direct)
+    X(gather_shm_direct) \
+    X(gather_shm_levels)
 // clang-format on
 
 REGISTRY_DEFINE(gather, ALGORITHMS)

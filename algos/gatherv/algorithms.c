@@ -6,7 +6,8 @@
 #define ALGORITHMS(X) \
     X(gatherv_linear) \
     X(gatherv_shm_letters) \
-    X(gatherv_shm_letters_streamed)
+    X(gatherv_shm_letters_streamed) \
+    X(gatherv_shm_levels)
 // clang-format on
 
 REGISTRY_DEFINE(gatherv, ALGORITHMS)

@@ -14,7 +14,10 @@
     X(reduce_shm_streamed) \
     X(reduce_shm_sliced) \
     X(reduce_shm_sliced_streamed) \
-    X(reduce_shm_direct)
+    X(reduce_shm_direct) \
+    X(reduce_shm_levels) \
+    X(reduce_shm_levels_inline) \
+    X(reduce_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(reduce, ALGORITHMS)

@@ -9,7 +9,9 @@
     X(reduce_scatter_shm_inline) \
     X(reduce_scatter_shm_chunked) \
     X(reduce_scatter_shm_streamed) \
-    X(reduce_scatter_shm_direct)
+    X(reduce_scatter_shm_direct) \
+    X(reduce_scatter_shm_levels_inline) \
+    X(reduce_scatter_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(reduce_scatter, ALGORITHMS)

@@ -11,7 +11,9 @@
     X(reduce_scatter_block_shm_inline) \
     X(reduce_scatter_block_shm_chunked) \
     X(reduce_scatter_block_shm_streamed) \
-    X(reduce_scatter_block_shm_direct)
+    X(reduce_scatter_block_shm_direct) \
+    X(reduce_scatter_block_shm_levels_inline) \
+    X(reduce_scatter_block_shm_levels_chunked)
 // clang-format on
 
 REGISTRY_DEFINE(reduce_scatter_block, ALGORITHMS)

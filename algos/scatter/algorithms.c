@@ -10,7 +10,8 @@
     X(scatter_shm_chunked) \
     X(scatter_shm_streamed) \
     X(scatter_shm_bypass) \
-    X(scatter_shm_direct)
+    X(scatter_shm_direct) \
+    X(scatter_shm_levels)
 // clang-format on
 
 REGISTRY_DEFINE(scatter, ALGORITHMS)

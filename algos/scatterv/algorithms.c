@@ -6,7 +6,8 @@
 #define ALGORITHMS(X) \
     X(scatterv_linear) \
     X(scatterv_shm_letters) \
-    X(scatterv_shm_letters_streamed)
+    X(scatterv_shm_letters_streamed) \
+    X(scatterv_shm_levels)
 // clang-format on
 
 REGISTRY_DEFINE(scatterv, ALGORITHMS)

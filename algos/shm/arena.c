@@ -107,7 +107,8 @@ static bool prepare_rings(struct arena *arena, enum ring_kind kind)
     return leases->resident = arena_make_resident(leases->memory, rings->bytes);
 }
 
-struct arena *arena_attach(char *segments, int rank, int ranks, const struct arena_plan *plan)
+struct arena *arena_attach(char *segments, int rank, int ranks, const struct arena_plan *plan,
+                           struct place place)
 {
     struct arena *arena = malloc(sizeof *arena);
     if (!arena)
@@ -123,6 +124,7 @@ struct arena *arena_attach(char *segments, int rank, int ranks, const struct are
         return NULL;
     }
     head->process = getpid();
+    head->place = place;
     if (getrandom(&arena->secret, sizeof arena->secret, GRND_NONBLOCK) == sizeof arena->secret) {
         head->secret = arena->secret;
         head->secret_address = &arena->secret;

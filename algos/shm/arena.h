@@ -11,6 +11,8 @@
  * Pages become resident only as they are used. */
 #pragma once
 
+#include "algos/shm/place.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -36,6 +38,7 @@ struct arena_plan {
 
 struct arena_head {
     pid_t process;
+    struct place place;
     uint64_t *secret_address, secret; /* lets a peer prove that `process` is the owner */
     atomic_bool directory_is_full;    /* for good */
     atomic_bool warned,
@@ -102,7 +105,8 @@ size_t arena_initial_bytes(const struct arena_plan *plan);
 /* `segments` is zeroed shared memory, of the plan's length for each rank. No rank may open a channel until
  * all have attached. Returns NULL if the memory or the budget runs out. The caller fills in the hooks and the
  * flags. */
-struct arena *arena_attach(char *segments, int rank, int ranks, const struct arena_plan *plan);
+struct arena *arena_attach(char *segments, int rank, int ranks, const struct arena_plan *plan,
+                           struct place place);
 
 /* Once all have attached: spares this rank's first calls the page faults on the first rings of its nearest
  * ranks. */

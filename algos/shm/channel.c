@@ -101,6 +101,7 @@ static bool free_homes_if_done(const struct shm *shm)
             return false;
     for (struct shm_home *home = shm->homes; home < shm->homes + shm->ranks; home++) {
         atomic_store_explicit(&home->released, 0, memory_order_relaxed);
+        atomic_store_explicit(&home->released_by_cache, 0, memory_order_relaxed);
         atomic_store_explicit(&home->call, 0, memory_order_relaxed);
         atomic_store_explicit(&home->done, false, memory_order_relaxed);
     }

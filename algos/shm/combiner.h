@@ -54,15 +54,22 @@ static inline char *combiner_room(const struct combiner *combiner)
     return combiner->slots + combiner->depth * combiner->slot_bytes;
 }
 
-static inline void combiner_add(struct combiner *combiner, const char *operand)
+/* Adds a subtree's result in place of its `span` operands. */
+static inline void combiner_add_subtree(struct combiner *combiner, const char *operand, unsigned span)
 {
-    const bool is_last = ++combiner->added == combiner->count;
-    for (unsigned merges = is_last ? combiner->depth : (unsigned)__builtin_ctz(combiner->added); merges > 0;
-         merges--) {
+    const bool is_last = (combiner->added += span) == combiner->count;
+    for (unsigned merges = is_last ? combiner->depth
+                                   : (unsigned)(__builtin_ctz(combiner->added) - __builtin_ctz(span));
+         merges > 0; merges--) {
         const char *left = combiner->stack[--combiner->depth];
         char *target = is_last && !combiner->depth ? combiner->result : combiner_room(combiner);
         combiner->reduction->combine(target, left, operand, combiner->bytes);
         operand = target;
     }
     combiner->stack[combiner->depth++] = operand;
+}
+
+static inline void combiner_add(struct combiner *combiner, const char *operand)
+{
+    combiner_add_subtree(combiner, operand, 1);
 }

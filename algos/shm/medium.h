@@ -185,7 +185,7 @@ static inline size_t bulk_fill(const struct shm_round *round, const char *source
                                bool may_stream)
 {
     struct shm *shm = round->shm;
-    char *target = round_own_data(round, bytes);
+    char *target = shm_own_data(shm, bytes);
     shm_copy(shm, target, source, bytes, may_stream && distance_is_far(&shm->distance));
     atomic_store_explicit(shm->activity, round->sequence, memory_order_relaxed);
     return (size_t)(target - shm->segments);

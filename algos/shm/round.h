@@ -61,11 +61,10 @@ static inline struct cursor round_own_part(const struct shm_round *round, int pa
     return (struct cursor){round->shm->own_ring, round->start + (size_t)part * round->part_lines};
 }
 
-/* Room for plain data, which lasts until the round's readers have closed it. A line must tell them where it
- * is. */
-static inline char *round_own_data(const struct shm_round *round, size_t bytes)
+/* Room for the plain data of the open round or the next, which lasts until its readers have closed that. A
+ * line must tell them where it is. */
+static inline char *shm_own_data(struct shm *shm, size_t bytes)
 {
-    struct shm *shm = round->shm;
     bytes = (bytes + SHM_LINE_BYTES - 1) & -(size_t)SHM_LINE_BYTES;
     if (__builtin_expect(!shm->data_next || bytes > (size_t)(shm->data_end - shm->data_next), 0))
         lease_make_room_for_data(shm);

@@ -70,6 +70,9 @@ struct shm_home {
         _Atomic uint64_t bytes, kind;
     } signatures[2];
     atomic_bool done; /* it will not look at the channel again */
+    /* In the first member of each cache: a position that all its members have released. Any of them may write
+     * it. */
+    _Alignas(SHM_LINE_BYTES) _Atomic uint64_t released_by_cache;
     _Alignas(2 * SHM_LINE_BYTES) struct shm_line lines[SHM_HOME_LINES];
 };
 
@@ -86,12 +89,20 @@ struct line_ring {
     uint64_t mask;
 };
 
+enum { HIERARCHY_RADIX_BITS = 10 };
+
+/* See hierarchy.h. A zeroed one is empty. */
+struct hierarchy_cache {
+    struct hierarchy *_Atomic of[2][HIERARCHY_RADIX_BITS];
+};
+
 /* Where the members are. The lists must last until the channel is closed. */
 struct shm_members {
     int rank, ranks;
     const uint16_t *in_arena; /* each member's rank in the arena */
     const int
         *in_communicator; /* each member's rank for messages to the user; NULL if that is its rank here */
+    struct hierarchy_cache *hierarchies;
 };
 
 enum shm_outcome {
@@ -123,6 +134,9 @@ struct shm {
     _Atomic uint64_t *activity;
     struct shm_members members;
     uint64_t released_by_all;
+    uint64_t reported_at; /* these two are for wait_report_release */
+    size_t unreported_bytes;
+    size_t slot_bytes; /* what the last alltoallv needed; see algos/alltoall/levels.c */
     struct lease *leases[RING_KIND_COUNT];
     bool lost_lease[RING_KIND_COUNT], holds_spare, closed;
     unsigned quarter;

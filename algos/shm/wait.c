@@ -1,7 +1,9 @@
 #include "algos/shm/wait.h"
 
+#include "algos/shm/hierarchy.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/extremes.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -14,6 +16,7 @@ enum {
     /* Short waits add up, or a loop of quick collectives could starve a message. */
     WAITS_BETWEEN_PROGRESS = 256,
     POLLS_BEFORE_YIELDING = 8192, /* about a millisecond: a yield to some other program costs several */
+    FEW_MEMBERS = 8,              /* whose lines a core fetches all at once */
     FIRST_CHECK_POLLS = 64,
     POLLS_BETWEEN_CHECKS = 4096,
 };
@@ -217,23 +220,78 @@ struct line_ring wait_for_line(struct shm *shm, int owner, uint64_t position, ui
     return wait_long(shm, owner, position, sequence, may_follow);
 }
 
+/* Returns how far the member has released, once that is at least `position`. */
+static uint64_t await_release(struct shm *shm, int rank, uint64_t position)
+{
+    uint64_t released;
+    for (struct waiter waiter = {0};
+         (released = atomic_load_explicit(&shm->homes[rank].released, memory_order_acquire)) < position;) {
+        wait_idle(shm->arena, &waiter);
+        if (!is_time_to_check(&waiter))
+            continue;
+        wait_check_signature(shm, rank);
+        report_if_overdue(shm, &waiter, rank);
+    }
+    return released;
+}
+
+static _Atomic uint64_t *summary_of(const struct shm *shm, const struct hierarchy *hierarchy, int cache)
+{
+    return &shm->homes[hierarchy->member_at[hierarchy->levels[hierarchy->cache_level].starts[cache]]]
+                .released_by_cache;
+}
+
+/* A summary that overwrites a later one is still true. */
+static uint64_t await_cache(struct shm *shm, const struct hierarchy *hierarchy, int cache, uint64_t position)
+{
+    const struct level *caches = &hierarchy->levels[hierarchy->cache_level];
+    uint64_t slowest = UINT64_MAX;
+    for (int place = caches->starts[cache]; place < caches->starts[cache + 1]; place++)
+        slowest = least_of(slowest, await_release(shm, hierarchy->member_at[place], position));
+    if (cache == caches->own)
+        atomic_store_explicit(summary_of(shm, hierarchy, cache), slowest, memory_order_release);
+    return slowest;
+}
+
+/* Other caches are asked through their summaries. One whose members have left that behind may never update
+ * it. */
+static uint64_t await_caches(struct shm *shm, uint64_t position)
+{
+    const struct hierarchy *hierarchy = hierarchy_of(shm, SIZE_MAX, false);
+    const struct level *caches = &hierarchy->levels[hierarchy->cache_level];
+    uint64_t slowest = UINT64_MAX;
+    for (int step = 0; step < caches->count; step++) {
+        const int cache = (caches->own + step) % caches->count;
+        const uint64_t summary =
+            atomic_load_explicit(summary_of(shm, hierarchy, cache), memory_order_acquire);
+        slowest =
+            least_of(slowest, summary >= position ? summary : await_cache(shm, hierarchy, cache, position));
+    }
+    return slowest;
+}
+
 void wait_for_readers(struct shm *shm, uint64_t position)
 {
     if (position <= shm->released_by_all)
         return;
-    uint64_t slowest = UINT64_MAX;
-    struct waiter waiter = {0};
-    for (int rank = 0; rank < shm->ranks; rank++) {
-        uint64_t released;
-        while ((released = atomic_load_explicit(&shm->homes[rank].released, memory_order_acquire)) <
-               position) {
-            wait_idle(shm->arena, &waiter);
-            if (!is_time_to_check(&waiter))
-                continue;
-            wait_check_signature(shm, rank);
-            report_if_overdue(shm, &waiter, rank);
-        }
-        slowest = released < slowest ? released : slowest;
-    }
+    uint64_t slowest = shm->ranks > FEW_MEMBERS ? await_caches(shm, position) : UINT64_MAX;
+    for (int rank = 0; shm->ranks <= FEW_MEMBERS && rank < shm->ranks; rank++)
+        slowest = least_of(slowest, await_release(shm, rank, position));
     shm->released_by_all = slowest;
+}
+
+void wait_report_release(struct shm *shm, size_t data_bytes)
+{
+    const struct ring_plan *rings = shm->arena->plan.rings;
+    shm->unreported_bytes += data_bytes;
+    if (shm->ranks <= FEW_MEMBERS ||
+        (shm->unreported_bytes < rings[RING_DATA].bytes / SHM_ROUNDS_IN_RING &&
+         shm->position - shm->reported_at <= shm->long_mask / SHM_ROUNDS_IN_RING))
+        return;
+    shm->unreported_bytes = 0;
+    shm->reported_at = shm->position;
+    const struct hierarchy *hierarchy = hierarchy_of(shm, SIZE_MAX, false);
+    const struct level *caches = &hierarchy->levels[hierarchy->cache_level];
+    if (hierarchy_position(hierarchy) == caches->starts[caches->own])
+        await_cache(shm, hierarchy, caches->own, 0);
 }

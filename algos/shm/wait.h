@@ -23,6 +23,11 @@ struct line_ring wait_for_line(struct shm *shm, int owner, uint64_t position, ui
 /* Waits until every member has released `position`, and brings `released_by_all` up to date. */
 void wait_for_readers(struct shm *shm, uint64_t position);
 
+/* For all members, between rounds, with about the plain data that the busiest has written since. A few times
+ * per lap of the rings, one member per cache sums up how far that has read, so that no writer has to ask
+ * every member. */
+void wait_report_release(struct shm *shm, size_t data_bytes);
+
 /* Tells the other members what call this rank is in, since one that disagrees may be waiting for it. Long
  * waits do so by themselves. */
 void wait_show_signature(const struct shm *shm);

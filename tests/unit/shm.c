@@ -1,8 +1,10 @@
-/* The shared-memory algorithms and their channels, at rank counts that no test machine can launch. Each rank is a thread. */
+/* The shared-memory algorithms and their channels, at rank counts that no test machine can launch. Each rank
+ * is a thread. */
 #include "algos/registry.h"
 #include "algos/shm/channel.h"
 #include "algos/shm/cma.h"
 #include "algos/shm/copy.h"
+#include "algos/shm/hierarchy.h"
 #include "tests/support/fixed_sum.h"
 
 #include <setjmp.h>
@@ -22,8 +24,12 @@ static uint16_t in_order[MOST_RANKS];
 static void (*job)(struct arena *arena);
 static const size_t *sizes; /* in elements, ended by zero */
 static int trial;           /* which of each parameter's trial values to use, or its preset if it has fewer */
+static size_t forced_radix; /* or 0 */
 static pthread_barrier_t barrier;
 static _Thread_local int rank;
+static _Thread_local struct hierarchy_cache hierarchies;
+static struct place places[MOST_RANKS];
+static const char *only_names = ""; /* the start of the names of the algorithms to walk */
 static _Atomic(const struct algorithm *) wrong;
 static atomic_int calls, refusals;
 
@@ -98,7 +104,8 @@ static bool gives_right_result(struct shm *shm, const struct method *method, siz
 static bool rounds_by_the_fixed_tree(struct shm *shm, const struct method *method, size_t elements, int root)
 {
     const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
-    const size_t blocks = traits->input == BUFFER_ONE ? 1 : (size_t)ranks, first = blocks == 1 ? 0 : (size_t)rank * elements;
+    const size_t blocks = traits->input == BUFFER_ONE ? 1 : (size_t)ranks,
+                 first = blocks == 1 ? 0 : (size_t)rank * elements;
     double *input = calloc(blocks * elements, sizeof *input), *output = calloc(elements, sizeof *output);
     struct block input_blocks[MOST_RANKS];
     for (size_t index = 0; index < blocks * elements; index++)
@@ -106,7 +113,10 @@ static bool rounds_by_the_fixed_tree(struct shm *shm, const struct method *metho
     for (size_t block = 0; block < blocks; block++)
         input_blocks[block] = (struct block){block * elements * sizeof *input, elements * sizeof *input};
     const bool receives = !traits->output_at_root_only || rank == root;
-    run(shm, method, &(struct call){(char *)input, receives ? (char *)output : NULL, elements * sizeof *input, root, traits->input == BUFFER_VARYING ? input_blocks : NULL, .reduction = reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE)});
+    run(shm, method,
+        &(struct call){(char *)input, receives ? (char *)output : NULL, elements * sizeof *input, root,
+                       traits->input == BUFFER_VARYING ? input_blocks : NULL,
+                       .reduction = reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE)});
     bool right = true;
     for (size_t index = 0; receives && index < elements; index++)
         right &= output[index] == fixed_sum(0, ranks, first + index);
@@ -117,7 +127,7 @@ static bool rounds_by_the_fixed_tree(struct shm *shm, const struct method *metho
 
 static struct shm *open_channel(struct arena *arena, uint64_t id)
 {
-    return channel_open(arena, id, &(struct shm_members){rank, ranks, in_order, NULL});
+    return channel_open(arena, id, &(struct shm_members){rank, ranks, in_order, NULL, &hierarchies});
 }
 
 static void walk(struct arena *arena, bool reductions_only)
@@ -126,14 +136,20 @@ static void walk(struct arena *arena, bool reductions_only)
     for (size_t index = 0; channel_join(shm) && index < registry_count(); index++) {
         struct method method = {.algorithm = registry_at(index)};
         const enum collective collective = method.algorithm->collective;
-        if (!method.algorithm->run || collective == COLLECTIVE_BARRIER || (reductions_only && !collective_traits[collective].reduces))
+        if (!method.algorithm->run || collective == COLLECTIVE_BARRIER ||
+            strncmp(method.algorithm->name, only_names, strlen(only_names)) != 0 ||
+            (reductions_only && !collective_traits[collective].reduces))
             continue;
         for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
             const struct parameter_range *range = &method.algorithm->parameters[parameter];
             method.parameters.value[parameter] = range->trials[trial] ? range->trials[trial] : range->preset;
         }
+        if (forced_radix)
+            method.parameters.value[PARAMETER_RADIX] = forced_radix;
         for (const size_t *elements = sizes; *elements; elements++)
-            if (!(reductions_only ? rounds_by_the_fixed_tree : gives_right_result)(shm, &method, *elements, collective_is_rooted(collective) ? (int)(index + *elements) % ranks : 0))
+            if (!(reductions_only ? rounds_by_the_fixed_tree : gives_right_result)(
+                    shm, &method, *elements,
+                    collective_is_rooted(collective) ? (int)(index + *elements) % ranks : 0))
                 wrong = method.algorithm;
     }
     channel_close(shm);
@@ -164,7 +180,7 @@ static void stop(void *context, const char *message)
 static void *run_rank(void *number)
 {
     rank = (int)(intptr_t)number;
-    struct arena *arena = arena_attach(segments, rank, ranks, &plan);
+    struct arena *arena = arena_attach(segments, rank, ranks, &plan, places[rank]);
     arena->hooks = (struct arena_hooks){make_no_progress, stop, NULL};
     arena->crowded = true;
     pthread_barrier_wait(&barrier);
@@ -172,6 +188,7 @@ static void *run_rank(void *number)
     job(arena);
     pthread_barrier_wait(&barrier);
     channel_forget_closed(arena);
+    hierarchy_cache_free(&hierarchies);
     arena_detach(arena);
     return NULL;
 }
@@ -182,7 +199,8 @@ static void run_job(void (*body)(struct arena *), int count, size_t memory_cap_b
     ranks = count;
     plan = arena_plan(ranks, memory_cap_bytes, SIZE_MAX, false);
     plan.cap_bytes *= (size_t)ranks; /* the threads have one budget between them */
-    segments = mmap(NULL, plan.segment_bytes * (size_t)ranks, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    segments = mmap(NULL, plan.segment_bytes * (size_t)ranks, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     assert_ptr_not_equal(segments, MAP_FAILED);
     sizes = elements;
     calls = refusals = 0;
@@ -216,15 +234,24 @@ static size_t smallest_cap_bytes(int count)
     return bytes;
 }
 
+static void fill_shape(const char *shape)
+{
+    struct error error;
+    for (int index = 0; index < MOST_RANKS; index++)
+        assert_true(place_in_shape(shape, index, &places[index], &error));
+}
+
 static void every_algorithm_is_right_on_128_ranks(void **state)
 {
     (void)state;
+    fill_shape("2x8x8");
     run_ranks(128, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){2, 290, 0});
 }
 
 static void every_algorithm_is_right_when_the_smallest_rings_wrap(void **state)
 {
     (void)state;
+    fill_shape("2x2x3");
     run_ranks(13, smallest_cap_bytes(13), (const size_t[]){1, 7, 8, 70, 4200, 0});
 }
 
@@ -243,15 +270,69 @@ static void every_reduction_evaluates_the_fixed_tree(void **state)
     static const int counts[] = {2, 3, 5, 8, 11, 23};
     for (size_t index = 0; index < sizeof counts / sizeof *counts; index++) {
         trial = (int)index % 3;
-        run_job(walk_reductions, counts[index], TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){1, 100, 2100, 0});
+        run_job(walk_reductions, counts[index], TABLE_DEFAULT_MEMORY_BYTES,
+                (const size_t[]){1, 100, 2100, 0});
     }
     trial = 0;
 }
 
-/* Opens sizes[0] channels, uses every sizes[1]th for bcasts of sizes[2] elements, and closes them all; three times. */
+/* Runs of neighbours in random parts of the node, some of them unbound. Runs of one are a round-robin
+ * placement. */
+static void scatter_places(unsigned seed, int longest_run)
+{
+    for (int index = 0; index < MOST_RANKS;) {
+        const struct place place = {{rand_r(&seed) % 4 - 1, rand_r(&seed) % 2, rand_r(&seed) % 2}};
+        for (int left = 1 + rand_r(&seed) % longest_run; left > 0 && index < MOST_RANKS; left--)
+            places[index++] = place;
+    }
+}
+
+static atomic_int arrivals;
+
+static void meet_in_barriers(struct arena *arena)
+{
+    struct shm *shm = open_channel(arena, 0);
+    struct method method = method_preset(COLLECTIVE_BARRIER, "shm_levels");
+    for (int round = 1; channel_join(shm) && round <= 40; round++) {
+        method.parameters.value[PARAMETER_RADIX] = (size_t)2 << round % 5;
+        arrivals++;
+        run(shm, &method, &(struct call){0});
+        if (arrivals < round * ranks)
+            wrong = method.algorithm;
+    }
+    channel_close(shm);
+}
+
+static void the_hierarchy_may_be_uneven_interleaved_and_deep(void **state)
+{
+    (void)state;
+    static const int counts[] = {2, 4, 7, 12, 19, 24, 33};
+    only_names = "shm_levels";
+    for (unsigned seed = 0; seed < 2 * sizeof counts / sizeof *counts; seed++) {
+        const int count = counts[seed / 2];
+        scatter_places(seed, seed % 3 ? 9 : 1);
+        forced_radix = (size_t)2 << seed % 4;
+        run_ranks(count, seed % 2 ? TABLE_DEFAULT_MEMORY_BYTES : smallest_cap_bytes(count),
+                  (const size_t[]){1, 2, 4, 31, 700, 0});
+        run_job(walk_reductions, count, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){1, 100, 0});
+        arrivals = 0;
+        run_job(meet_in_barriers, count, TABLE_DEFAULT_MEMORY_BYTES, NULL);
+    }
+    forced_radix = 0;
+    fill_shape("1x3x1");
+    run_ranks(3, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){40001, 0});
+    fill_shape("2x16x8");
+    run_ranks(256, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){2, 0});
+    run_job(walk_reductions, 256, TABLE_DEFAULT_MEMORY_BYTES, (const size_t[]){9, 0});
+    only_names = "";
+}
+
+/* Opens sizes[0] channels, uses every sizes[1]th for bcasts of sizes[2] elements, and closes them all; three
+ * times. */
 static void hold_channels(struct arena *arena)
 {
-    const struct method method = method_preset(COLLECTIVE_BCAST, sizes[2] < 100 ? "shm_inline" : "shm_chunked");
+    const struct method method =
+        method_preset(COLLECTIVE_BCAST, sizes[2] < 100 ? "shm_inline" : "shm_chunked");
     struct shm **channels = calloc(sizes[0], sizeof(struct shm *));
     for (size_t spell = 0; spell < 3; spell++) {
         for (size_t index = 0; index < sizes[0]; index++)
@@ -260,7 +341,8 @@ static void hold_channels(struct arena *arena)
             refusals += !channel_join(channels[index]) && rank == 0;
         for (int round = 0; round < 3; round++)
             for (size_t index = 0; index < sizes[0]; index += sizes[1])
-                if (channel_join(channels[index]) && !gives_right_result(channels[index], &method, sizes[2], (int)index % ranks))
+                if (channel_join(channels[index]) &&
+                    !gives_right_result(channels[index], &method, sizes[2], (int)index % ranks))
                     wrong = method.algorithm;
         for (size_t index = 0; index < sizes[0]; index++)
             channel_close(channels[index]);
@@ -292,7 +374,8 @@ static void a_rank_keeps_within_any_cap_at_any_rank_count(void **state)
 {
     (void)state;
     for (int ppn = 1; ppn <= 1024; ppn++) {
-        assert_in_range(arena_plan(ppn, TABLE_DEFAULT_MEMORY_BYTES, SIZE_MAX, false).segment_bytes, 1, TABLE_DEFAULT_MEMORY_BYTES);
+        assert_in_range(arena_plan(ppn, TABLE_DEFAULT_MEMORY_BYTES, SIZE_MAX, false).segment_bytes, 1,
+                        TABLE_DEFAULT_MEMORY_BYTES);
         for (size_t bytes = 1; bytes < TABLE_DEFAULT_MEMORY_BYTES; bytes *= 2) {
             assert_in_range(arena_plan(ppn, bytes, SIZE_MAX, false).segment_bytes, 0, bytes);
             assert_in_range(arena_plan(ppn, SIZE_MAX, bytes * (size_t)ppn, true).segment_bytes, 0, bytes);
@@ -328,6 +411,7 @@ int main(void)
         cmocka_unit_test(every_algorithm_is_right_when_the_smallest_rings_wrap),
         cmocka_unit_test(every_algorithm_is_right_on_outputs_that_bypass_the_cache),
         cmocka_unit_test(every_reduction_evaluates_the_fixed_tree),
+        cmocka_unit_test(the_hierarchy_may_be_uneven_interleaved_and_deep),
         cmocka_unit_test(channels_for_2000_communicators_fit_the_default_cap_at_2_and_256_ranks),
         cmocka_unit_test(all_members_agree_that_a_full_arena_has_no_room),
         cmocka_unit_test(a_rank_keeps_within_any_cap_at_any_rank_count),

@@ -69,7 +69,8 @@ static size_t host_list(void *state, enum collective collective, struct candidat
     size_t count = 0;
     for (size_t index = 0; index < registry_count(); index++) {
         const struct algorithm *algorithm = registry_at(index);
-        if (algorithm->collective != collective || algorithm->needs & ~host->team->group->meets)
+        if (algorithm->collective != collective || algorithm->needs & ~host->team->group->meets ||
+            algorithm->race_from_ranks > host->group.ranks)
             continue;
         for (size_t number = 0;
              count < FAMILY_CANDIDATE_CAPACITY && combination(algorithm, number, &candidates[count].method);
