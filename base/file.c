@@ -93,6 +93,14 @@ static bool check_not_database(const char *path, struct error *error)
     return !is_database || error_set(error, "%s is a database; name another file for the output", path);
 }
 
+/* As far as this user may: only root can keep the owner. Users may have read the file through its group. */
+static void copy_access(int file, const struct stat *old)
+{
+    if (fchown(file, old->st_uid, old->st_gid) != 0)
+        (void)!fchown(file, (uid_t)-1, old->st_gid);
+    fchmod(file, old->st_mode & ACCESSPERMS);
+}
+
 /* Sets errno on failure. The temporary file is hidden, so that no job loads a half-written table from a
  * folder of tables. */
 static bool open_draft(const char *path, struct replacement *replacement)
@@ -109,7 +117,7 @@ static bool open_draft(const char *path, struct replacement *replacement)
     replacement->draft = replacement->target ? file_beside(replacement->target, name) : NULL;
     replacement->stream = replacement->draft ? fopen(replacement->draft, "wxe") : NULL;
     if (replacement->stream && exists)
-        fchmod(fileno(replacement->stream), old.st_mode & ACCESSPERMS);
+        copy_access(fileno(replacement->stream), &old);
     return replacement->stream;
 }
 

@@ -14,8 +14,8 @@ bool file_read(const char *path, size_t limit_bytes, char **text, size_t *length
 typedef bool file_writer(FILE *stream, const void *context, struct error *error);
 
 /* Replaces a file atomically: readers see the old contents or the new, and a failure leaves the old. Keeps
- * the file's permissions and follows a symbolic link. A device or pipe, such as /dev/stdout, is written
- * directly. Refuses to replace an SQLite database. */
+ * the file's permissions and group, and follows a symbolic link. A device or pipe, such as /dev/stdout, is
+ * written directly. Refuses to replace an SQLite database. */
 bool file_replace(const char *path, file_writer *writer, const void *context, struct error *error);
 
 /* Checks that file_replace could write `path` now, so that a command can fail before long work. */

@@ -239,7 +239,7 @@ static bool find_table(const char *output, struct table_cluster *cluster, struct
     char *folder = file_make_folder(output, error), plain[PATH_CAPACITY];
     bool found = folder && destination_find(folder, cluster, true, destination, error);
     snprintf(plain, sizeof plain, "%s/table.yaml", found ? folder : "");
-    if (found && !destination->exists && access(plain, F_OK) != 0) {
+    if (found && !destination->exists && !destination->parent_path && access(plain, F_OK) != 0) {
         destination_free(destination);
         found = destination_find(plain, cluster, true, destination, error);
     }
@@ -255,7 +255,8 @@ static bool export_table(const struct options *options, struct database *databas
     const bool done = runs_find_cluster(database, &options->selection, &cluster, error) &&
                       find_table(options->output, &cluster, &destination, error) &&
                       publish_table(&(struct publication){database, &cluster, destination.path,
-                                                          .replaces_edits = options->replaces_edits},
+                                                          .replaces_edits = options->replaces_edits,
+                                                          .parent_path = destination.parent_path},
                                     &report, error);
     if (done)
         fprintf(stderr, "%sWrote %s, for %s with %s on %s\n", report + (*report == '\n'), destination.path,
@@ -269,11 +270,11 @@ static bool can_export_rules(const struct options *options, struct error *error)
 {
     const char *title = options->library->title, *path = options->launching.database_path;
     if (options->library != native_library_in_use())
-        return error_set(
-            error,
-            "this tutti is built for %s, and can neither measure nor check rules for %s. Build one "
-            "with %s's MPICC, run its 'tutti tune --native', and export with that",
-            native_library_in_use()->title, title, title);
+        return error_set(error,
+                         "this command has loaded %s, and can neither measure nor check rules for %s. Set "
+                         "TUTTI_MPI=%s, for "
+                         "'tutti tune --native' too",
+                         native_library_in_use()->title, title, options->library->name);
     if (access(path, F_OK) != 0)
         return error_set(error, "%s: %s; get measurements with 'tutti tune --native --db %s'", path,
                          strerror(errno), path);

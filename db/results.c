@@ -1,6 +1,7 @@
 #include "db/results.h"
 
 #include "base/array.h"
+#include "base/extremes.h"
 #include "db/runs.h"
 
 #include <math.h>
@@ -224,17 +225,17 @@ bool results_visit_run(struct database *database, const struct table_cluster *cl
     return ok;
 }
 
-#define TUNED_SERIES                                                                                         \
-    "SELECT buffers, collective, k.nodes, ppn FROM cases k JOIN run_records r ON r.id = run_id WHERE "       \
-    "current AND "                                                                                           \
-    "family = '" FAMILY_TUTTI "' AND cluster_id = ?"
-
-bool results_supersede(struct database *database, const struct table_cluster *cluster,
-                       const struct table_cluster *earlier)
+int64_t results_count_winners(struct database *database, const struct table_cluster *cluster,
+                              const struct series *series, const struct winner_filter *filter)
 {
-    return database_integer(database, "SELECT NOT EXISTS (" TUNED_SERIES " EXCEPT " TUNED_SERIES ")",
-                            SQL_INTEGER(runs_cluster_id(database, earlier)),
-                            SQL_INTEGER(runs_cluster_id(database, cluster)));
+    return database_integer(database,
+                            "SELECT count(*) FROM cases JOIN timings t ON t.id = winner_id WHERE " IN_SERIES
+                            " AND bytes BETWEEN ? AND ? "
+                            "AND ifnull(choice = ?, 1) AND run_id IN (SELECT id FROM run_records WHERE "
+                            "cluster_id = ? AND id <> ?)",
+                            SERIES_VALUES(series), SQL_INTEGER(least_of(filter->first_bytes, INT64_MAX)),
+                            SQL_INTEGER(least_of(filter->last_bytes, INT64_MAX)), SQL_TEXT(filter->choice),
+                            SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_INTEGER(filter->except_run));
 }
 
 bool results_table_settings(struct database *database, const struct table_cluster *cluster,

@@ -86,9 +86,15 @@ bool results_visit_winners(struct database *database, const struct table_cluster
 bool results_visit_run(struct database *database, const struct table_cluster *cluster, int64_t run,
                        const char *family, results_visitor *visit, void *context, struct error *error);
 
-/* Whether `cluster` has winners for every collective and shape that `earlier` has. */
-bool results_supersede(struct database *database, const struct table_cluster *cluster,
-                       const struct table_cluster *earlier);
+struct winner_filter {
+    size_t first_bytes, last_bytes;
+    const char *choice; /* NULL for any */
+    int64_t except_run; /* or 0 */
+};
+
+/* The number of a series' cases that the cluster's runs have decided so, including those replaced since. */
+int64_t results_count_winners(struct database *database, const struct table_cluster *cluster,
+                              const struct series *series, const struct winner_filter *filter);
 
 /* Returns the --memory of the cluster's latest run that has winners among the runtime's algorithms, and the
  * text of the latest fabric file, or NULL. The caller frees `*fabric`. */

@@ -45,7 +45,7 @@ bool runs_find_latest(struct database *database, const struct table_cluster *clu
     sqlite3_stmt *row = database_select(
         database,
         "SELECT id, finished IS NOT NULL, plan, fabric, profile, budget_seconds, "
-        "(SELECT date(max(started)) FROM run_records WHERE cluster_id = ?1 AND command = 'tune') "
+        "(SELECT date(max(started)) FROM run_records WHERE cluster_id = ?1 AND command = 'tune'), arguments "
         "FROM run_records WHERE cluster_id = ?1 AND command = 'tune' AND plan = ifnull(?, plan) "
         "ORDER BY id DESC LIMIT 1",
         SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_TEXT(plan));
@@ -55,6 +55,7 @@ bool runs_find_latest(struct database *database, const struct table_cluster *clu
                                       .plan = database_copy_text(database, row, 2),
                                       .fabric = database_copy_text(database, row, 3),
                                       .profile = database_copy_text(database, row, 4),
+                                      .arguments = database_copy_text(database, row, 7),
                                       .budget_seconds = sqlite3_column_double(row, 5)};
         snprintf(record->tuned, sizeof record->tuned, "%s", database_text(row, 6));
     }

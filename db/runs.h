@@ -25,8 +25,8 @@ bool runs_finish(struct database *database, int64_t run, struct error *error);
 struct run_record {
     int64_t id; /* 0 if there is no such run */
     bool finished;
-    char tuned[TABLE_NAME_CAPACITY]; /* the date of the cluster's latest `tune` run */
-    char *plan, *fabric, *profile;   /* the caller frees them; the last two may be NULL */
+    char tuned[TABLE_NAME_CAPACITY];           /* the date of the cluster's latest `tune` run */
+    char *arguments, *plan, *fabric, *profile; /* the caller frees them; the last two may be NULL */
     double budget_seconds;
 };
 

@@ -23,6 +23,17 @@ static int rank;
 static double start_seconds;
 static pid_t process; /* 0 until MPI_Init */
 
+/* At the job's end it would be too late, and the exit status would be the program's. */
+static void require_output(void)
+{
+    const char *output = getenv(PROFILER_OUTPUT_VARIABLE);
+    struct error error;
+    if (!output || profile_can_append(output, &error))
+        return;
+    error_print("%s", error.message);
+    mpi_api_abort();
+}
+
 void profiler_start(void)
 {
     environment_read();
@@ -30,6 +41,8 @@ void profiler_start(void)
     if ((world = census_take(mpi.COMM_WORLD, environment.patience_seconds)) == mpi.COMM_NULL)
         profiler_require(NULL);
     mpi.Comm_rank(world, &rank);
+    if (rank == 0)
+        require_output();
     datatype_start(environment.exact ? FLOATING_POINT_NONE : FLOATING_POINT_COMMON);
     groups_start(world);
     profiler_is_running = true;

@@ -96,6 +96,33 @@ static bool extends_name(const struct folder_table *table, const struct folder_t
            memmem(longer, (size_t)(longer_end - longer), shorter, (size_t)(shorter_end - shorter));
 }
 
+static bool is_named_like_a_backup(const struct folder_table *table)
+{
+    static const char *const words[] = {"backup", "bak",      "before", "copy",     "old",
+                                        "orig",   "original", "prev",   "previous", "saved"};
+    const char *name = basename(table->path);
+    for (; *(name += strcspn(name, ASCII_LETTERS)); name += strspn(name, ASCII_LETTERS))
+        for (size_t index = 0; index < sizeof words / sizeof *words; index++)
+            if (ascii_after(name, words[index]) == name + strspn(name, ASCII_LETTERS))
+                return true;
+    return false;
+}
+
+/* A longer name alone proves nothing: "bigmem.yaml" is no backup of "mem.yaml". */
+static bool is_backup_of(const struct folder_table *table, const struct folder_table *original)
+{
+    const char *name = table->cluster.name, *other = original->cluster.name;
+    return extends_name(table, original) && is_named_like_a_backup(table) &&
+           !is_named_like_a_backup(original) && (!*name || !*other || ascii_is_name(name, other));
+}
+
+static bool was_changed_after(const struct folder_table *table, const struct folder_table *other)
+{
+    return table->modified.tv_sec != other->modified.tv_sec
+               ? table->modified.tv_sec > other->modified.tv_sec
+               : table->modified.tv_nsec > other->modified.tv_nsec;
+}
+
 static bool are_twins(const struct table_cluster *a, const struct table_cluster *b)
 {
     return ascii_is_name(a->name, b->name) && ascii_is_name(a->cpu, b->cpu) && ascii_is_name(a->mpi, b->mpi);
@@ -138,9 +165,7 @@ static bool is_better(const struct folder_table *table, const struct folder_tabl
         return lead > 0;
     if ((lead = extends_name(rival, table) - extends_name(table, rival)))
         return lead > 0;
-    return table->modified.tv_sec != rival->modified.tv_sec
-               ? table->modified.tv_sec > rival->modified.tv_sec
-               : table->modified.tv_nsec > rival->modified.tv_nsec;
+    return was_changed_after(table, rival);
 }
 
 static bool matches(const struct folder_table *table, const struct table_cluster *here)
@@ -149,12 +174,22 @@ static bool matches(const struct folder_table *table, const struct table_cluster
            (!*here->name || !*table->cluster.name || ascii_is_name(table->cluster.name, here->name));
 }
 
+/* An edit or a restore may leave the original with an earlier date, or with less in its `cluster`. */
+static bool yields_to_original(const struct folder *folder, const struct folder_table *table,
+                               const struct table_cluster *here)
+{
+    for (size_t index = 0; index < folder->count; index++)
+        if (is_backup_of(table, &folder->tables[index]) && matches(&folder->tables[index], here))
+            return true;
+    return false;
+}
+
 /* A table whose cluster is unknown may be the job's, unless the best one is plainly that. */
 static bool may_be_meant(const struct folder_table *unknown, const struct folder_table *best,
                          const struct table_cluster *here)
 {
     return !best || extends_name(best, unknown) ||
-           !(extends_name(unknown, best) || naming(&best->cluster, here) > 1);
+           !(is_backup_of(unknown, best) || naming(&best->cluster, here) > 1);
 }
 
 static void look_for_doubt(const struct folder_table *best, const struct folder_table *other,
@@ -175,6 +210,13 @@ static void look_for_doubt(const struct folder_table *best, const struct folder_
                      "%s and %s are for the same jobs, and the first is taken as it changed last; move "
                      "one out of the folder",
                      best->path, other->path);
+    else if (are_twins(&other->cluster, &best->cluster) && extends_name(best, other) &&
+             was_changed_after(other, best))
+        error_format(
+            doubt,
+            "%s and %s are for the same jobs, and the first is taken as it was tuned later, though the "
+            "second changed last; move one out of the folder",
+            best->path, other->path);
     ascii_make_printable(doubt->message);
 }
 
@@ -184,13 +226,14 @@ const struct folder_table *folder_choose(const struct folder *folder, const stru
     const struct folder_table *best = NULL, *const end = folder->tables + folder->count;
     doubt->message[0] = '\0';
     for (const struct folder_table *table = folder->tables; table < end; table++)
-        if (matches(table, here) && (!best || is_better(table, best, here)))
+        if (matches(table, here) && !yields_to_original(folder, table, here) &&
+            (!best || is_better(table, best, here)))
             best = table;
     for (const struct folder_table *table = folder->tables; table < end; table++)
         if (!table->is_known && may_be_meant(table, best, here))
             return table;
     for (const struct folder_table *table = folder->tables; best && table < end; table++)
-        if (table != best)
+        if (table != best && table->is_known && !is_backup_of(table, best))
             look_for_doubt(best, table, here, doubt);
     return best;
 }

@@ -24,6 +24,14 @@ const char *history_path(const struct history *history, int version, const char 
     return path;
 }
 
+char *history_own_fabric(const char *table_path)
+{
+    const char *name = basename(table_path), *dot = strrchr(name, '.');
+    const size_t stem = dot && strcmp(dot, ".fabric") != 0 ? (size_t)(dot - name) : strlen(name);
+    char *joined;
+    return asprintf(&joined, "%.*s.fabric", (int)stem, name) < 0 ? NULL : joined;
+}
+
 /* Old versions may have been deleted. */
 static int last_version(const char *folder)
 {
@@ -122,12 +130,16 @@ static bool copy_file(const char *from, const char *to, struct error *error)
     return copied;
 }
 
-/* The path that the table in `file` gives its fabric once it stands in the table's place, or NULL. */
+/* The path of the table's own fabric, if the version in `file` names that, or else NULL. */
 static char *fabric_path(const struct history *history, const char *file)
 {
     struct table table = {0};
     table_load(file, &table, &(struct error){0});
-    char *path = table.topology ? file_beside(history->table_path, table.topology) : NULL;
+    char *own = history_own_fabric(history->table_path);
+    char *path = own && table.topology && strcmp(own, table.topology) == 0
+                     ? file_beside(history->table_path, own)
+                     : NULL;
+    free(own);
     table_free(&table);
     return path;
 }
@@ -141,14 +153,31 @@ bool history_is_current(const struct history *history, int version)
     return same;
 }
 
+/* Without notes at `from`, there are none at `to` either. */
+static bool copy_notes(const char *from, const char *to, struct error *error)
+{
+    if (file_has_contents(from))
+        return copy_file(from, to, error);
+    return unlink(to) == 0 || errno == ENOENT ||
+           error_set(error, "%s: cannot remove: %s", to, strerror(errno));
+}
+
+bool history_keep_fabric(const struct history *history, const char *path, char kept[PATH_MAX],
+                         struct error *error)
+{
+    return copy_file(path, history_path(history, history->count, "replaced.fabric", kept), error);
+}
+
 bool history_record(struct history *history, struct error *error)
 {
     if (!file_has_contents(history->table_path) || history_is_current(history, history->count))
         return true;
-    char path[PATH_MAX], *fabric = fabric_path(history, history->table_path);
+    char path[PATH_MAX], notes[PATH_MAX], *fabric = fabric_path(history, history->table_path);
     const int version = ++history->count;
     const bool recorded = (!fabric || !file_has_contents(fabric) ||
                            copy_file(fabric, history_path(history, version, "fabric", path), error)) &&
+                          copy_notes(path_in(history, "written", notes),
+                                     history_path(history, version, "written", path), error) &&
                           copy_file(history->table_path, history_path(history, version, "yaml", path), error);
     struct stat status;
     if (recorded && stat(history->table_path, &status) == 0)
@@ -159,7 +188,7 @@ bool history_record(struct history *history, struct error *error)
 
 bool history_restore(struct history *history, int version, struct error *error)
 {
-    char table[PATH_MAX], saved_fabric[PATH_MAX];
+    char table[PATH_MAX], saved_fabric[PATH_MAX], saved_notes[PATH_MAX], notes[PATH_MAX];
     char *fabric = fabric_path(history, history_path(history, version, "yaml", table));
     const bool has_fabric =
         fabric && file_has_contents(history_path(history, version, "fabric", saved_fabric));
@@ -167,7 +196,10 @@ bool history_restore(struct history *history, int version, struct error *error)
                           (!has_fabric || have_same_contents(saved_fabric, fabric) ||
                            (file_check_kind(fabric, "tutti_fabric ", "a fabric file", error) &&
                             copy_file(saved_fabric, fabric, error))) &&
-                          copy_file(table, history->table_path, error) && history_record(history, error);
+                          copy_file(table, history->table_path, error) &&
+                          copy_notes(history_path(history, version, "written", saved_notes),
+                                     path_in(history, "written", notes), error) &&
+                          history_record(history, error);
     free(fabric);
     return restored;
 }
@@ -217,39 +249,35 @@ static void mark_rule(struct table_rule *rule, const char *line, const char *wri
         written ? !was_written(rule, line, written) : choice_is_native(&rule->choice) == (rule->speedup > 0);
 }
 
-void history_mark_edits(const struct history *history, struct table *table)
+bool history_mark_edits(const struct history *history, struct table *table)
 {
     char path[PATH_MAX], *written = contents_of(path_in(history, "written", path)).text;
+    const bool has_notes = written;
     visit_rules(table, mark_rule, written, NULL);
     free(written);
+    return has_notes;
 }
 
 static void note_rule(struct table_rule *rule, const char *line, const char *written, FILE *stream)
 {
-    if (!rule->by_hand && !strstr(written, line))
+    (void)written;
+    if (!rule->by_hand)
         fputs(line + 1, stream);
 }
-
-struct notes {
-    const char *written;
-    const struct table *table;
-};
 
 static bool write_notes(FILE *stream, const void *context, struct error *error)
 {
     (void)error;
-    const struct notes *notes = context;
-    fputs(notes->written, stream);
-    visit_rules(notes->table, note_rule, notes->written, stream);
+    fputs("# The rules that Tutti has put in this table. Any other is a hand edit.\n", stream);
+    for (const struct table *const *table = context; *table; table++)
+        visit_rules(*table, note_rule, NULL, stream);
     return true;
 }
 
-bool history_note_rules(const struct history *history, const struct table *table, struct error *error)
+bool history_note_rules(const struct history *history, const struct table *table, const struct table *also,
+                        struct error *error)
 {
-    static const char heading[] = "# The rules that Tutti has put in this table. Any other is a hand edit.\n";
-    char path[PATH_MAX], *written = contents_of(path_in(history, "written", path)).text;
-    const bool noted =
-        file_replace(path, write_notes, &(struct notes){written ? written : heading, table}, error);
-    free(written);
-    return noted;
+    char path[PATH_MAX];
+    return file_replace(path_in(history, "written", path), write_notes,
+                        (const struct table *[]){table, also, NULL}, error);
 }

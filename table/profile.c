@@ -59,6 +59,14 @@ static bool check_is_profile(const char *path, struct error *error)
     return starts_well || file_check_kind(path, "# collective nodes ppn", "a profile", error);
 }
 
+bool profile_can_append(const char *path, struct error *error)
+{
+    if (!file_has_contents(path))
+        return (!file_is_folder(path) && access(path, W_OK) == 0) || file_can_replace(path, error);
+    return check_is_profile(path, error) &&
+           (access(path, W_OK) == 0 || error_set(error, "%s: cannot write: %s", path, strerror(errno)));
+}
+
 bool profile_append(const char *path, const struct profile_entry *entries, size_t count, struct error *error)
 {
     if (!check_is_profile(path, error))

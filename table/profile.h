@@ -24,6 +24,9 @@ struct profile {
 /* The text of a file with these entries, for the caller to free. Returns NULL when out of memory. */
 char *profile_format(const struct profile_entry *entries, size_t count);
 
+/* Checks that profile_append could write `path` now, so that a job can fail before it runs. */
+bool profile_can_append(const char *path, struct error *error);
+
 /* Appends in one write, under a lock where the file system has them. Does not depend on the locale. */
 bool profile_append(const char *path, const struct profile_entry *entries, size_t count, struct error *error);
 

@@ -86,6 +86,18 @@ static bool find_table(const char *given, struct table_cluster *here, char **pat
     return *path;
 }
 
+/* Every case would count as 1.00x, as if Tutti had been timed and gained nothing. */
+static bool check_serves(const struct table *table, const char *path, struct shape shape, struct error *error)
+{
+    for (int index = 0; index < TIMED_COUNT; index++)
+        if (table_lookup_shape(table, MEMORY_HOST, collectives[index], shape))
+            return true;
+    return error_set(
+        error,
+        "%s has no rules to time in a job of %d x %d ranks; tune that shape, or give --launcher another",
+        path, shape.nodes, shape.ppn);
+}
+
 bool bench_run(MPI_Comm world, const char *given, double budget_seconds, struct bench_result *result,
                struct error *error)
 {
@@ -98,7 +110,8 @@ bool bench_run(MPI_Comm world, const char *given, double budget_seconds, struct 
     bool ok =
         (job.ranks > 1 || error_set(error, "a collective needs at least two ranks, and this job has one")) &&
         ranks_agree(world, job.rank != 0 || find_table(given, &here, &path, error), error) &&
-        table_family_load(&job, path ? path : given, &table, &fabric, error);
+        table_family_load(&job, path ? path : given, &table, &fabric, error) &&
+        check_serves(&table, path ? path : given, job.shape, error);
     if (ok && path && !identity_matches(&table.cluster, &here, error))
         error_print("%s: %s", path, error->message);
     if (ok) {

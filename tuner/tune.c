@@ -8,6 +8,7 @@
 #include "job/ranks.h"
 #include "job/site.h"
 #include "probe/formats/load.h"
+#include "table/folder.h"
 #include "table/history.h"
 #include "tuner/candidates/device.h"
 #include "tuner/measure/mpi_sampler.h"
@@ -44,6 +45,7 @@ struct tuning {
     struct table_cluster cluster;
     struct destination destination;
     bool was_complete; /* --resume found nothing left to measure */
+    bool sets_cap;     /* the run was given --memory, now or before it was interrupted */
     struct profile profile;
     struct sweep_request sweep;
 };
@@ -68,6 +70,12 @@ static bool adopt_run(struct tuning *tuning, const struct run_record *record, st
     return profile_parse(record->profile, "its profile", &tuning->profile, error);
 }
 
+/* argp takes any abbreviation, and no other option starts with an m. */
+static bool has_memory_option(const char *arguments)
+{
+    return strncmp(arguments, "--m", strlen("--m")) == 0 || strstr(arguments, " --m");
+}
+
 /* A bare --resume takes the plan of the latest run; with options, it looks for a run that had the same. */
 static bool find_run_to_resume(struct tuning *tuning, struct error *error)
 {
@@ -87,10 +95,12 @@ static bool find_run_to_resume(struct tuning *tuning, struct error *error)
     if (record.finished)
         memcpy(tuning->cluster.tuned, record.tuned, sizeof record.tuned);
     tuning->was_complete = record.finished;
+    tuning->sets_cap |= !record.finished && record.arguments && has_memory_option(record.arguments);
     tuning->run = record.id;
     tuning->fabric_text = record.fabric;
     free(record.plan);
     free(record.profile);
+    free(record.arguments);
     free(plan);
     return ok;
 }
@@ -116,6 +126,9 @@ static bool open_destination(struct tuning *tuning, struct error *error)
                           error))
         return false;
     const char *path = tuning->destination.path;
+    if (tuning->destination.rival_path)
+        error_print("jobs here take %s so far. As that has another cluster name, %s starts without its rules",
+                    tuning->destination.rival_path, path);
     if (file_is_special(path))
         return true;
     if ((tuning->job.shape.nodes > 1 && !publish_check_fabric(path, error)) ||
@@ -130,7 +143,7 @@ static bool inherit_memory_cap(struct tuning *tuning, struct error *error)
 {
     char *fabric = NULL;
     size_t cap_bytes = tuning->destination.table.memory_bytes;
-    const bool ok = tuning->destination.exists ||
+    const bool ok = tuning->destination.exists || tuning->destination.parent_path ||
                     results_table_settings(tuning->database, &tuning->cluster, &cap_bytes, &fabric, error);
     free(fabric);
     if (!tuning->scope.memory_bytes)
@@ -152,6 +165,7 @@ static bool prepare(struct tuning *tuning, struct error *error)
 {
     const struct tune_request *request = tuning->request;
     site_describe(request->cluster_name, &tuning->cluster);
+    tuning->sets_cap = request->options.memory_bytes;
     if (!load_profile(request, &tuning->profile, &tuning->sweep.profile, error) ||
         !scope_make(&request->options, tuning->sweep.profile, &tuning->job, &tuning->scope, error) ||
         !open_destination(tuning, error) ||
@@ -287,6 +301,8 @@ static bool sweep_family(struct tuning *tuning, const struct family *family, str
     if (family->buffers == MEMORY_HOST || share_table_so_far(tuning, &table, error))
         result = mpi_sampler_run(&tuning->job, &request, error);
     table_free(&table);
+    if (result == SAMPLER_UNAVAILABLE && family == &host_family) /* the table would pass for tuned */
+        return error_prefix(error, "on %d x %d ranks", shape.nodes, shape.ppn);
     if (result == SAMPLER_UNAVAILABLE && tuning->job.rank == 0) {
         time_budget_clear_progress(tuning->sweep.budget);
         time_budget_take(tuning->sweep.budget, clock_seconds(), tuning->sweep.share);
@@ -327,19 +343,31 @@ static bool measure(struct tuning *tuning, struct time_budget *budget, struct er
 static bool publish(const struct tuning *tuning, char **report, struct error *error)
 {
     const struct tune_request *request = tuning->request;
-    const bool sets_cap =
-        request->options.memory_bytes || tuning->scope.memory_bytes != tuning->destination.table.memory_bytes;
     const struct publication publication = {tuning->database,
                                             &tuning->cluster,
                                             tuning->destination.path,
                                             tuning->run,
-                                            sets_cap ? tuning->scope.memory_bytes : 0,
+                                            tuning->sets_cap ? tuning->scope.memory_bytes : 0,
                                             tuning->fabric_text,
                                             request->probe.topology_path || request->probe.adapter,
-                                            request->replaces_edits};
+                                            request->replaces_edits,
+                                            tuning->destination.parent_path};
     database_begin(tuning->database);
     return publish_table(&publication, report, error) && runs_finish(tuning->database, tuning->run, error) &&
            database_commit(tuning->database, error);
+}
+
+static void warn_if_passed_over(const struct tuning *tuning)
+{
+    const char *folder = tuning->request->table_path;
+    struct error error;
+    char *taken = folder_find_table(folder, &tuning->cluster, &error);
+    if (taken && !file_same(taken, tuning->destination.path))
+        error_print("warning: jobs here that name the folder %s take %s, not %s", folder, taken,
+                    tuning->destination.path);
+    else if (*error.message)
+        error_print("warning: %s", error.message);
+    free(taken);
 }
 
 static bool print_summary(const struct tuning *tuning, const char *report, struct error *error)
@@ -354,6 +382,9 @@ static bool print_summary(const struct tuning *tuning, const char *report, struc
     summary_print_usage(tuning->destination.path);
     if (tuning->scope.native)
         puts("Without a preload, 'tutti export' writes rules for the MPI's own algorithms.");
+    fflush(stdout);
+    if (file_is_folder(tuning->request->table_path))
+        warn_if_passed_over(tuning);
     return true;
 }
 

@@ -338,6 +338,16 @@ static void report_unraced(struct verification *verification, enum memory_kind b
     }
 }
 
+/* Returns 1, after saying so, if the table's jobs would warn that another may have been meant. */
+static int check_for_twin(const struct folder *folder, const struct folder_table *table)
+{
+    struct error doubt;
+    if (!table->is_known || folder_choose(folder, &table->cluster, &doubt) != table || !*doubt.message)
+        return 0;
+    error_print("%s", doubt.message);
+    return 1;
+}
+
 /* Checks the tables at `path`, but for `except`, which may be NULL. */
 static bool check_files(const char *path, const char *except, int *rules, struct error *error)
 {
@@ -347,7 +357,8 @@ static bool check_files(const char *path, const char *except, int *rules, struct
     int faults = 0;
     for (size_t index = 0; index < folder.count; index++)
         if (!except || !file_same(folder.tables[index].path, except))
-            faults += validity_check_file(folder.tables[index].path, rules);
+            faults += validity_check_file(folder.tables[index].path, rules) +
+                      check_for_twin(&folder, &folder.tables[index]);
     const bool is_empty = !folder.count;
     folder_free(&folder);
     if (is_empty)

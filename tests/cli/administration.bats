@@ -52,11 +52,16 @@ batch_script() {
 }
 
 @test "the guide's batch script writes the partition's table, and fails if a later run cannot start" {
+    mkdir tables
+    printf 'tutti_table: 1\ncollectives:\n  reduce: [{rules: [{algorithm: chain}]}] # for all\n' >tables/general.yaml
     run -0 batch_script
     grep -q 'name: batch' tables/batch_*.yaml
+    grep -q 'reduce: .* # for all' tables/batch_*.yaml
     run ! batch_script --topology missing.conf
     [[ $output == *"missing.conf: cannot read"* && $output != *Overall* ]]
     run -1 srun tutti tune --db site.db --cluster batch -o tables --topology missing.conf --resume
-    run -0 srun tutti tune --db site.db --cluster batch -o tables --resume
+    sed -i '1a cluster: {name: long}' tables/general.yaml
+    SLURM_JOB_PARTITION=long run -0 srun tutti tune --db site.db --cluster batch -o tables --resume
     [[ $output == *"Nothing was measured now"* && $output != *Overall* ]]
+    [[ $output == *"jobs here that name the folder tables take tables/general.yaml"* ]]
 }

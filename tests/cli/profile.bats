@@ -39,6 +39,8 @@ END
     grep -q '^bcast 1 2 8 1500 ' calls
     run -0 "$TUTTI" tune --dry-run --ppn 2 --profile calls
     run -1 "$TUTTI" profile absent.yaml -- true
+    run ! launch 2 "$TUTTI" profile -o table.yaml -- "$PROGRAMS/imbalanced"
+    [[ $output == *"table.yaml exists and is not a profile"* && $output != *"wall time"* ]]
 }
 
 @test "every collective keeps its result under the profiler, and Fortran's are seen" {
@@ -56,4 +58,7 @@ END
     [[ $output =~ Geometric\ mean\ of\ [0-9]+\ cases:\ [0-9.]+x\. ]]
     run -1 bounded "$TUTTI" bench absent.yaml --launcher "$MPIEXEC -n 2"
     [[ $output == "tutti: absent.yaml: cannot read"* ]]
+    sed -i 's/{rules/{nodes: 4, rules/' table.yaml
+    run -1 launch 2 "$TUTTI" bench table.yaml
+    [[ $output == *"no rules to time in a job of 1 x 2 ranks"* ]]
 }

@@ -275,6 +275,11 @@ add_mpi_and_node_type() {
     [[ $output =~ calibrated\ +north\ +Invented\ MPI\ 1.0\ +Invented\ CPU\ +-\ +1\ of\ [0-9]+\ +4x8\ +tables/new.yaml ]]
     [[ $output =~ stale\ +north\ +Open\ MPI\ 4.1.4 && $output == *"Open MPI 4.1.6 has come since"* ]]
     [[ $output =~ missing\ +north\ +Open\ MPI\ 4.1.6\ +Other\ CPU && $output =~ unused.*new.orig.yaml ]]
+    sed 's/north/gpu/; s/Invented CPU/Other CPU/' tables/new.yaml >tables/gpu.yaml
+    sed 's/north/long/' tables/table.yaml >tables/long.yaml
+    run -0 "$TUTTI" status
+    [[ ! $output =~ missing\ +north[^$'\n']*Other\ CPU && $output =~ missing\ +gpu\ +Open\ MPI\ 4.1.6 ]]
+    [[ $output =~ missing\ +long\ +Invented[^$'\n']*$'\n'\ +its\ jobs\ take\ [^$'\n']*tables/new.yaml ]]
     sed -i s/chain/chian/ tables/new.yaml
     run -1 "$TUTTI" status
     [[ $output == *broken*"tables/new.yaml:3: bcast has no algorithm 'chian'"* ]]

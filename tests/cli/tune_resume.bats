@@ -76,13 +76,17 @@ signal_ranks() {
     [[ $output == *'run 1: its profile:1: '* ]]
 }
 
-@test "a table that cannot be written is left to --resume, and old results keep their date" {
-    run -1 tune --collectives barrier -o /dev/full
+@test "a table that cannot be written is left to --resume, and old results keep their date and an edited cap" {
+    run -1 tune --collectives barrier --memory 9M -o /dev/full
     [[ $output == *"--resume continues it: /dev/full"* && $(sql "select status from runs") == unfinished ]]
-    tune --collectives barrier --resume
+    printf 'tutti_table: 1\nmemory: 8MiB\n' >tutti.yaml
+    launch 2 "$TUTTI" tune --resume
+    grep -q '^memory: 9MiB' tutti.yaml
+    sed -i 's/^memory: 9/memory: 7/' tutti.yaml
     sqlite3 tutti.db "UPDATE run_records SET started = '2020-02-03T04:05:06Z'"
-    tune --collectives barrier --resume
+    launch 2 "$TUTTI" tune --resume
     grep -q 'tuned: 2020-02-03' tutti.yaml
+    grep -q '^memory: 7MiB' tutti.yaml
 }
 
 @test "a candidate that gives a wrong result is recorded and left out" {

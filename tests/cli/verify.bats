@@ -99,6 +99,10 @@ verify() {
     echo "topology: lost.fabric" >>table.yaml
     run -1 "$TUTTI" verify table.yaml
     [[ $output == *"lost.fabric: cannot read"*"table.yaml:8: shm_inline can never run"*"one node"*"2 mistakes"* ]]
+    table native
+    cp table.yaml twin.yaml
+    run -1 "$TUTTI" verify --no-job .
+    [[ $output == *"are for the same jobs"* ]]
 }
 
 @test "a mistake in any table of a folder fails, even for cron" {

@@ -6,6 +6,7 @@
 #include "db/runs.h"
 #include "table/history.h"
 #include "tests/support/scratch_folder.h"
+#include "tuner/candidates/validity.h"
 #include "tuner/output/destination.h"
 
 #include <setjmp.h>
@@ -30,7 +31,7 @@ struct run {
     enum collective collective;
     size_t least_bytes, most_bytes, memory_bytes;
     struct shape shape;
-    const char *database, *mpi, *fabric;
+    const char *database, *mpi, *fabric, *parent;
     bool replaces_edits;
 };
 
@@ -66,7 +67,7 @@ static bool try_run(struct run run)
     char *text = NULL;
     const bool published =
         publish_table(&(struct publication){database, &cluster, PATH, id, run.memory_bytes, run.fabric,
-                                            .replaces_edits = run.replaces_edits},
+                                            .replaces_edits = run.replaces_edits, .parent_path = run.parent},
                       &text, &error);
     snprintf(report, sizeof report, "%s", text);
     free(text);
@@ -235,6 +236,83 @@ static void a_hand_edit_outlasts_runs_until_it_is_given_up(void **state)
     assert_bcast(8, "chain");
 }
 
+static void a_rule_that_is_put_back_by_hand_is_an_edit(void **state)
+{
+    (void)state;
+    TUNE("native", COLLECTIVE_GATHERV);
+    TUNE("chain");
+    TUNE("shm_letters", COLLECTIVE_GATHERV);
+    TUNE("knomial");
+    edit("shm_letters, speedup: 2.0", "native");
+    edit("knomial", "chain");
+    TUNE("shm_letters", COLLECTIVE_GATHERV);
+    TUNE("knomial");
+    assert_runs(COLLECTIVE_GATHERV, (struct shape){1, 2}, 0, "native");
+    assert_bcast(8, "chain");
+}
+
+static void without_a_history_the_database_tells_edits_apart(void **state)
+{
+    (void)state;
+    TUNE("chain", .most_bytes = 64);
+    TUNE("knomial", .least_bytes = 128, .most_bytes = 1024);
+    TUNE("chain", .least_bytes = 2048);
+    edit("algorithm: chain", "algorithm: binary_tree");
+    edit("knomial, speedup: 2.0", "native");
+    assert_int_equal(rename(".tutti-history", "left-behind"), 0);
+    TUNE("scatter_allgather");
+    assert_bcast(8, "binary_tree");
+    assert_bcast(512, "native");
+    assert_bcast(4096, "scatter_allgather");
+}
+
+static void no_shape_takes_over_a_rule_that_cannot_run_there(void **state)
+{
+    (void)state;
+    put(HEAD "  reduce: [{nodes: [1, 8], rules: [{algorithm: shm_inline, speedup: 3}]}]\n");
+    TUNE("chain", COLLECTIVE_REDUCE, .most_bytes = 64);
+    TUNE("hierarchical", .shape = {4, 2});
+    TUNE("chain", .most_bytes = 64, .shape = {4, 1});
+    struct table table;
+    assert_true(table_load(PATH, &table, &error));
+    if (!validity_check_table(&table, PATH, &error))
+        fail_msg("%s", error.message);
+    table_free(&table);
+    assert_runs(COLLECTIVE_REDUCE, (struct shape){1, 2}, 128, "shm_inline");
+    assert_runs(COLLECTIVE_BCAST, (struct shape){4, 2}, 128, "hierarchical");
+}
+
+static void a_new_table_starts_from_the_general_one_that_it_comes_before(void **state)
+{
+    (void)state;
+    static const char general[] =
+        "tutti_table: 1\ncluster: {name: whole, mpi: MPICH}\nmemory: 9MiB\ncollectives:\n"
+        "  reduce: [{rules: [{algorithm: chain}]}]\n"
+        "  bcast: [{nodes: 1, ppn: 2, rules: [{up_to: 64, algorithm: knomial}, {algorithm: native}]}] # "
+        "why\n";
+    assert_true(file_replace_text("whole.yaml", general, strlen(general), &error));
+    unsetenv("SLURM_JOB_PARTITION");
+    for (int is_whole = 0; is_whole < 2; is_whole++) {
+        struct table_cluster cluster = site;
+        struct destination destination;
+        setenv("SLURM_CLUSTER_NAME", is_whole ? "whole" : "another", true);
+        assert_true(destination_find(".", &cluster, true, &destination, &error));
+        assert_string_equal(is_whole ? destination.parent_path : destination.rival_path, "./whole.yaml");
+        assert_int_equal(destination.table.memory_bytes, is_whole ? 9 << 20 : 0);
+        destination_free(&destination);
+    }
+    unsetenv("SLURM_CLUSTER_NAME");
+    TUNE("chain", .parent = "whole.yaml");
+    assert_has(report, "starts as a copy of whole.yaml");
+    assert_runs(COLLECTIVE_REDUCE, (struct shape){1, 2}, 8, "chain");
+    assert_bcast(64, "knomial");
+    assert_bcast(65, "chain");
+    assert_has(text_of(PATH), "name: north, cpu: AMD EPYC 7763 64-Core Processor, mpi: MPICH 4.0.2");
+    assert_has(text_of(PATH), "memory: 9MiB");
+    assert_has(text_of(PATH), "# why");
+    assert_string_equal(text_of("whole.yaml"), general);
+}
+
 static void the_memory_cap_stays_and_a_lower_one_reaches_earlier_rules(void **state)
 {
     (void)state;
@@ -269,6 +347,7 @@ static void a_table_names_the_new_patch_once_all_of_it_is_tuned_again(void **sta
     (void)state;
     TUNE("chain");
     TUNE("chain", COLLECTIVE_REDUCE);
+    TUNE("knomial", .mpi = "MPICH 4.0.3", .database = "forgotten.db");
     TUNE("knomial", .mpi = "MPICH 4.0.3");
     assert_has(text_of(PATH), "mpi: MPICH 4.0.2");
     TUNE("knomial", COLLECTIVE_REDUCE, .mpi = "MPICH 4.0.3");
@@ -292,6 +371,24 @@ static void every_version_comes_back_with_its_fabric_and_can_be_tuned_again(void
     TUNE("binary_tree");
     assert_bcast(8, "binary_tree");
     assert_has(text_of(PATH), "topology: site.fabric");
+}
+
+static void a_fabric_file_that_is_not_the_tables_own_is_never_lost(void **state)
+{
+    (void)state;
+    static const char saved[] = "tutti_fabric 1\n# saved\n", recabled[] = "tutti_fabric 1\n# recabled\n";
+    assert_true(file_replace_text("site.fabric", saved, strlen(saved), &error) &&
+                file_replace_text("shared.fabric", saved, strlen(saved), &error));
+    TUNE("chain", .fabric = "tutti_fabric 1\n# inferred\n");
+    assert_has(report, ".tutti-history/site.yaml/0.replaced.fabric");
+    assert_string_equal(text_of(".tutti-history/site.yaml/0.replaced.fabric"), saved);
+    edit("topology: site", "topology: shared");
+    TUNE("knomial");
+    assert_true(file_replace_text("shared.fabric", recabled, strlen(recabled), &error));
+    struct history history;
+    assert_true(history_open(PATH, true, &history, &error) && history_restore(&history, 2, &error));
+    history_close(&history);
+    assert_string_equal(text_of("shared.fabric"), recabled);
 }
 
 static void assert_destination(const char *output, struct table_cluster cluster, bool is_name_given,
@@ -333,10 +430,15 @@ int main(void)
         scratch_folder_test(a_run_leaves_every_other_line_as_it_was),
         scratch_folder_test(a_table_in_any_style_keeps_its_meaning_and_comments),
         scratch_folder_test(a_hand_edit_outlasts_runs_until_it_is_given_up),
+        scratch_folder_test(a_rule_that_is_put_back_by_hand_is_an_edit),
+        scratch_folder_test(without_a_history_the_database_tells_edits_apart),
+        scratch_folder_test(no_shape_takes_over_a_rule_that_cannot_run_there),
+        scratch_folder_test(a_new_table_starts_from_the_general_one_that_it_comes_before),
         scratch_folder_test(the_memory_cap_stays_and_a_lower_one_reaches_earlier_rules),
         scratch_folder_test(another_mpis_table_and_other_files_are_refused),
         scratch_folder_test(a_table_names_the_new_patch_once_all_of_it_is_tuned_again),
         scratch_folder_test(every_version_comes_back_with_its_fabric_and_can_be_tuned_again),
+        scratch_folder_test(a_fabric_file_that_is_not_the_tables_own_is_never_lost),
         scratch_folder_test(a_folder_gives_each_cluster_processor_and_mpi_its_own_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

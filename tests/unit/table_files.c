@@ -77,11 +77,13 @@ static void a_replacement_keeps_links_and_permissions(void **state)
     (void)state;
     put("file", "old");
     assert_true(chmod("file", 0640) == 0 && symlink("file", "link") == 0);
+    const gid_t group = chown("file", (uid_t)-1, getegid() + 1) == 0 ? getegid() + 1 : getegid();
     put("link", "new");
     assert_holds("file", "new");
     assert_true(file_same("file", "link"));
     struct stat status;
-    assert_true(stat("file", &status) == 0 && (status.st_mode & ACCESSPERMS) == 0640);
+    assert_true(stat("file", &status) == 0 && (status.st_mode & ACCESSPERMS) == 0640 &&
+                status.st_gid == group);
 }
 
 static void what_cannot_be_read_or_written_is_named_with_the_cause(void **state)
@@ -151,6 +153,9 @@ static void an_output_replaces_only_its_own_kind_of_file(void **state)
     assert_true(file_check_kind("empty", "<title>", "", &error) &&
                 file_check_kind("absent", "<title>", "", &error));
     assert_false(profile_append("notes", &entry, 1, &error));
+    assert_false(profile_can_append("notes", &error) || profile_can_append("absent/calls", &error) ||
+                 profile_can_append(".", &error));
+    assert_true(profile_can_append("empty", &error) && profile_can_append("absent", &error));
     assert_holds("notes", "my notes\n");
     assert_true(profile_append("empty", &entry, 1, &error) && profile_append("empty", &entry, 1, &error));
 }
@@ -232,6 +237,35 @@ static void a_backup_never_beats_its_original(void **state)
     assert_non_null(strstr(error.message, "./site.yaml:4: "));
 }
 
+static void an_original_wins_also_with_an_earlier_date_or_a_looser_cluster(void **state)
+{
+    (void)state;
+    put("site.orig.yaml", TABLE_OF("name: a, mpi: MPICH 4.0.2, tuned: 2026-01-02"));
+    const char *const edited[] = {TABLE_OF(""), TABLE_OF("name: a, tuned: 2026-01-02"),
+                                  TABLE_OF("name: a, mpi: MPICH 4.0.2, tuned: 2026-01-01")};
+    for (size_t index = 0; index < sizeof edited / sizeof *edited; index++) {
+        put("site.yaml", edited[index]);
+        assert_found("./site.yaml");
+        assert_string_equal(error.message, "");
+    }
+    assert_int_equal(rename("site.orig.yaml", "site-2.yaml"), 0);
+    assert_int_equal(utimensat(AT_FDCWD, "site-2.yaml", (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
+    assert_found("./site-2.yaml");
+    assert_non_null(strstr(error.message, "the second changed last"));
+}
+
+static void a_broken_table_is_no_backup_for_having_a_longer_name(void **state)
+{
+    (void)state;
+    setenv("SLURM_JOB_PARTITION", "bigmem", true);
+    put("mem.yaml", TABLE_OF("name: mem"));
+    put("mem.bak.yaml", TABLE_OF("nmae: mem"));
+    assert_found("./mem.yaml");
+    put("bigmem.yaml", TABLE_OF("nmae: bigmem"));
+    assert_null(folder_find_table(".", &here, &error));
+    assert_non_null(strstr(error.message, "./bigmem.yaml:2: "));
+}
+
 static void a_folder_prefers_the_exact_version_and_takes_another_patch_in_silence(void **state)
 {
     (void)state;
@@ -261,6 +295,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_mistake_never_hands_a_partition_another_table, enter_folder,
                                         remove_folder),
         cmocka_unit_test_setup_teardown(a_backup_never_beats_its_original, enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(an_original_wins_also_with_an_earlier_date_or_a_looser_cluster,
+                                        enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(a_broken_table_is_no_backup_for_having_a_longer_name, enter_folder,
+                                        remove_folder),
         cmocka_unit_test_setup_teardown(a_folder_prefers_the_exact_version_and_takes_another_patch_in_silence,
                                         enter_folder, remove_folder),
         cmocka_unit_test_setup_teardown(a_folder_gives_the_closest_then_the_newest_table, enter_folder,

@@ -15,6 +15,22 @@ bool validity_check_choice(enum memory_kind kind, enum collective collective, co
                                : device_rule_check(collective, choice, error);
 }
 
+static unsigned needs_never_met(const struct table_entry *entry)
+{
+    return (entry->least.nodes > 1 ? NEED_ONE_NODE : 0) | (entry->most.nodes == 1 ? NEED_SEVERAL_NODES : 0) |
+           (entry->most.ppn == 1 ? NEED_SHARED_NODES : 0);
+}
+
+bool validity_suits_shapes(enum memory_kind kind, enum collective collective, const struct table_entry *entry,
+                           const struct choice *choice)
+{
+    const struct algorithm *algorithm =
+        kind == MEMORY_HOST ? registry_find(collective, choice->algorithm) : NULL;
+    const int64_t ranks = (int64_t)entry->least.nodes * entry->least.ppn;
+    const bool is_odd = shape_equals(entry->least, entry->most) && (ranks & (ranks - 1));
+    return !algorithm || !(algorithm->needs & (needs_never_met(entry) | (is_odd ? NEED_POWER_OF_TWO : 0)));
+}
+
 bool validity_check_rule(const struct table *table, enum memory_kind kind, enum collective collective,
                          const struct table_entry *entry, const struct table_rule *rule, struct error *error)
 {
@@ -22,9 +38,7 @@ bool validity_check_rule(const struct table *table, enum memory_kind kind, enum 
         return false;
     if (kind != MEMORY_HOST)
         return true;
-    const unsigned never_met =
-        (entry->least.nodes > 1 ? NEED_ONE_NODE : 0) | (entry->most.nodes == 1 ? NEED_SEVERAL_NODES : 0) |
-        (entry->most.ppn == 1 ? NEED_SHARED_NODES : 0) | (table->topology ? 0 : NEED_TOPOLOGY);
+    const unsigned never_met = needs_never_met(entry) | (table->topology ? 0 : NEED_TOPOLOGY);
     const unsigned unmet = registry_find(collective, rule->choice.algorithm)->needs & never_met;
     return !unmet || error_set(error, "%s can never run in this entry, as it needs %s",
                                rule->choice.algorithm, need_text(unmet & -unmet));

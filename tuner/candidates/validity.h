@@ -7,6 +7,11 @@
 bool validity_check_choice(enum memory_kind kind, enum collective collective, const struct choice *choice,
                            struct error *error);
 
+/* False if the places of the ranks rule the algorithm out at each of the entry's shapes, taken as evenly
+ * filled. */
+bool validity_suits_shapes(enum memory_kind kind, enum collective collective, const struct table_entry *entry,
+                           const struct choice *choice);
+
 /* Also fails if the algorithm can run at none of the entry's shapes, or needs a topology that the table
  * lacks. */
 bool validity_check_rule(const struct table *table, enum memory_kind kind, enum collective collective,

@@ -93,8 +93,23 @@ static const struct folder_table *find_own(const struct folder *folder, const st
     return table && (!table->is_known || (*owner->name && *owner->cpu && *owner->mpi)) ? table : NULL;
 }
 
+/* The new table will come before the one that jobs here take so far. Returns false when out of memory. */
+static bool find_predecessor(const struct folder *folder, const struct table_cluster *cluster,
+                             struct destination *destination)
+{
+    struct table_cluster job = *cluster;
+    job.name[0] = '\0';
+    const struct folder_table *taken = folder_choose(folder, &job, &(struct error){0});
+    if (!taken)
+        return true;
+    const char *name = taken->cluster.name, *whole = getenv("SLURM_CLUSTER_NAME");
+    const bool is_parent =
+        !*name || ascii_is_name(name, cluster->name) || (whole && ascii_is_name(name, whole));
+    return (*(is_parent ? &destination->parent_path : &destination->rival_path) = strdup(taken->path));
+}
+
 static bool find_in_folder(const char *output, const struct table_cluster *cluster, bool is_name_given,
-                           char **path, struct error *error)
+                           struct destination *destination, struct error *error)
 {
     struct folder folder = {0};
     if (file_is_folder(output) && !folder_read(output, &folder, error))
@@ -109,9 +124,10 @@ static bool find_in_folder(const char *output, const struct table_cluster *clust
         partition.name[0] = '\0';
         own = find_own(&folder, &partition);
     }
-    *path = own ? strdup(own->path) : name_new_table(output, cluster);
+    destination->path = own ? strdup(own->path) : name_new_table(output, cluster);
+    const bool ok = destination->path && (own || find_predecessor(&folder, cluster, destination));
     folder_free(&folder);
-    return *path || error_set(error, "out of memory");
+    return ok || error_set(error, "out of memory");
 }
 
 bool destination_find(const char *output, struct table_cluster *cluster, bool is_name_given,
@@ -119,7 +135,7 @@ bool destination_find(const char *output, struct table_cluster *cluster, bool is
 {
     *destination = (struct destination){0};
     const bool is_folder = destination_is_folder(output);
-    if (is_folder ? !find_in_folder(output, cluster, is_name_given, &destination->path, error)
+    if (is_folder ? !find_in_folder(output, cluster, is_name_given, destination, error)
                   : !(destination->path = strdup(output)) && !error_set(error, "out of memory"))
         return false;
     struct table_cluster wanted = *cluster;
@@ -132,12 +148,15 @@ bool destination_find(const char *output, struct table_cluster *cluster, bool is
     free(text);
     if (ok && !is_name_given && *destination->table.cluster.name)
         memcpy(cluster->name, destination->table.cluster.name, sizeof cluster->name);
-    return ok;
+    return ok &&
+           (!destination->parent_path || table_load(destination->parent_path, &destination->table, error));
 }
 
 void destination_free(struct destination *destination)
 {
     free(destination->path);
+    free(destination->parent_path);
+    free(destination->rival_path);
     table_free(&destination->table);
-    destination->path = NULL;
+    *destination = (struct destination){0};
 }

@@ -5,8 +5,11 @@
 
 struct destination {
     char *path;
-    bool exists;        /* whether the file holds a table already */
-    struct table table; /* empty if not */
+    bool exists; /* whether the file holds a table already */
+    char
+        *parent_path; /* if not: a more general table of the folder that serves the cluster so far, or NULL */
+    char *rival_path; /* or else another cluster's that does, or NULL */
+    struct table table; /* the one at `path` or `parent_path`, or empty */
 };
 
 /* Whether `output` stands for a folder of tables: it is a folder, or ends in a slash. */

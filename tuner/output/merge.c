@@ -2,6 +2,7 @@
 
 #include "base/extremes.h"
 #include "table/difference.h"
+#include "tuner/candidates/validity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@ struct merging {
     enum collective collective;
     FILE *notes;
 };
+
+static const struct table_rule native_rule = {SIZE_MAX, .choice = {.algorithm = "native"}};
 
 /* Joins a rule to the one before it where that hides nothing, so that runs over parts of the sizes do not
  * leave ever more rules. */
@@ -37,29 +40,53 @@ static void note_edit(const struct merging *merging, const struct table_entry *e
             choice_format(&measured->choice, winner));
 }
 
+/* A rule that comes from other shapes, and cannot run at those of `entry`, has sent their calls to the MPI
+ * all along. Left in, it would make the table fail `tutti verify`. */
+static bool can_move(const struct merging *merging, const struct table_rule *rule,
+                     const struct table_entry *entry)
+{
+    return validity_suits_shapes(merging->kind, merging->collective, entry, &rule->choice);
+}
+
 /* `merged` has room for the rules of both. A speed-up or a hand edit holds only for the shapes of its own
  * entry. Returns whether any measured rule was taken. */
 static bool overlay(const struct merging *merging, const struct table_entry *old,
                     const struct table_entry *measured, struct table_entry *merged)
 {
     const bool is_borrowed = !table_entry_covers(old, measured->least);
+    const bool is_own = !is_borrowed && shape_equals(old->least, old->most);
     const struct table_rule *previous = NULL, *noted = NULL;
     bool any_taken = false;
     for (size_t bytes = 0, last = 0; last != SIZE_MAX; bytes = last + 1) {
         const struct table_rule *had = table_entry_rule(old, bytes),
                                 *found = table_entry_rule(measured, bytes);
-        const bool is_measured = *found->choice.algorithm, is_kept = had->by_hand && !is_borrowed;
+        const bool is_usable = is_own || can_move(merging, had, measured);
+        const bool is_measured = *found->choice.algorithm,
+                   is_kept = had->by_hand && !is_borrowed && is_usable;
         const struct table_rule *source = is_measured && !is_kept ? found : had;
         if (is_measured && is_kept && merging->notes && noted != had &&
             !choice_equals(&had->choice, &found->choice))
             note_edit(merging, old, noted = had, found);
         last = least_of(table_rule_last_bytes(old, had), table_rule_last_bytes(measured, found));
-        append(merged, source == had && is_borrowed ? (struct table_rule){.choice = had->choice} : *source,
-               last, source == previous);
+        const struct table_rule moved = {.choice = is_usable ? had->choice : native_rule.choice};
+        append(merged, source == had && (is_borrowed || !is_usable) ? moved : *source, last,
+               source == previous);
         previous = source;
         any_taken |= source == found;
     }
     return any_taken;
+}
+
+static bool add_part(const struct merging *merging, const struct table_entry *part)
+{
+    if (!table_add(merging->table, merging->kind, merging->collective, part))
+        return false;
+    const struct table_entries *entries = &merging->table->entries[merging->kind][merging->collective];
+    struct table_rule *rules = entries->items[entries->count - 1].rules;
+    for (struct table_rule *rule = rules; rule < rules + part->rule_count; rule++)
+        if (!can_move(merging, rule, part))
+            *rule = (struct table_rule){rule->up_to_bytes, .choice = native_rule.choice};
+    return true;
 }
 
 /* Leaves the other shapes of a wider entry their rules, in up to four entries around `shape`. */
@@ -77,7 +104,7 @@ static bool take_out(const struct merging *merging, const struct table_entry *co
     for (size_t part = 0; added && part < sizeof rest / sizeof *rest; part++) {
         const struct table_entry entry = {rest[part][0], rest[part][1], old.rules, old.rule_count, old.line};
         if (entry.least.nodes <= entry.most.nodes && entry.least.ppn <= entry.most.ppn)
-            added = table_add(merging->table, merging->kind, merging->collective, &entry);
+            added = add_part(merging, &entry);
     }
     free(old.rules);
     return added;
@@ -88,7 +115,7 @@ static bool merge_entry(const struct merging *merging, const struct table *befor
                         const struct table_entry *measured)
 {
     const struct shape shape = measured->least;
-    struct table_rule native = {SIZE_MAX, .choice = {.algorithm = "native"}};
+    struct table_rule native = native_rule;
     const struct table_entry unserved = {shape, shape, &native, .rule_count = 1};
     const struct table_entry *old = table_lookup_shape(before, merging->kind, merging->collective, shape);
     old = old ? old : &unserved;

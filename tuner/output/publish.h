@@ -13,6 +13,7 @@ struct publication {
     const char *fabric;   /* the text of the fabric file that the results were measured with, or NULL */
     bool is_fabric_given; /* so it also replaces a `topology` that was set by hand */
     bool replaces_edits;
+    const char *parent_path; /* a table of the same folder that a new one starts as a copy of, or NULL */
 };
 
 /* Checks what would stop publish_table from saving a fabric, so that a run can fail before it measures. */

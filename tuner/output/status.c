@@ -142,6 +142,15 @@ static bool has_row(const struct listing *listing, const struct table_cluster *c
     return false;
 }
 
+static void note_stand_in(const struct status_evidence *evidence, struct status_row *row)
+{
+    struct table_cluster job = row->cluster;
+    job.name[0] = '\0';
+    const struct folder_table *taken = folder_choose(evidence->folder, &job, &(struct error){0});
+    if (taken && !*taken->fault.message)
+        error_format(&row->note, "its jobs take another cluster name's table, such as %s", taken->path);
+}
+
 static bool add_if_missing(struct listing *listing, const struct table_cluster *node_type, const char *mpi)
 {
     struct table_cluster cluster = *node_type;
@@ -159,7 +168,23 @@ static bool add_if_missing(struct listing *listing, const struct table_cluster *
                      record->unfinished_run);
     else if (record && record->has_winners)
         error_format(&row->note, "the database has results; 'tutti export --format yaml' writes their table");
+    else
+        note_stand_in(listing->evidence, row);
     return true;
+}
+
+/* A probe files its nodes under Slurm's cluster name, and their tables may be named after partitions. */
+static bool is_tuned_under_another_name(const struct status_evidence *evidence, size_t index)
+{
+    const size_t table_count = evidence->folder->count;
+    if (index < table_count || index - table_count >= evidence->record_count)
+        return false;
+    const struct cluster_record *record = &evidence->records[index - table_count];
+    for (size_t table = 0; !record->has_winners && !record->unfinished_run && table < table_count; table++)
+        if (*known_at(evidence, table)->name &&
+            ascii_is_name(known_at(evidence, table)->cpu, record->cluster.cpu))
+            return true;
+    return false;
 }
 
 /* This machine may be a login node, so it counts as a node type only where no other is known. */
@@ -171,7 +196,8 @@ static bool add_missing(struct listing *listing)
     for (size_t type = 0; (node_type = known_at(evidence, type)) && (type < recorded || !recorded); type++)
         for (size_t index = 0; *node_type->name && *node_type->cpu && (mpi = known_at(evidence, index));
              index++)
-            if (strpbrk(mpi->mpi, ASCII_DIGITS) && !add_if_missing(listing, node_type, mpi->mpi))
+            if (strpbrk(mpi->mpi, ASCII_DIGITS) && !is_tuned_under_another_name(evidence, type) &&
+                !add_if_missing(listing, node_type, mpi->mpi))
                 return false;
     return true;
 }
