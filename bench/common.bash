@@ -1,7 +1,9 @@
 # What the benchmark scripts share. `make` sets BUILD, MPIEXEC and YARDSTICK.
+# BACK_END names a back end that no launcher implies.
 # shellcheck shell=bash
 set -euo pipefail
 unset "${!TUTTI_@}"
+[[ -z ${BACK_END:-} ]] || export TUTTI_MPI=$BACK_END
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 LAUNCHES=${LAUNCHES:-5}
 
