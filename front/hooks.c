@@ -1,22 +1,24 @@
-/* How the dynamic loader, the linker and the address sanitizer meet the front. */
+/* How the dynamic loader, the linker, the address sanitizer and the command meet the front. */
+#include "front/hooks.h"
+
 #include "front/attach.h"
 #include "front/redirect.h"
 #include "front/stubs.h"
 
-#include <stddef.h>
+static bool is_disabled;
 
-static bool redirect_if_at(const struct object *object, void *address)
+void tutti_front_disable(void)
 {
-    const bool is_wanted = !address || object_contains(object, (uintptr_t)address);
-    if (is_wanted)
-        redirect_object(object);
-    return is_wanted && address;
+    is_disabled = true;
 }
 
-static void notice(void *address)
+/* A constructor too, since a program that was built for gprof has its own __gmon_start__, and libtutti.so may
+ * itself be opened late. */
+__attribute__((constructor)) static void notice(void)
 {
     stubs_prepare_with(attach);
-    objects_visit(redirect_if_at, address);
+    if (!is_disabled)
+        redirect_new_objects();
 }
 
 /* The C library's start files make every object call this name, if it exists, after relocation and before the
@@ -25,14 +27,7 @@ static void notice(void *address)
 EXPORT void __gmon_start__(void);
 void __gmon_start__(void)
 {
-    notice(__builtin_return_address(0));
-}
-
-/* A program that was built for gprof has its own __gmon_start__, and libtutti.so may itself be opened late.
- */
-__attribute__((constructor)) static void notice_all(void)
-{
-    notice(NULL);
+    notice();
 }
 
 /* Without this the sanitizer refuses to start behind any preload. The front hides none of its functions. */

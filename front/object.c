@@ -9,12 +9,17 @@ _Static_assert(sizeof(void *) == 8, "only 64-bit ELF, whose relocations have add
 struct visitor {
     bool (*visit)(const struct object *object, void *context);
     void *context;
+    size_t skipped; /* how many more objects to pass over */
 };
 
 static int visit_one(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    const struct visitor *visitor = data;
+    struct visitor *visitor = data;
+    if (visitor->skipped) {
+        visitor->skipped--;
+        return false;
+    }
     return visitor->visit(
         &(struct object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum},
         visitor->context);
@@ -22,7 +27,37 @@ static int visit_one(struct dl_phdr_info *info, size_t size, void *data)
 
 bool objects_visit(bool (*visit)(const struct object *object, void *context), void *context)
 {
-    return dl_iterate_phdr(visit_one, &(struct visitor){visit, context});
+    return dl_iterate_phdr(visit_one, &(struct visitor){visit, context, 0});
+}
+
+static int count_one(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)info, (void)size;
+    ++*(size_t *)count;
+    return false;
+}
+
+/* The loader counts the objects that it appends to its list, and locks the list around this callback. */
+static int visit_last_ones(struct dl_phdr_info *info, size_t size, void *data)
+{
+    static unsigned long long seen;
+    (void)size;
+    struct visitor *visitor = data;
+    const unsigned long long added = info->dlpi_adds - seen;
+    size_t count = 0;
+    if (!added)
+        return true;
+    if (seen)
+        dl_iterate_phdr(count_one, &count);
+    seen = info->dlpi_adds;
+    visitor->skipped = count > added ? count - added : 0;
+    dl_iterate_phdr(visit_one, visitor);
+    return true;
+}
+
+void objects_visit_new(bool (*visit)(const struct object *object, void *context), void *context)
+{
+    dl_iterate_phdr(visit_last_ones, &(struct visitor){visit, context, 0});
 }
 
 static const ElfW(Phdr) * first_segment(const struct object *object, ElfW(Word) type)
@@ -64,15 +99,18 @@ static void *dynamic_table(const struct object *object, ElfW(Sxword) tag)
     return (void *)(!value || object_contains(object, value) ? value : object->base + value);
 }
 
-/* Narrows the symbols that may have the name down to one chain of the GNU hash table. */
+/* Narrows the symbols that may have the name down to one chain of the GNU hash table. Its Bloom filter
+ * answers for most objects, without touching their other pages. */
 static void find_chain(const uint32_t *table, const char *name, size_t *first, size_t *end)
 {
     uint32_t hash = 5381;
     for (; *name; name++)
         hash = hash * 33 + (unsigned char)*name;
     const uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2];
-    const uint32_t *buckets = table + 4 + filter_words * (sizeof(ElfW(Addr)) / sizeof *table);
-    *first = *end = bucket_count ? buckets[hash % bucket_count] : 0;
+    const uint64_t *filter = (const uint64_t *)(table + 4);
+    const uint32_t *buckets = (const uint32_t *)(filter + filter_words);
+    const bool may_have = bucket_count && filter[hash / 64 & (filter_words - 1)] >> hash % 64 & 1;
+    *first = *end = may_have ? buckets[hash % bucket_count] : 0;
     for (bool is_last = *first == 0; !is_last; ++*end)
         is_last = buckets[bucket_count + *end - first_hashed] & 1;
 }
@@ -84,6 +122,8 @@ ElfW(Sym) * object_definition(const struct object *object, const char *name)
     size_t first = 0, end = old_table ? old_table[1] : 0;
     if (gnu_table)
         find_chain(gnu_table, name, &first, &end);
+    if (first == end)
+        return NULL;
     ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
     const char *strings = dynamic_table(object, DT_STRTAB);
     for (size_t index = first; index < end; index++)
@@ -101,8 +141,8 @@ uintptr_t object_address(const struct object *object, const char *name)
 
 /* The first `skipped` relocations name no symbol. */
 static bool visit_relocations(const struct object *object, ElfW(Sxword) tag, ElfW(Sxword) size_tag,
-                              size_t skipped,
-                              bool (*visit)(const struct object *object, struct reference reference))
+                              size_t skipped, bool (*visit)(struct reference reference, void *context),
+                              void *context)
 {
     const ElfW(Rela) *relocations = dynamic_table(object, tag);
     const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
@@ -112,17 +152,18 @@ static bool visit_relocations(const struct object *object, ElfW(Sxword) tag, Elf
         const struct reference reference = {strings + symbols[ELF64_R_SYM(relocations[index].r_info)].st_name,
                                             (uintptr_t *)(object->base + relocations[index].r_offset),
                                             tag == DT_JMPREL};
-        if (!visit(object, reference))
+        if (!visit(reference, context))
             return false;
     }
     return true;
 }
 
-bool object_references(const struct object *object,
-                       bool (*visit)(const struct object *object, struct reference reference))
+bool object_references(const struct object *object, bool (*visit)(struct reference reference, void *context),
+                       void *context)
 {
-    return visit_relocations(object, DT_RELA, DT_RELASZ, dynamic_value(object, DT_RELACOUNT), visit) &&
-           visit_relocations(object, DT_JMPREL, DT_PLTRELSZ, 0, visit);
+    return visit_relocations(object, DT_RELA, DT_RELASZ, dynamic_value(object, DT_RELACOUNT), visit,
+                             context) &&
+           visit_relocations(object, DT_JMPREL, DT_PLTRELSZ, 0, visit, context);
 }
 
 /* After relocating, the loader protects the RELRO range, with both of its ends rounded down to a page. */
@@ -136,14 +177,42 @@ static int protection_of(const struct object *object, uintptr_t place, uintptr_t
     return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
 }
 
-bool object_write(const struct object *object, uintptr_t *place, uintptr_t value)
+static bool protect(const struct edit *edit, int protection)
 {
-    const uintptr_t page_mask = -(uintptr_t)getpagesize();
-    const int protection = protection_of(object, (uintptr_t)place, page_mask);
-    char *page = (char *)((uintptr_t)place & page_mask);
-    const size_t bytes = (size_t)((char *)(place + 1) - page);
-    if (!(protection & PROT_WRITE) && mprotect(page, bytes, protection | PROT_WRITE) != 0)
+    return mprotect((void *)edit->start, edit->end - edit->start, protection) == 0;
+}
+
+bool edit_finish(struct edit *edit)
+{
+    const bool is_open = edit->segment != NULL;
+    edit->segment = NULL;
+    return !is_open || protect(edit, edit->protection);
+}
+
+/* Widens the writable range, so that a table costs a system call per page and not two per word. */
+static bool make_writable(struct edit *edit, uintptr_t place)
+{
+    const uintptr_t page_bytes = (uintptr_t)getpagesize(), page = place & -page_bytes;
+    const int protection = protection_of(edit->object, place, -page_bytes);
+    const ElfW(Phdr) *segment = segment_at(edit->object, place);
+    if (protection & PROT_WRITE || (segment == edit->segment && page >= edit->start && page < edit->end))
+        return true;
+    if (segment != edit->segment) {
+        if (!edit_finish(edit))
+            return false;
+        *edit = (struct edit){edit->object, segment, page, page, protection};
+    }
+    if (page < edit->start)
+        edit->start = page;
+    else
+        edit->end = page + page_bytes;
+    return protect(edit, protection | PROT_WRITE);
+}
+
+bool edit_write(struct edit *edit, uintptr_t *place, uintptr_t value)
+{
+    if (!make_writable(edit, (uintptr_t)place))
         return false;
     *place = value;
-    return protection & PROT_WRITE || mprotect(page, bytes, protection) == 0;
+    return true;
 }

@@ -20,8 +20,19 @@ struct reference {
     bool may_be_lazy; /* until the first call through it, it then points into its own object */
 };
 
+/* A series of writes to one object. It starts with only `object` set. */
+struct edit {
+    const struct object *object;
+    const ElfW(Phdr) * segment; /* of the pages from `start` to `end`, which are writable for now; or NULL */
+    uintptr_t start, end;
+    int protection; /* their own */
+};
+
 /* Calls `visit` for each object, in the order of loading, until that returns true. Returns whether it did. */
 bool objects_visit(bool (*visit)(const struct object *object, void *context), void *context);
+
+/* The same for those that were loaded since its last call, and after an unloading maybe a few more. */
+void objects_visit_new(bool (*visit)(const struct object *object, void *context), void *context);
 
 bool object_contains(const struct object *object, uintptr_t address);
 
@@ -32,8 +43,12 @@ ElfW(Sym) * object_definition(const struct object *object, const char *name);
 uintptr_t object_address(const struct object *object, const char *name);
 
 /* Calls `visit` for each reference, for as long as that returns true. Returns whether it always did. */
-bool object_references(const struct object *object,
-                       bool (*visit)(const struct object *object, struct reference reference));
+bool object_references(const struct object *object, bool (*visit)(struct reference reference, void *context),
+                       void *context);
 
 /* Stores a word of the object, even in a read-only page. Returns false, with errno set, if that is denied. */
-bool object_write(const struct object *object, uintptr_t *place, uintptr_t value);
+bool edit_write(struct edit *edit, uintptr_t *place, uintptr_t value);
+
+/* Protects the pages again. Needed after a failed write too. Returns false, with errno set, if that is
+ * denied. */
+bool edit_finish(struct edit *edit);

@@ -56,15 +56,16 @@ static bool wraps(const struct object *object, enum entry entry)
     return object_definition(object, name) || defines_fortran_name(object, name);
 }
 
-static bool point(const struct object *object, struct reference reference, entry_function *target)
+static bool point(struct edit *edit, struct reference reference, entry_function *target)
 {
-    return *reference.slot == (uintptr_t)target || object_write(object, reference.slot, (uintptr_t)target);
+    return *reference.slot == (uintptr_t)target || edit_write(edit, reference.slot, (uintptr_t)target);
 }
 
 /* A reference that the loader has not bound yet will find the stub by itself. But the MPI's own calls, as in
  * MPI-IO, stay the MPI's, and a wrapper's count as the program's. */
-static bool redirect_reference(const struct object *object, struct reference reference)
+static bool redirect_reference(struct reference reference, void *edit)
 {
+    const struct object *object = ((struct edit *)edit)->object;
     enum entry entry;
     enum spelling spelling;
     if (!stub_find(reference.name, &entry, &spelling) || !redirection.native[entry][spelling])
@@ -73,49 +74,73 @@ static bool redirect_reference(const struct object *object, struct reference ref
     const bool is_bound = *reference.slot == (uintptr_t)native || *reference.slot == (uintptr_t)stub;
     const bool is_unbound = reference.may_be_lazy && object_contains(object, *reference.slot);
     if (spelling == SPELLING_PMPI && is_redirected(object, NULL))
-        return !(is_bound || is_unbound) || point(object, reference, native);
+        return !(is_bound || is_unbound) || point(edit, reference, native);
     if (spelling == SPELLING_PMPI && wraps(object, entry) &&
         (is_bound || (is_unbound && !objects_visit(also_defines, (void *)reference.name))))
-        return point(object, reference, stub_address(entry, SPELLING_MPI));
-    return !is_bound || point(object, reference, stub);
+        return point(edit, reference, stub_address(entry, SPELLING_MPI));
+    return !is_bound || point(edit, reference, stub);
 }
 
+static void finish(struct edit *edit, bool is_written)
+{
+    const int cause = errno;
+    if (edit_finish(edit) && is_written)
+        return;
+    redirection.failure = is_written ? errno : cause;
+    error_print("cannot intercept %s: mprotect: %s. This process runs without Tutti.", redirection.path,
+                strerror(redirection.failure));
+}
+
+/* For objects_visit: returns true after a failure. */
 static bool redirect_references(const struct object *object, void *unused)
 {
     (void)unused;
-    if (!object_references(object, redirect_reference))
-        redirection.failure = errno;
-    return false;
+    struct edit edit = {.object = object};
+    finish(&edit, object_references(object, redirect_reference, &edit));
+    return redirection.failure;
 }
 
 static void redirect_definitions(const struct object *mpi)
 {
+    struct edit edit = {.object = mpi};
+    bool is_written = true;
     redirection = (struct redirection){.path = mpi->path};
+    stubs_index();
     for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)
         for (enum spelling spelling = 0; spelling < SPELLING_COUNT; spelling++) {
             ElfW(Sym) *symbol = object_definition(mpi, stub_name(entry, spelling));
             if (!symbol)
                 continue;
+            const uintptr_t value = (uintptr_t)stub_address(entry, spelling) - mpi->base;
             redirection.native[entry][spelling] = (entry_function *)(mpi->base + symbol->st_value);
-            if (!object_write(mpi, &symbol->st_value, (uintptr_t)stub_address(entry, spelling) - mpi->base))
-                redirection.failure = errno;
+            is_written = is_written && edit_write(&edit, &symbol->st_value, value);
         }
+    finish(&edit, is_written);
 }
 
-/* An MPI that was unloaded before its first call gives way to the next. */
-void redirect_object(const struct object *object)
+enum presence { PRESENCE_UNKNOWN, PRESENCE_ABSENT, PRESENCE_LOADED };
+
+/* For objects_visit_new. An MPI that was unloaded before its first call gives way to the next. */
+static bool redirect_object(const struct object *object, void *context)
 {
-    if (redirection.failure)
-        return;
-    if (redirection.path && objects_visit(is_redirected, NULL)) {
-        redirect_references(object, NULL);
-    } else if (is_untouched_mpi(object)) {
-        redirect_definitions(object);
+    enum presence *mpi = context;
+    if (*mpi == PRESENCE_UNKNOWN)
+        *mpi = redirection.path && objects_visit(is_redirected, NULL) ? PRESENCE_LOADED : PRESENCE_ABSENT;
+    if (*mpi == PRESENCE_LOADED)
+        return redirect_references(object, NULL);
+    if (!is_untouched_mpi(object))
+        return false;
+    redirect_definitions(object);
+    if (!redirection.failure)
         objects_visit(redirect_references, NULL);
-        if (redirection.failure)
-            error_print("cannot intercept %s: mprotect: %s. This process runs without Tutti.", object->path,
-                        strerror(redirection.failure));
-    }
+    return true;
+}
+
+void redirect_new_objects(void)
+{
+    enum presence mpi = PRESENCE_UNKNOWN;
+    if (!redirection.failure)
+        objects_visit_new(redirect_object, &mpi);
 }
 
 static bool is_tool(const struct object *object, void *unused)

@@ -16,8 +16,9 @@ extern __attribute__((visibility("hidden"))) struct redirection {
     int failure; /* an errno value, if some caller may still get past the stubs */
 } redirection;
 
-/* For each object, once it is relocated. Safe to repeat. Only one thread may be in it, as in constructors. */
-void redirect_object(const struct object *object);
+/* Handles the objects that were loaded since its last call. They must be relocated, as they all are once the
+ * loader runs the first constructor of a program or of a dlopen. */
+void redirect_new_objects(void);
 
 /* Whether any object but the MPI defines one of the collectives. */
 bool redirect_sees_tool(void);

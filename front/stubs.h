@@ -6,7 +6,10 @@
 /* "MPI_Bcast" or "PMPI_Bcast". */
 const char *stub_name(enum entry entry, enum spelling spelling);
 
-/* The reverse. Returns false for any other name. */
+/* Prepares stub_find, which only a process with an MPI needs. Safe to repeat. */
+void stubs_index(void);
+
+/* The reverse of stub_name. Returns false for any other name. */
 bool stub_find(const char *name, enum entry *entry, enum spelling *spelling);
 
 entry_function *stub_address(enum entry entry, enum spelling spelling);

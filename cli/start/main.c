@@ -3,6 +3,7 @@
 #include "cli/common/command.h"
 #include "cli/start/selection.h"
 #include "cli/start/worker.h"
+#include "front/hooks.h"
 
 #include <argp.h>
 #include <dlfcn.h>
@@ -20,8 +21,17 @@ static void print_version(const struct installation *installation)
                mpi == installation->mpis ? " (the default)" : "");
 }
 
+/* A site's module preloads the runtime under this command too, which must measure the MPI as it is. */
+static void disable_preloaded_runtime(void)
+{
+    __typeof__(tutti_front_disable) *disable = dlsym(RTLD_DEFAULT, "tutti_front_disable");
+    if (disable)
+        disable();
+}
+
 static int run_worker(const struct installation *installation, int argc, char **argv)
 {
+    disable_preloaded_runtime();
     struct selection selection;
     struct error error;
     if (!selection_load(installation, argv, &selection, &error))

@@ -42,6 +42,11 @@ setup() {
     expect_served "$(shared_list)"
 }
 
+@test "the preload leaves Tutti's own commands with the MPI as it is" {
+    job 2 TUTTI_TABLE=absent.yaml "$TUTTI" probe --json
+    [[ $output == *'"mpi"'* && $stderr != *absent.yaml* ]]
+}
+
 @test "a serial program keeps its own stand-ins for MPI" {
     cat >stubs.c <<'EOF'
 int MPI_Barrier(long communicator) { return communicator; }
