@@ -22,9 +22,11 @@ enum need {
 };
 
 enum trait {
-    TRAIT_IN_PLACE = 1 << 0,   /* accepts input == output (see call.h) */
-    TRAIT_RANK_ORDER = 1 << 1, /* combines operands in rank order */
-    TRAIT_FIXED_TREE = 1 << 2, /* a generator that combines them as every shared-memory algorithm does */
+    TRAIT_IN_PLACE = 1 << 0,     /* accepts input == output (see call.h) */
+    TRAIT_RANK_ORDER = 1 << 1,   /* combines operands in rank order */
+    TRAIT_FIXED_TREE = 1 << 2,   /* a generator that combines them as every shared-memory algorithm does */
+    TRAIT_NATIVE_PHASE = 1 << 3, /* uses schedule_native_phase */
+    TRAIT_READS_ALL = 1 << 4,    /* in shared memory, every rank reads every other's whole vector */
 };
 
 enum { PARAMETER_TRIAL_CAPACITY = 8 };

@@ -35,9 +35,11 @@ static bool apply(struct decision *decision, const struct method *wanted, unsign
 static struct decision choose_by_table(const struct situation *situation, enum collective collective,
                                        size_t bytes, enum operand_class operands)
 {
+    const enum memory_kind kind =
+        table_host_section(situation->table, situation->is_spread, collective, situation->shape);
     struct decision decision = {
         .method.algorithm = registry_native(collective),
-        .answer = table_choose(situation->table, MEMORY_HOST, collective, situation->shape, bytes),
+        .answer = table_choose(situation->table, kind, collective, situation->shape, bytes),
     };
     struct method method;
     struct error reported_on_loading;
@@ -95,5 +97,33 @@ struct decision choose(const struct situation *situation, enum collective collec
         algorithm->traits & TRAIT_FIXED_TREE || (algorithm->run && operands != OPERANDS_WIDE);
     if (situation->reproducible && operands != OPERANDS_EXACT && !is_fixed_tree)
         choose_fixed_tree(&decision, situation, collective, bytes, operands);
+    return decision;
+}
+
+static void choose_node_preset(struct decision *decision, enum collective collective, int ranks, size_t bytes)
+{
+    enum { SHORT_BYTES = 256, MIDDLING_BYTES = 16 << 10 };
+    const char *name = collective == COLLECTIVE_BARRIER ? "shm_dissemination"
+                       : bytes <= SHORT_BYTES           ? "shm_inline"
+                       : collective == COLLECTIVE_REDUCE && bytes > MIDDLING_BYTES && ranks > 2
+                           ? "shm_sliced"
+                           : "shm_chunked";
+    const size_t last_bytes = bytes <= SHORT_BYTES      ? SHORT_BYTES
+                              : bytes <= MIDDLING_BYTES ? MIDDLING_BYTES
+                                                        : SIZE_MAX;
+    *decision = (struct decision){method_preset(collective, name),
+                                  .answer.up_to_bytes = least_of(decision->answer.up_to_bytes, last_bytes)};
+}
+
+struct decision choose_node_phase(const struct situation *situation, enum collective collective, size_t bytes)
+{
+    struct situation node = *situation;
+    node.shape.nodes = 1;
+    node.meets = NEED_ONE_NODE | NEED_SHARED_MEMORY | (situation->meets & NEED_SINGLE_COPY);
+    struct decision decision = choose_as_asked(&node, collective, bytes, OPERANDS_EXACT);
+    if (!decision.method.algorithm->run)
+        decision = choose_by_table(&node, collective, bytes, OPERANDS_EXACT);
+    if (!decision.method.algorithm->run)
+        choose_node_preset(&decision, collective, node.shape.ppn, bytes);
     return decision;
 }

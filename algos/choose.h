@@ -17,6 +17,7 @@ struct situation {
     struct shape shape;
     unsigned meets;    /* the needs that the communicator meets */
     bool reproducible; /* TUTTI_REPRODUCIBLE */
+    bool is_spread;    /* on this node; see places_are_spread. It alone may differ from node to node. */
 };
 
 struct decision {
@@ -30,3 +31,15 @@ struct decision {
  * would have. */
 struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
                        enum operand_class operands);
+
+/* For a barrier, bcast, reduce, gather or scatter that a multi-node algorithm makes among one node's ranks.
+ * It is the table's choice for one node if that works in shared memory, and else a preset, with no rule in
+ * `answer`. */
+struct decision choose_node_phase(const struct situation *situation, enum collective collective,
+                                  size_t bytes);
+
+static inline bool collective_is_node_phase(enum collective collective)
+{
+    return collective == COLLECTIVE_BARRIER ||
+           (collective_is_rooted(collective) && collective_traits[collective].sized);
+}

@@ -13,8 +13,10 @@
 #endif
 
 #define KERNEL(name, type, expression)                                                                       \
-    VECTORISED static void name(void *result, const void *left, const void *right, size_t bytes)             \
+    VECTORISED static void name(void *result, const void *left, const void *right, size_t bytes,             \
+                                const struct reduction *unused)                                              \
     {                                                                                                        \
+        (void)unused;                                                                                        \
         typedef type __attribute__((aligned(1), may_alias)) element;                                         \
         INDEPENDENT                                                                                          \
         for (size_t i = 0; i < bytes / sizeof(type); i++) {                                                  \
@@ -24,8 +26,10 @@
     }
 
 #define PLAIN_KERNEL(name, type, expression)                                                                 \
-    static void name(void *result, const void *left, const void *right, size_t bytes)                        \
+    static void name(void *result, const void *left, const void *right, size_t bytes,                        \
+                     const struct reduction *unused)                                                         \
     {                                                                                                        \
+        (void)unused;                                                                                        \
         for (size_t offset = 0; offset < bytes; offset += sizeof(type)) {                                    \
             type a, b;                                                                                       \
             memcpy(&a, (const char *)left + offset, sizeof a);                                               \

@@ -47,10 +47,17 @@ enum operand_class {
 struct reduction {
     /* result[i] = left[i] op right[i]. The result may be either operand, but must not partly overlap one.
      * No alignment is needed. */
-    void (*combine)(void *result, const void *left, const void *right, size_t bytes);
+    void (*combine)(void *result, const void *left, const void *right, size_t bytes,
+                    const struct reduction *reduction);
     size_t element_bytes; /* a power of two */
     enum operand_class operands;
 };
+
+static inline void reduction_combine(const struct reduction *reduction, void *result, const void *left,
+                                     const void *right, size_t bytes)
+{
+    reduction->combine(result, left, right, bytes, reduction);
+}
 
 /* Returns NULL for an operation that the element does not have. */
 const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element);

@@ -56,10 +56,11 @@ static inline size_t step_block_bytes(const struct step *step)
     return collective_traits[step->collective].output_at_root_only ? step->source.bytes : step->target.bytes;
 }
 
-/* Whoever takes steps embeds this, zeroed but for the two functions. Either may be NULL. */
+/* Whoever takes steps embeds this, zeroed but for the functions. Each may be NULL. */
 struct schedule {
     void (*take)(struct schedule *schedule, const struct step *step);
     void (*need_scratch)(struct schedule *schedule); /* called once, before scratch is first used */
+    bool (*take_native)(struct schedule *schedule, struct span target, struct span source);
     size_t tickets, scratch_bytes, peak_scratch_bytes;
     const struct placement *among_leaders_of; /* when set, peers are its nodes */
     int leader_index;
@@ -101,6 +102,14 @@ void schedule_reduce(struct schedule *schedule, struct span target, struct span 
  * `target` alone. Messages stay in flight meanwhile. */
 void schedule_node_phase(struct schedule *schedule, enum collective collective, int root, struct span target,
                          struct span source);
+
+/* In a leader phase of the nodes' first ranks: makes the same collective among them with the MPI's own
+ * algorithm. Returns false on all of them if that is not available, and they must then use messages. It never
+ * is without TRAIT_NATIVE_PHASE. */
+static inline bool schedule_native_phase(struct schedule *schedule, struct span target, struct span source)
+{
+    return schedule->take_native && schedule->take_native(schedule, target, source);
+}
 
 struct span schedule_scratch(struct schedule *schedule, size_t bytes);
 

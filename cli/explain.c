@@ -1,5 +1,6 @@
 /* tutti explain: what a table does with one call, and why. */
 #include "algos/choose.h"
+#include "algos/node_phases.h"
 #include "algos/registry.h"
 #include "base/quantity.h"
 #include "cli/common/command.h"
@@ -32,7 +33,8 @@ static const struct argp_option options[] = {
      "The call's size: the whole vector for bcast, reduce and allreduce, otherwise one peer's block", 0},
     {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "The communicator's nodes (default 1)", 0},
     {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "Its ranks on each node", 0},
-    {"buffers", FILTER_KEY(FILTER_BUFFERS), "KIND", 0, "host (the default) or device", 0},
+    {"buffers", FILTER_KEY(FILTER_BUFFERS), "KIND", 0,
+     "host (the default), device, or spread for host buffers on ranks that are spread over caches", 0},
     {"db", KEY_DATABASE, "FILE", 0, "Add the runners-up and the margin from this results database", 0},
     {0},
 };
@@ -48,7 +50,7 @@ static void complete_request(struct request *request, struct argp_state *state)
         argp_error(state, "describe the call: give %s--nodes and --ppn", is_sized ? "--bytes, " : "");
     if (!query_is_set(filters, FILTER_BUFFERS))
         filters->value[FILTER_BUFFERS] = SQL_TEXT("host");
-    request->kind = strcmp(filters->value[FILTER_BUFFERS].data, "host") == 0 ? MEMORY_HOST : MEMORY_DEVICE;
+    table_parse_section(filters->value[FILTER_BUFFERS].data, &request->kind);
     request->bytes = is_sized ? (size_t)filters->value[FILTER_BYTES].integer : 0;
     request->shape.nodes =
         query_is_set(filters, FILTER_NODES) ? (int)filters->value[FILTER_NODES].integer : 1;
@@ -122,19 +124,40 @@ static void print_needs(const char *label, unsigned needs)
 }
 
 /* What this command cannot know is taken to be there, and is listed as a condition. */
-static struct decision decide(const struct request *request, const struct table *table)
+static struct situation situation_of(const struct request *request, const struct table *table)
 {
     const struct shape shape = request->shape;
     const unsigned assumed = NEEDS_FOUND_AT_RUN_TIME & ~(table->topology ? 0 : NEED_TOPOLOGY);
-    const struct situation situation = {table, .shape = shape,
-                                        .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed};
-    return choose(&situation, request->collective, request->bytes, OPERANDS_EXACT);
+    return (struct situation){table, .shape = shape,
+                              .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed,
+                              .is_spread = request->kind == MEMORY_SPREAD};
+}
+
+static void print_node_phases(const struct situation *situation, const struct method *method, size_t bytes)
+{
+    struct node_phase phases[NODE_PHASE_CAPACITY];
+    for (size_t index = 0, count = node_phases_list(method, situation->shape, bytes, phases); index < count;
+         index++) {
+        const struct decision decision =
+            choose_node_phase(situation, phases[index].collective, phases[index].bytes);
+        const struct choice choice = method_choice(&decision.method);
+        char text[CHOICE_TEXT_CAPACITY];
+        printf("  node phase %s", collective_name(phases[index].collective));
+        if (phases[index].bytes)
+            printf(" of %s", units_format_bytes(phases[index].bytes, text));
+        printf(": %s", choice_format(&choice, text));
+        if (decision.answer.rule)
+            printf(", by the rule in line %d\n", decision.answer.rule->line);
+        else
+            puts(", for want of a shared-memory rule for one node");
+    }
 }
 
 /* Returns whether the rule's own algorithm runs. */
 static bool print_host_choice(const struct request *request, const struct table *table)
 {
-    const struct decision decision = decide(request, table);
+    const struct situation situation = situation_of(request, table);
+    const struct decision decision = choose(&situation, request->collective, request->bytes, OPERANDS_EXACT);
     const struct algorithm *algorithm = decision.method.algorithm;
     const struct choice choice = method_choice(&decision.method);
     char text[CHOICE_TEXT_CAPACITY];
@@ -148,6 +171,7 @@ static bool print_host_choice(const struct request *request, const struct table 
     if (collective_traits[request->collective].reduces && !algorithm_is_native(algorithm) &&
         !(algorithm->traits & TRAIT_RANK_ORDER))
         puts("  given      a commutative operation");
+    print_node_phases(&situation, &decision.method, request->bytes);
     return true;
 }
 
@@ -157,7 +181,7 @@ static bool print_choice(const struct request *request, const struct table *tabl
 {
     struct method method;
     char text[CHOICE_TEXT_CAPACITY];
-    const bool on_host = request->kind == MEMORY_HOST;
+    const bool on_host = request->kind != MEMORY_DEVICE;
     if (on_host ? !method_resolve(request->collective, &rule->choice, &method, error)
                 : !device_rule_check(request->collective, &rule->choice, error)) {
         printf("%s\n  because    the rule is not valid\n", on_host ? "native" : "staged");
@@ -178,17 +202,18 @@ static bool explain_table(const struct request *request, const struct table *tab
     fputs(collective_name(request->collective), stdout);
     if (collective_traits[request->collective].sized)
         printf(" of %s", units_format_bytes(request->bytes, size));
-    printf("%s, nodes %d, ppn %d: ", request->kind == MEMORY_DEVICE ? " in GPU memory" : "", shape.nodes,
-           shape.ppn);
+    printf("%s, nodes %d, ppn %d: ", table_sections[request->kind].phrase, shape.nodes, shape.ppn);
 
-    const struct table_answer answer =
-        table_choose(table, request->kind, request->collective, shape, request->bytes);
+    const enum memory_kind kind = request->kind == MEMORY_SPREAD
+                                      ? table_host_section(table, true, request->collective, shape)
+                                      : request->kind;
+    const struct table_answer answer = table_choose(table, kind, request->collective, shape, request->bytes);
     const bool is_alone = shape.nodes == 1 && shape.ppn == 1;
     if (!answer.rule || is_alone) {
         printf("%s\n  because    %s\n",
                request->kind == MEMORY_DEVICE ? "the default for GPU buffers" : "native",
                is_alone ? "one rank has nobody to exchange with"
-                        : table_why_unserved(table, request->kind, request->collective, shape));
+                        : table_why_unserved(table, kind, request->collective, shape));
         return true;
     }
     if (!print_choice(request, table, answer.rule, error))

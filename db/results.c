@@ -10,7 +10,7 @@
 
 #define IN_SERIES "family = ? AND buffers = ? AND collective = ? AND nodes = ? AND ppn = ?"
 #define SERIES_VALUES(series)                                                                                \
-    SQL_TEXT((series)->family), SQL_TEXT(buffers_name((series)->buffers)),                                   \
+    SQL_TEXT((series)->family), SQL_TEXT(table_sections[(series)->buffers].name),                            \
         SQL_TEXT(collective_name((series)->collective)), SQL_INTEGER((series)->shape.nodes),                 \
         SQL_INTEGER((series)->shape.ppn)
 #define MEASUREMENT_COLUMNS                                                                                  \
@@ -22,16 +22,10 @@ enum { MEASUREMENT_COLUMN_COUNT = 13 };
 
 static const char *const stage_names[STAGE_COUNT] = {"search", "final", "confirm"};
 static const char *const outcome_names[OUTCOME_COUNT] = {"ok", "wrong", "hung", "crashed"};
-static const char *const buffers_names[MEMORY_KIND_COUNT] = {"host", "device"};
 
 const char *results_outcome_name(enum outcome outcome)
 {
     return outcome_names[outcome];
-}
-
-static const char *buffers_name(enum memory_kind buffers)
-{
-    return buffers_names[buffers];
 }
 
 /* The last name stands for any unknown one. */
@@ -178,7 +172,7 @@ bool results_load(struct database *database, int64_t run, const struct series *s
 static bool read_series(sqlite3_stmt *row, struct series *series)
 {
     const int first = MEASUREMENT_COLUMN_COUNT;
-    series->buffers = index_of(database_text(row, first), buffers_names, MEMORY_KIND_COUNT);
+    table_parse_section(database_text(row, first), &series->buffers);
     series->shape = (struct shape){sqlite3_column_int(row, first + 2), sqlite3_column_int(row, first + 3)};
     return collective_parse(database_text(row, first + 1), &series->collective);
 }
@@ -206,7 +200,7 @@ bool results_visit_run(struct database *database, const struct table_cluster *cl
         "SELECT " MEASUREMENT_COLUMNS
         ", buffers, collective, k.nodes, ppn FROM cases k JOIN timings t ON t.id = "
         "winner_id JOIN run_records r ON r.id = run_id WHERE current AND family = ? AND cluster_id = ? "
-        "AND ? IN (0, run_id) ORDER BY buffers DESC, k.nodes, ppn, collective, bytes",
+        "AND ? IN (0, run_id) ORDER BY buffers <> 'host', buffers DESC, k.nodes, ppn, collective, bytes",
         SQL_TEXT(family), SQL_INTEGER(runs_cluster_id(database, cluster)), SQL_INTEGER(run));
     while (ok && database_next(database, &row)) {
         if (!read_series(row, &next))

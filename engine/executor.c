@@ -4,13 +4,12 @@
 #include "algos/patterns/phases.h"
 #include "algos/registry.h"
 #include "algos/workspace.h"
-
-enum { NODE_INLINE_LIMIT_BYTES = 256, NODE_SLICED_FROM_BYTES = 16 * KIB };
+#include "mpi/predefined.h"
 
 struct run {
     struct schedule schedule;
     struct messenger *messenger;
-    struct shm *node_channel;
+    const struct phases *phases;
     generator *generate;
     const struct problem *problem;
     const struct call *call;
@@ -28,33 +27,15 @@ static char *address_of(const struct run *run, struct span span)
     return span.bytes && run->areas[span.area] ? run->areas[span.area] + span.offset : NULL;
 }
 
-static struct {
-    struct method short_calls[COLLECTIVE_COUNT], long_calls[COLLECTIVE_COUNT], sliced_reduce;
-} node_methods;
-
-static void find_node_methods(void)
+static void run_in_shared_memory(const struct phases *phases, enum collective collective,
+                                 const struct call *call)
 {
-    static const enum collective sized[] = {COLLECTIVE_BCAST, COLLECTIVE_REDUCE, COLLECTIVE_GATHER,
-                                            COLLECTIVE_SCATTER};
-    for (size_t index = 0; index < sizeof sized / sizeof *sized; index++) {
-        node_methods.short_calls[sized[index]] = method_preset(sized[index], "shm_inline");
-        node_methods.long_calls[sized[index]] = method_preset(sized[index], "shm_chunked");
-    }
-    node_methods.short_calls[COLLECTIVE_BARRIER] = method_preset(COLLECTIVE_BARRIER, "shm_dissemination");
-    node_methods.sliced_reduce = method_preset(COLLECTIVE_REDUCE, "shm_sliced");
-}
-
-static void run_in_shared_memory(struct shm *shm, enum collective collective, const struct call *call)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_node_methods);
-    const struct method *method = &node_methods.long_calls[collective];
-    if (call->bytes <= NODE_INLINE_LIMIT_BYTES)
-        method = &node_methods.short_calls[collective];
-    else if (collective == COLLECTIVE_REDUCE && call->bytes >= NODE_SLICED_FROM_BYTES && shm->ranks > 2)
-        method = &node_methods.sliced_reduce;
-    shm_begin(shm, signature_of(collective, call->bytes, call->root, 0));
-    method->algorithm->run(shm, call, &method->parameters);
+    const struct method *method =
+        &rule_for_size(phases->rules->of_node_phase[collective], call->bytes)->method;
+    shm_begin(phases->channel, signature_of(collective, call->bytes, call->root, 0));
+    method->algorithm->run(phases->channel, call, &method->parameters);
+    if (phases->count)
+        phases->count(method->algorithm);
 }
 
 /* The outer run's messages stay in flight meanwhile, so this has a queue and scratch of its own. */
@@ -102,9 +83,9 @@ static int take_node_phase(const struct run *run, const struct step *step)
         .reduction = traits->reduces ? run->call->reduction : NULL,
         .views = run->call->views,
     };
-    if (!run->node_channel)
+    if (!run->phases->channel)
         return run_by_messages(run, step->collective, &call);
-    run_in_shared_memory(run->node_channel, step->collective, &call);
+    run_in_shared_memory(run->phases, step->collective, &call);
     return MPI_SUCCESS;
 }
 
@@ -117,7 +98,8 @@ static int take_local_step(struct run *run, const struct step *step)
     char *target = address_of(run, step->target);
     const char *source = address_of(run, step->source);
     if (step->kind == STEP_REDUCE)
-        run->call->reduction->combine(target, source, address_of(run, step->second), step->target.bytes);
+        reduction_combine(run->call->reduction, target, source, address_of(run, step->second),
+                          step->target.bytes);
     else if (target && source)
         view_copy(run->call->views, target, source, least_of(step->target.bytes, step->source.bytes));
     return MPI_SUCCESS;
@@ -141,6 +123,21 @@ static void take(struct schedule *schedule, const struct step *step)
         run->status = take_local_step(run, step);
 }
 
+static bool take_native(struct schedule *schedule, struct span target, struct span source)
+{
+    struct run *run = (struct run *)schedule;
+    const struct operation *operation = (const struct operation *)run->call->reduction;
+    MPI_Comm leaders = world_leaders(run->messenger->group->world);
+    if (leaders == mpi.COMM_NULL || run->status != MPI_SUCCESS)
+        return false;
+    char *output = address_of(run, target), *input = address_of(run, source);
+    run->status = operation ? mpi.Allreduce(input == output ? MPI_IN_PLACE : input, output,
+                                            (int)(target.bytes / operation->type_bytes), operation->type,
+                                            operation->op, leaders)
+                            : mpi.Barrier(leaders);
+    return true;
+}
+
 /* Scratch cannot move once messages use it, so its first use measures the whole run. */
 static void need_scratch(struct schedule *schedule)
 {
@@ -153,19 +150,20 @@ static void need_scratch(struct schedule *schedule)
 
 static int execute(struct run run)
 {
-    run.schedule = (struct schedule){.take = take, .need_scratch = need_scratch};
+    run.schedule = (struct schedule){
+        take, need_scratch, .take_native = run.phases && run.phases->may_go_native ? take_native : NULL};
     run.areas[AREA_INPUT] = (char *)run.call->input;
     run.areas[AREA_OUTPUT] = run.call->output;
     run.generate(&run.schedule, run.problem);
     return run.status;
 }
 
-int executor_run(struct messenger *messenger, struct shm *node_channel, generator *generate,
+int executor_run(struct messenger *messenger, const struct phases *phases, generator *generate,
                  const struct problem *problem, const struct call *call)
 {
     struct scratch *scratch = &workspace_get()->steps;
     const int status = execute((struct run){.messenger = messenger,
-                                            .node_channel = node_channel,
+                                            .phases = phases,
                                             .generate = generate,
                                             .problem = problem,
                                             .call = call,

@@ -1,9 +1,17 @@
 /* Runs a generator's steps as they are emitted. */
 #pragma once
 
+#include "algos/rules.h"
 #include "engine/messenger.h"
 
-/* `node_channel` serves the node phases; without one they go by messages, with the same results. Returns an
- * MPI error code. */
-int executor_run(struct messenger *messenger, struct shm *node_channel, generator *generate,
+/* What a hierarchical algorithm's phases run on. */
+struct phases {
+    struct shm *channel; /* without one, node phases go by messages, with the same results */
+    const struct rules *rules;
+    void (*count)(const struct algorithm *algorithm); /* called for each node phase in the channel; or NULL */
+    bool may_go_native;                               /* the leaders may use world_leaders */
+};
+
+/* Returns an MPI error code. */
+int executor_run(struct messenger *messenger, const struct phases *phases, generator *generate,
                  const struct problem *problem, const struct call *call);

@@ -60,6 +60,21 @@ static bool find_node_members(struct group *group)
     return true;
 }
 
+static const struct place *place_of_member(const void *group_address, int member)
+{
+    const struct group *group = group_address;
+    return &arena_head(group->world->arena, group->on_node.in_arena[member])->place;
+}
+
+static struct group *classify(struct group *group)
+{
+    group->is_whole = group->ranks == group->world->ranks;
+    for (int rank = 0; group->is_whole && rank < group->ranks; rank++)
+        group->is_whole = group->members[rank] == rank;
+    group->is_spread = group->world->arena && places_are_spread(place_of_member, group, group->on_node.ranks);
+    return group;
+}
+
 static void free_locality(struct locality *locality)
 {
     if (!locality)
@@ -94,7 +109,7 @@ static struct group *create(struct world *world, const int *members, int ranks, 
     *group = (struct group){.world = world, .ranks = ranks, .hash = hash, .next = *bucket_of(world, hash)};
     memcpy(group->members, members, (size_t)ranks * sizeof *members);
     if (find_shape(group) && find_node_members(group))
-        return *bucket_of(world, hash) = group;
+        return *bucket_of(world, hash) = classify(group);
     free_group(group);
     return NULL;
 }

@@ -21,6 +21,8 @@ struct group {
     int rank, ranks;
     struct shape shape;
     unsigned meets; /* the needs that it meets, given a channel: the same on all ranks */
+    bool is_whole;  /* it has all the world's ranks, in order */
+    bool is_spread; /* on this node; see places_are_spread */
     struct shm_members on_node;
     struct hierarchy_cache hierarchies;
     struct locality *_Atomic locality;

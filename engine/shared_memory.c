@@ -10,8 +10,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -62,26 +60,14 @@ static struct arena_plan agree_on_plan(MPI_Comm node, int ranks, size_t cap_byte
     return arena_plan(ranks, cap_bytes, (size_t)limit_bytes, threaded);
 }
 
-static cpu_set_t own_processors(void)
-{
-    cpu_set_t own;
-    if (sched_getaffinity(0, sizeof own, &own) != 0)
-        memset(&own, 0xff, sizeof own);
-    return own;
-}
-
-/* Each rank publishes its own place, so the variable need not be the same on all. */
+/* Each rank publishes its own place, so TUTTI_NODE_SHAPE need not be the same on all. */
 static struct place own_place(int rank)
 {
-    const char *shape = getenv("TUTTI_NODE_SHAPE");
-    struct place place;
     struct error error;
-    if (shape && *shape && place_in_shape(shape, rank, &place, &error))
-        return place;
-    if (shape && *shape && rank == 0)
+    const struct place place = place_of_process(rank, &error);
+    if (*error.message && rank == 0)
         error_print("TUTTI_NODE_SHAPE is ignored: %s", error.message);
-    const cpu_set_t processors = own_processors();
-    return place_of_processors("/sys/devices/system/cpu", &processors);
+    return place;
 }
 
 static struct arena *map(int descriptor, int rank, int ranks, const struct arena_plan *plan)
@@ -101,7 +87,7 @@ static struct arena *map(int descriptor, int rank, int ranks, const struct arena
 /* Whether the node's ranks outnumber the processors that they may run on. */
 static bool is_crowded(MPI_Comm node, int ranks)
 {
-    cpu_set_t own = own_processors(), all;
+    cpu_set_t own = place_own_processors(), all;
     mpi.Allreduce(&own, &all, sizeof all, mpi.BYTE, mpi.BOR, node);
     return CPU_COUNT(&all) < ranks;
 }

@@ -6,6 +6,7 @@
 #include "engine/executor.h"
 #include "engine/vote.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum { RESERVATION_ATTEMPTS = 256 };
@@ -146,6 +147,15 @@ int team_announce(struct team *team, struct signature signature)
     return status;
 }
 
+/* The job has one communicator of leaders, which two threads must not use at once. Sums must not differ
+ * between the communicator that has it and its duplicates. */
+static bool may_go_native(const struct team *team, const struct algorithm *algorithm, const struct call *call,
+                          enum operand_class operands)
+{
+    return algorithm->traits & TRAIT_NATIVE_PHASE && team->group->is_whole && call->bytes <= INT_MAX &&
+           (!team->group->world->options.threaded || (team->id == 0 && operands == OPERANDS_EXACT));
+}
+
 static int run_by_messages(struct team *team, const struct method *method, const struct call *call,
                            struct signature signature)
 {
@@ -156,7 +166,9 @@ static int run_by_messages(struct team *team, const struct method *method, const
         return TEAM_FOLLOW;
     const struct locality *locality = team_locality(team);
     const enum operand_class operands = call->reduction ? call->reduction->operands : OPERANDS_EXACT;
-    const bool is_regular = operands != OPERANDS_EXACT && !group->world->options.follows_cabling;
+    const bool goes_native = may_go_native(team, method->algorithm, call, operands);
+    const bool is_regular =
+        operands != OPERANDS_EXACT && !group->world->options.follows_cabling && !goes_native;
     const bool shares_memory = operands != OPERANDS_WIDE && (!is_regular || locality->node_is_regular);
     struct problem problem = problem_of_call(
         method, call, is_regular ? locality->regular : locality->topology->placement, group->rank);
@@ -165,8 +177,9 @@ static int run_by_messages(struct team *team, const struct method *method, const
     struct messenger messenger;
     messenger_open(&messenger, group, team_next_tag(team, signature), signature, call->views,
                    is_announced ? team->shm : NULL);
-    const int status = executor_run(&messenger, shares_memory ? team->shm : NULL, method->algorithm->generate,
-                                    &problem, call);
+    const struct phases phases = {shares_memory ? team->shm : NULL, *team->rules, team->count_phase,
+                                  goes_native};
+    const int status = executor_run(&messenger, &phases, method->algorithm->generate, &problem, call);
     messenger_close(&messenger);
     return status;
 }

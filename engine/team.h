@@ -2,6 +2,7 @@
  * One thread uses a team at a time, as MPI requires of collectives on one communicator. */
 #pragma once
 
+#include "algos/rules.h"
 #include "engine/routes.h"
 
 struct team {
@@ -12,6 +13,8 @@ struct team {
     uint64_t message_calls;
     int number; /* with threads: see team_reserve_tags; -1 until then */
     struct routes routes;
+    const struct rules *const *rules;                       /* the owner's, for node phases */
+    void (*count_phase)(const struct algorithm *algorithm); /* or NULL */
 };
 
 /* Takes over the reference to `group`. All its ranks pass the same `id` and `wants_channel`. It never waits.

@@ -98,8 +98,10 @@ static struct world *allocate(MPI_Comm communicator, MPI_Comm node, const struct
     struct world *world = malloc(sizeof *world);
     if (!world)
         return NULL;
-    *world =
-        (struct world){.communicator = communicator, .options = *options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *world = (struct world){.communicator = communicator,
+                            .leaders = mpi.COMM_NULL,
+                            .options = *options,
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
     mpi.Comm_group(communicator, &world->mpi_group);
     mpi.Comm_rank(communicator, &world->rank);
     mpi.Comm_size(communicator, &world->ranks);
@@ -155,12 +157,35 @@ struct world *world_create(MPI_Comm communicator, const struct world_options *op
     return NULL;
 }
 
+MPI_Comm world_leaders(struct world *world)
+{
+    if (world->has_tried_leaders)
+        return world->leaders;
+    world->has_tried_leaders = true;
+    int *ranks = calloc((size_t)world->nodes, sizeof *ranks);
+    if (!ranks)
+        world_stop(world, "a rank is out of memory for the list of nodes");
+    for (int rank = world->ranks - 1; rank >= 0; rank--)
+        ranks[world->node_of[rank]] = rank;
+    MPI_Group group;
+    mpi.Group_incl(world->mpi_group, world->nodes, ranks, &group);
+    if (mpi.Comm_create_group(world->communicator, group, 0, &world->leaders) == MPI_SUCCESS)
+        mpi.Comm_set_errhandler(world->leaders, mpi.ERRORS_RETURN);
+    else
+        world->leaders = mpi.COMM_NULL;
+    mpi.Group_free(&group);
+    free(ranks);
+    return world->leaders;
+}
+
 void world_destroy(struct world *world)
 {
     shared_memory_destroy(world->arena);
     /* Open MPI 5 deletes some attributes at a point where it no longer frees communicators. */
     int finalized;
     mpi.Finalized(&finalized);
+    if (!finalized && world->leaders != mpi.COMM_NULL)
+        mpi.Comm_free(&world->leaders);
     if (!finalized) {
         mpi.Group_free(&world->mpi_group);
         mpi.Comm_free(&world->communicator);

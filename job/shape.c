@@ -1,17 +1,59 @@
 #include "job/shape.h"
 
+#include "algos/shm/place.h"
 #include "job/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+struct line_up {
+    const struct place *places;
+    uint64_t *order;
+};
+
+static const struct place *place_in_line(const void *context, int position)
+{
+    const struct line_up *line = context;
+    return &line->places[line->order[position]];
+}
+
+/* Returns this rank's turn, and how many of the first ranks are spread. */
+static int line_up(MPI_Comm node, const struct place *places, bool spreads, int *spread_count)
+{
+    const int count = ranks_count(node), own = ranks_own(node);
+    const struct line_up line = {places, ranks_allocate((size_t)count, sizeof *line.order)};
+    places_order(places, count, spreads, line.order);
+    for (*spread_count = 1;
+         *spread_count < count && places_are_spread(place_in_line, &line, *spread_count + 1);)
+        ++*spread_count;
+    int turn = 0;
+    while (line.order[turn] != (uint64_t)own)
+        turn++;
+    free(line.order);
+    return turn;
+}
+
+static void find_turns(struct job_shape *job, MPI_Comm node)
+{
+    const struct place own = place_of_process(ranks_own(node), &(struct error){""});
+    struct place *places = ranks_allocate((size_t)ranks_count(node), sizeof own);
+    PMPI_Allgather(&own, sizeof own, MPI_BYTE, places, sizeof own, MPI_BYTE, node);
+    int spread_when_packed;
+    job->packed_index = line_up(node, places, false, &spread_when_packed);
+    job->spread_index = line_up(node, places, true, &job->most_spread_ppn);
+    if (spread_when_packed > 1)
+        job->most_spread_ppn = 1;
+    PMPI_Bcast(&job->most_spread_ppn, 1, MPI_INT, 0, job->world);
+    free(places);
+}
 
 struct job_shape job_shape_create(MPI_Comm world)
 {
     struct job_shape job = {.world = world, .rank = ranks_own(world), .ranks = ranks_count(world)};
     MPI_Comm node;
     PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, job.rank, MPI_INFO_NULL, &node);
-    job.local_index = ranks_own(node);
-    const int leads = job.local_index == 0;
+    find_turns(&job, node);
+    const int leads = ranks_own(node) == 0;
     PMPI_Scan(&leads, &job.node, 1, MPI_INT, MPI_SUM, world);
     job.node--;
     PMPI_Bcast(&job.node, 1, MPI_INT, 0, node);
@@ -50,10 +92,11 @@ struct shape job_shape_clamp(const struct job_shape *job, struct shape shape)
     return held;
 }
 
-MPI_Comm job_shape_select(const struct job_shape *job, struct shape shape)
+MPI_Comm job_shape_select(const struct job_shape *job, struct shape shape, bool spreads)
 {
     MPI_Comm selected;
-    const bool inside = job->node < shape.nodes && job->local_index < shape.ppn;
+    const bool inside =
+        job->node < shape.nodes && (spreads ? job->spread_index : job->packed_index) < shape.ppn;
     PMPI_Comm_split(job->world, inside ? 0 : MPI_UNDEFINED, job->rank, &selected);
     return selected;
 }

@@ -9,7 +9,9 @@
 struct job_shape {
     MPI_Comm world;
     int rank, ranks;
-    int node, local_index; /* nodes are numbered in order of their lowest rank */
+    int node;                       /* nodes are numbered in order of their lowest rank */
+    int packed_index, spread_index; /* this rank's turn on its node, in the two orders of places_order */
+    int most_spread_ppn; /* up to this many of the first node's ranks are spread in one order alone */
     struct shape shape;
     int *ranks_on; /* the number of ranks per node */
 };
@@ -25,9 +27,16 @@ void job_shape_destroy(struct job_shape *job);
 /* The nearest shape that fits in the job. It may be a single rank. */
 struct shape job_shape_clamp(const struct job_shape *job, struct shape shape);
 
-/* Creates a communicator of the first `ppn` ranks on each of the first `nodes` nodes, in rank order.
- * Collective over the job; the other ranks get MPI_COMM_NULL. */
-MPI_Comm job_shape_select(const struct job_shape *job, struct shape shape);
+/* Whether the job can spread the ranks of that shape over more caches than they would fill. */
+static inline bool job_shape_can_spread(const struct job_shape *job, struct shape shape)
+{
+    return shape.nodes == 1 && shape.ppn <= job->most_spread_ppn;
+}
+
+/* Creates a communicator of `ppn` ranks on each of the first `nodes` nodes, in rank order. They include rank
+ * 0, and share as few caches as they can, or if `spreads` as many. Collective over the job; the other ranks
+ * get MPI_COMM_NULL. */
+MPI_Comm job_shape_select(const struct job_shape *job, struct shape shape, bool spreads);
 
 /* Broadcasts rank 0's string, which may be NULL. Collective. Every rank frees its `*text`. */
 void job_shape_share_text(const struct job_shape *job, char **text);

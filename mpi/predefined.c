@@ -6,7 +6,7 @@
 struct datatype datatype_predefined[DATATYPE_SLOTS];
 struct datatype_operation datatype_operations[DATATYPE_SLOTS];
 
-static const struct reduction *kernels[DATATYPE_SLOTS][REDUCTION_OPERATION_COUNT];
+static struct operation operations_of[DATATYPE_SLOTS - (1 << DATATYPE_SLOT_BITS)][REDUCTION_OPERATION_COUNT];
 
 enum {
     ARITHMETIC = 1 << REDUCTION_SUM | 1 << REDUCTION_PRODUCT,
@@ -66,7 +66,22 @@ static unsigned integer_operations(enum group group, size_t bytes, enum reductio
     return bytes <= sizeof(uint64_t) ? by_group[group] : 0;
 }
 
-static void add(MPI_Datatype handle, enum group group, enum floating_point served)
+static void find_kernels(enum group group, size_t bytes, enum floating_point served,
+                         const struct reduction **found)
+{
+    if (group >= FLOATING) {
+        find_floating_kernels(group, bytes, served, found);
+        return;
+    }
+    enum reduction_element element = ELEMENT_UINT8;
+    const unsigned operations = integer_operations(group, bytes, &element);
+    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
+        if (operations & 1U << operation)
+            found[operation] = reduction_find(operation, element);
+}
+
+static void add(MPI_Datatype handle, enum group group, enum floating_point served, const MPI_Op *ops,
+                struct operation *operations)
 {
     MPI_Count bytes = 0;
     if (!handle || handle == mpi.DATATYPE_NULL || datatype_find_predefined(handle) ||
@@ -76,16 +91,13 @@ static void add(MPI_Datatype handle, enum group group, enum floating_point serve
     while (datatype_predefined[slot].handle)
         slot++;
     datatype_predefined[slot] =
-        (struct datatype){handle, true, {.bytes = (size_t)bytes}, (MPI_Aint)bytes, kernels[slot]};
-    if (group >= FLOATING) {
-        find_floating_kernels(group, (size_t)bytes, served, kernels[slot]);
-        return;
-    }
-    enum reduction_element element = ELEMENT_UINT8;
-    const unsigned operations = integer_operations(group, (size_t)bytes, &element);
+        (struct datatype){handle, true, {.bytes = (size_t)bytes}, (MPI_Aint)bytes, operations};
+    const struct reduction *kernels[REDUCTION_OPERATION_COUNT] = {0};
+    find_kernels(group, (size_t)bytes, served, kernels);
     for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
-        if (operations & 1U << operation)
-            kernels[slot][operation] = reduction_find(operation, element);
+        if (kernels[operation])
+            operations[operation] =
+                (struct operation){*kernels[operation], ops[operation], handle, (size_t)bytes};
 }
 
 void datatype_start(enum floating_point served)
@@ -123,5 +135,5 @@ void datatype_start(enum floating_point served)
     // clang-format on
     _Static_assert((1 << DATATYPE_SLOT_BITS) + sizeof types / sizeof *types < DATATYPE_SLOTS, "searches end");
     for (size_t index = 0; index < sizeof types / sizeof *types; index++)
-        add(types[index].handle, types[index].group, served);
+        add(types[index].handle, types[index].group, served, operations, operations_of[index]);
 }

@@ -7,12 +7,20 @@
 
 #include <stdint.h>
 
+/* An operation on one datatype. Every reduction that the engine is given is the first member of one. */
+struct operation {
+    struct reduction reduction;
+    MPI_Op op;
+    MPI_Datatype type;
+    size_t type_bytes;
+};
+
 struct datatype {
     MPI_Datatype handle;
     bool dense;           /* any count of it is its bytes, in order, from the buffer's address */
     struct layout layout; /* of one element; it lasts as long as the type */
     MPI_Aint extent;
-    const struct reduction *const *reductions; /* by operation; NULL for a derived type */
+    const struct operation *operations; /* by enum reduction_operation; NULL for a derived type */
 };
 
 struct datatype_operation {
@@ -58,6 +66,8 @@ static inline const struct reduction *datatype_reduction(const struct datatype *
              &datatype_operations[handle_hash((uintptr_t)op, DATATYPE_SLOT_BITS)];
          known->handle; known++)
         if (known->handle == op)
-            return type->reductions ? type->reductions[known->operation] : NULL;
+            return type->operations && type->operations[known->operation].reduction.combine
+                       ? &type->operations[known->operation].reduction
+                       : NULL;
     return NULL;
 }

@@ -9,7 +9,7 @@ enum { DETAILED_SHAPE_LIMIT = 24, OCTAVE_COUNT = 64 };
 enum { LABEL_WIDTH = 136, CELL_HEIGHT = 21, HEADING_HEIGHT = 20 };
 
 struct tuned_shape {
-    bool is_device;
+    enum memory_kind kind;
     struct shape shape;
     double speedup[COLLECTIVE_COUNT]; /* the geometric mean; 0 if not tuned */
 };
@@ -26,14 +26,14 @@ static struct tuned_shapes load_shapes(struct page *page)
     struct tuned_shape *last = NULL;
     sqlite3_stmt *row = query_start(page->database, "report-shapes", &page->filters);
     while (database_next(page->database, &row)) {
-        const bool is_device = strcmp(database_text(row, BUFFERS), "host") != 0;
+        enum memory_kind kind;
+        table_parse_section(database_text(row, BUFFERS), &kind);
         const struct shape shape = {sqlite3_column_int(row, NODES), sqlite3_column_int(row, PPN)};
-        if (!last || last->is_device != is_device || last->shape.nodes != shape.nodes ||
-            last->shape.ppn != shape.ppn)
+        if (!last || last->kind != kind || last->shape.nodes != shape.nodes || last->shape.ppn != shape.ppn)
             last = page_append(page, shapes.items, shapes.count);
         enum collective collective;
         if (last && collective_parse(database_text(row, COLLECTIVE), &collective)) {
-            last->is_device = is_device;
+            last->kind = kind;
             last->shape = shape;
             last->speedup[collective] = sqlite3_column_double(row, SPEEDUP);
         }
@@ -44,14 +44,17 @@ static struct tuned_shapes load_shapes(struct page *page)
 static void print_shape(struct page *page, const struct tuned_shape *tuned)
 {
     page_print(page, "%d node%s &times; %d rank%s%s", tuned->shape.nodes, tuned->shape.nodes == 1 ? "" : "s",
-               tuned->shape.ppn, tuned->shape.ppn == 1 ? "" : "s", tuned->is_device ? ", GPU" : "");
+               tuned->shape.ppn, tuned->shape.ppn == 1 ? "" : "s",
+               tuned->kind == MEMORY_DEVICE   ? ", GPU"
+               : tuned->kind == MEMORY_SPREAD ? ", spread"
+                                              : "");
 }
 
 static struct query_filters series_filters(const struct page *page, const struct tuned_shape *tuned,
                                            enum collective collective)
 {
     struct query_filters filters = page->filters;
-    filters.value[FILTER_BUFFERS] = SQL_TEXT(tuned->is_device ? "device" : "host");
+    filters.value[FILTER_BUFFERS] = SQL_TEXT(table_sections[tuned->kind].name);
     filters.value[FILTER_NODES] = SQL_INTEGER(tuned->shape.nodes);
     filters.value[FILTER_PPN] = SQL_INTEGER(tuned->shape.ppn);
     filters.value[FILTER_COLLECTIVE] = SQL_TEXT(collective_name(collective));

@@ -1,6 +1,7 @@
 #include "runtime/communicator.h"
 #include "mpi/keyval.h"
 #include "runtime/environment.h"
+#include "runtime/statistics.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -113,6 +114,8 @@ struct communicator *communicator_create(MPI_Comm handle, struct context *contex
     state->ranks = group->ranks;
     state->errors_returned = context->world->communicator;
     state->counting = environment.statistics && state->rank == 0;
+    state->team.rules = &state->rules;
+    state->team.count_phase = state->counting ? statistics_count_node_phase : NULL;
     state->profiling = environment.profile_path && state->rank == 0;
     communicator_any_made = true;
     publish(state, handle);

@@ -77,21 +77,23 @@ void context_release(struct context *context)
 }
 
 /* Two threads may add the same set, which is harmless. */
-const struct rules *context_rules(struct context *context, struct shape shape, unsigned meets)
+const struct rules *context_rules(struct context *context, const struct group *group, unsigned meets)
 {
     for (const struct rule_set *set = context->rule_sets; set; set = set->next)
-        if (set->shape.nodes == shape.nodes && set->shape.ppn == shape.ppn && set->meets == meets)
+        if (shape_equals(set->shape, group->shape) && set->meets == meets &&
+            set->is_spread == group->is_spread)
             return set->rules;
     const struct policy *policy = context->policy;
-    struct rules *rules = rules_create(&(struct situation){
-        &policy->table, environment.forced, policy->without_rule, shape, meets, environment.reproducible});
+    struct rules *rules =
+        rules_create(&(struct situation){&policy->table, environment.forced, policy->without_rule,
+                                         group->shape, meets, environment.reproducible, group->is_spread});
     struct rule_set *set = malloc(sizeof *set);
     if (!rules || !set) {
         free(rules);
         free(set);
         return NULL;
     }
-    *set = (struct rule_set){shape, meets, rules, context->rule_sets};
+    *set = (struct rule_set){group->shape, meets, group->is_spread, rules, context->rule_sets};
     while (!atomic_compare_exchange_weak(&context->rule_sets, &set->next, set))
         continue;
     return rules;

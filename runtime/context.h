@@ -2,13 +2,14 @@
  * rules for each shape seen so far. Safe from any thread. */
 #pragma once
 
+#include "algos/rules.h"
 #include "engine/world.h"
 #include "runtime/policy.h"
-#include "runtime/rules.h"
 
 struct rule_set {
     struct shape shape;
     unsigned meets;
+    bool is_spread;
     struct rules *rules;
     struct rule_set *next;
 };
@@ -32,4 +33,4 @@ struct context *context_create_with(MPI_Comm communicator, const struct policy *
 void context_release(struct context *context);
 
 /* The rules last as long as the context. Returns NULL when out of memory. */
-const struct rules *context_rules(struct context *context, struct shape shape, unsigned meets);
+const struct rules *context_rules(struct context *context, const struct group *group, unsigned meets);

@@ -50,7 +50,7 @@ static void start(struct communicator *state)
     const struct group *group = state->team.group;
     const unsigned meets = team_start(&state->team);
     if (meets != group->meets)
-        state->rules = context_rules(state->context, group->shape, meets);
+        state->rules = context_rules(state->context, group, meets);
     if (!state->rules ||
         (state->rules->any_on_device && !device_prepare(state, &state->context->policy->table)))
         world_stop(group->world, "a rank is out of memory for a communicator's rules");

@@ -68,7 +68,7 @@ static const int *find_members(const struct world *world, MPI_Comm handle, int r
 /* Takes over the reference to `group`. Returns NULL if that is NULL, or when out of memory. */
 static struct communicator *create(MPI_Comm handle, struct context *context, struct group *group, uint64_t id)
 {
-    const struct rules *rules = group ? context_rules(context, group->shape, group->meets) : NULL;
+    const struct rules *rules = group ? context_rules(context, group, group->meets) : NULL;
     struct communicator *state = rules ? communicator_create(handle, context, group, id, rules) : NULL;
     if (group && !state)
         group_release(group);

@@ -16,7 +16,8 @@ static const char *const fallback_texts[FALLBACK_COUNT] = {
 #undef X
 };
 
-static _Atomic uint64_t calls[ALGORITHM_CAPACITY], fallbacks[COLLECTIVE_COUNT][FALLBACK_COUNT];
+static _Atomic uint64_t calls[ALGORITHM_CAPACITY], node_phases[ALGORITHM_CAPACITY],
+    fallbacks[COLLECTIVE_COUNT][FALLBACK_COUNT];
 
 /* Open addressing. A key of zero is a free cell. */
 static struct {
@@ -28,6 +29,11 @@ void statistics_count(const struct algorithm *algorithm, enum fallback fallback)
     calls[registry_index(algorithm)]++;
     if (fallback != FALLBACK_NONE)
         fallbacks[algorithm->collective][fallback]++;
+}
+
+void statistics_count_node_phase(const struct algorithm *algorithm)
+{
+    node_phases[registry_index(algorithm)]++;
 }
 
 void statistics_profile(enum collective collective, struct shape shape, size_t bytes, uint64_t nanoseconds)
@@ -58,6 +64,10 @@ static void print_counts(void)
                 error_print("fell back: %s (%" PRIu64 " of %s's calls)", fallback_texts[fallback],
                             fallbacks[collective][fallback], collective_name(collective));
     }
+    for (size_t index = 0; index < registry_count(); index++)
+        if (node_phases[index])
+            error_print("node phase: %s %s %" PRIu64, collective_name(registry_at(index)->collective),
+                        registry_at(index)->name, node_phases[index]);
 }
 
 static void append_profile(void)

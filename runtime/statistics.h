@@ -6,6 +6,7 @@
 #include "algos/fallback.h"
 
 void statistics_count(const struct algorithm *algorithm, enum fallback fallback);
+void statistics_count_node_phase(const struct algorithm *algorithm);
 
 /* Sizes are rounded up to a power of two. */
 void statistics_profile(enum collective collective, struct shape shape, size_t bytes, uint64_t nanoseconds);

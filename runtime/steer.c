@@ -40,8 +40,9 @@ bool steer_to_table(MPI_Comm communicator, const struct table *table)
 {
     struct communicator *state = communicator_find(communicator);
     const struct group *group = state->team.group;
-    struct rules *rules = rules_create(&(struct situation){table, .without_rule = FALLBACK_NO_RULE,
-                                                           .shape = group->shape, .meets = group->meets});
+    struct rules *rules =
+        rules_create(&(struct situation){table, .without_rule = FALLBACK_NO_RULE, .shape = group->shape,
+                                         .meets = group->meets, .is_spread = group->is_spread});
     if (!rules)
         return false;
     free(state->own_rules);

@@ -76,8 +76,7 @@ const char *table_format_place(enum memory_kind kind, enum collective collective
                                char text[TABLE_PLACE_CAPACITY])
 {
     char size[UNITS_TEXT_CAPACITY];
-    char *end =
-        stpcpy(stpcpy(text, collective_name(collective)), kind == MEMORY_DEVICE ? " in GPU memory" : "");
+    char *end = stpcpy(stpcpy(text, collective_name(collective)), table_sections[kind].phrase);
     end = append_range(end, "nodes", entry->least.nodes, entry->most.nodes);
     end = append_range(end, "ppn", entry->least.ppn, entry->most.ppn);
     if (first_bytes || last_bytes != SIZE_MAX)

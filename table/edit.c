@@ -191,14 +191,13 @@ static void edit_section(struct editor *editor, const struct document_value *sec
 
 static void edit_sections(struct editor *editor, const struct document_value *root)
 {
-    static const char *const names[MEMORY_KIND_COUNT] = {"collectives", "device"};
     for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
-        const struct document_value *section = document_find(root, names[kind]);
+        const struct document_value *section = document_find(root, table_sections[kind].key);
         if (section && section->first)
             edit_section(editor, section, kind);
     }
     for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
-        const struct document_value *key = document_find_key(root, names[kind]);
+        const struct document_value *key = document_find_key(root, table_sections[kind].key);
         if (key && key->next->first)
             continue;
         const long start = ftell(editor->draft);

@@ -216,11 +216,10 @@ static void visit_rules(const struct table *table, rule_visitor *visit, const ch
                 for (struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count;
                      rule++) {
                     char line[LINE_CAPACITY], choice[CHOICE_TEXT_CAPACITY];
-                    snprintf(line, sizeof line, "\n%s %s %d %d %d %d %s %zu %zu\n",
-                             kind == MEMORY_HOST ? "host" : "device", collective_name(collective),
-                             entry->least.nodes, entry->most.nodes, entry->least.ppn, entry->most.ppn,
-                             choice_format(&rule->choice, choice), table_rule_first_bytes(entry, rule),
-                             table_rule_last_bytes(entry, rule));
+                    snprintf(line, sizeof line, "\n%s %s %d %d %d %d %s %zu %zu\n", table_sections[kind].name,
+                             collective_name(collective), entry->least.nodes, entry->most.nodes,
+                             entry->least.ppn, entry->most.ppn, choice_format(&rule->choice, choice),
+                             table_rule_first_bytes(entry, rule), table_rule_last_bytes(entry, rule));
                     visit(rule, line, written, stream);
                 }
             }

@@ -318,16 +318,18 @@ static bool check_version(struct reader *reader, const struct document_value *ro
 
 static bool read_table(struct reader *reader, const struct document_value *root)
 {
-    enum { VERSION, CLUSTER, MEMORY, TOPOLOGY, COLLECTIVES, DEVICE, COUNT };
+    enum { VERSION, CLUSTER, MEMORY, TOPOLOGY, COLLECTIVES, DEVICE, SPREAD, COUNT };
     struct field fields[COUNT] = {{.name = "tutti_table"}, {.name = "cluster"},     {.name = "memory"},
-                                  {.name = "topology"},    {.name = "collectives"}, {.name = "device"}};
+                                  {.name = "topology"},    {.name = "collectives"}, {.name = "device"},
+                                  {.name = "spread"}};
     if (!reader->rules)
         return fail_at(reader, root->line, "out of memory");
     return check_version(reader, root) && read_fields(reader, root, "the table", fields, COUNT, false) &&
            read_cluster(reader, &fields[CLUSTER]) && read_memory(reader, &fields[MEMORY]) &&
            read_topology(reader, &fields[TOPOLOGY]) &&
            read_collectives(reader, &fields[COLLECTIVES], MEMORY_HOST) &&
-           read_collectives(reader, &fields[DEVICE], MEMORY_DEVICE);
+           read_collectives(reader, &fields[DEVICE], MEMORY_DEVICE) &&
+           read_collectives(reader, &fields[SPREAD], MEMORY_SPREAD);
 }
 
 bool table_parse(const char *text, size_t length, const char *name, struct table *table, struct error *error)

@@ -1,10 +1,21 @@
 #include "table/table.h"
 
+#include "base/ascii.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* How far beyond the measured shapes a table is trusted. */
 enum { REACH_FACTOR = 2 };
+
+bool table_parse_section(const char *name, enum memory_kind *kind)
+{
+    for (*kind = 0; *kind < MEMORY_KIND_COUNT; ++*kind)
+        if (ascii_is_name(name, table_sections[*kind].name))
+            return true;
+    *kind = MEMORY_HOST;
+    return false;
+}
 
 bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
                const struct table_entry *entry)
@@ -113,6 +124,14 @@ const struct table_entry *table_lookup_shape(const struct table *table, enum mem
         if (may_serve(entry, shape) && (!nearest || is_nearer(entry, nearest, shape)))
             nearest = entry;
     return nearest;
+}
+
+enum memory_kind table_host_section(const struct table *table, bool is_spread, enum collective collective,
+                                    struct shape shape)
+{
+    return is_spread && shape.nodes == 1 && table_lookup_shape(table, MEMORY_SPREAD, collective, shape)
+               ? MEMORY_SPREAD
+               : MEMORY_HOST;
 }
 
 const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,

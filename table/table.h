@@ -43,14 +43,26 @@ struct table_cluster {
     char tuned[TABLE_NAME_CAPACITY]; /* a date */
 };
 
-enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_KIND_COUNT };
+/* The table's sections. The last is for host buffers, on ranks that are spread over one node's caches. */
+enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_SPREAD, MEMORY_KIND_COUNT };
+
+static const struct {
+    const char *key;    /* in the file */
+    const char *name;   /* in the database, and for --buffers */
+    const char *phrase; /* follows a collective's name in a message */
+} table_sections[MEMORY_KIND_COUNT] = {{"collectives", "host", ""},
+                                       {"device", "device", " in GPU memory"},
+                                       {"spread", "spread", " spread over caches"}};
+
+/* Reads a section's `name`, in any letter case. Returns false if there is none of that name. */
+bool table_parse_section(const char *name, enum memory_kind *kind);
 
 /* A zeroed table is valid and empty. */
 struct table {
     struct table_cluster cluster;
     size_t memory_bytes; /* the cap on what the runtime keeps per rank; 0 means the default */
     char *topology;      /* a fabric file, relative to the table's folder, or NULL */
-    struct table_entries entries[MEMORY_KIND_COUNT][COLLECTIVE_COUNT]; /* `collectives:` and `device:` */
+    struct table_entries entries[MEMORY_KIND_COUNT][COLLECTIVE_COUNT];
 };
 
 /* Reads a file of at most TABLE_LIMIT_BYTES, whole. The caller frees `text`. */
@@ -107,6 +119,10 @@ const struct table_rule *table_entry_rule(const struct table_entry *entry, size_
  * of the entries that remain. It uses integer arithmetic only, so every rank finds the same entry. */
 const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
                                              enum collective collective, struct shape shape);
+
+/* The section that serves host buffers. Spread ranks take the packed ones' rules where they have none. */
+enum memory_kind table_host_section(const struct table *table, bool is_spread, enum collective collective,
+                                    struct shape shape);
 
 /* Says why table_lookup_shape finds nothing. */
 const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,

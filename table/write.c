@@ -146,7 +146,10 @@ void table_write_collective(FILE *stream, int indent, enum collective collective
 
 void table_write_section(FILE *stream, const struct table *table, enum memory_kind kind)
 {
-    const char *heading = kind == MEMORY_HOST ? "collectives:\n" : "device:  # for buffers in GPU memory\n";
+    static const char *const headings[MEMORY_KIND_COUNT] = {
+        "collectives:\n", "device:  # for buffers in GPU memory\n",
+        "spread:  # for communicators that take few ranks from each cache\n"};
+    const char *heading = headings[kind];
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         if (table->entries[kind][collective].count) {
             fputs(heading, stream);

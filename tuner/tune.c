@@ -24,7 +24,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FAMILY_CAPACITY = 3 };
+enum { FAMILY_CAPACITY = 4 };
 
 static const double measuring_part =
     0.95; /* of the budget: the rest is for starting up and for races that overrun */
@@ -251,10 +251,13 @@ static bool drive_sweep(struct sampler *sampler, void *context, struct error *er
     return sweep_run(sampler, context, error);
 }
 
-static int list_families(const struct tuning *tuning, const struct family *families[FAMILY_CAPACITY])
+static int list_families(const struct tuning *tuning, struct shape shape,
+                         const struct family *families[FAMILY_CAPACITY])
 {
     int count = 0;
     families[count++] = &host_family;
+    if (job_shape_can_spread(&tuning->job, shape))
+        families[count++] = &spread_family;
     if (tuning->scope.native)
         families[count++] = tuning->request->native_family;
     if (tuning->has_gpus)
@@ -276,7 +279,8 @@ static bool write_table_so_far(const struct tuning *tuning, char **text, struct 
     return ok;
 }
 
-/* Staging for device buffers wraps the algorithms that were chosen for host buffers. */
+/* Staging for device buffers wraps the algorithms that were chosen for host buffers, and algorithms for
+ * several nodes those for one. */
 static bool share_table_so_far(const struct tuning *tuning, struct table *table, struct error *error)
 {
     const struct job_shape *job = &tuning->job;
@@ -298,7 +302,8 @@ static bool sweep_family(struct tuning *tuning, const struct family *family, str
     const struct mpi_sampler_request request = {
         family, shape, tuning->scope.memory_bytes, tuning->fabric, &table, drive_sweep, &tuning->sweep};
     enum mpi_sampler_result result = SAMPLER_FAILED;
-    if (family->buffers == MEMORY_HOST || share_table_so_far(tuning, &table, error))
+    const bool builds_on_rules = family == &device_family || (family == &host_family && shape.nodes > 1);
+    if (!builds_on_rules || share_table_so_far(tuning, &table, error))
         result = mpi_sampler_run(&tuning->job, &request, error);
     table_free(&table);
     if (result == SAMPLER_UNAVAILABLE && family == &host_family) /* the table would pass for tuned */
@@ -319,10 +324,10 @@ static bool fail_unfinished(const struct tuning *tuning, struct error *error)
 static bool measure(struct tuning *tuning, struct time_budget *budget, struct error *error)
 {
     const struct scope *scope = &tuning->scope;
-    const struct family *families[FAMILY_CAPACITY];
-    const int family_count = list_families(tuning, families);
-    const double all_shares = tuning->has_gpus ? family_count - 1 + device_time_share : family_count;
-    for (int shape = 0; shape < scope->shape_count; shape++)
+    for (int shape = 0; shape < scope->shape_count; shape++) {
+        const struct family *families[FAMILY_CAPACITY];
+        const int family_count = list_families(tuning, scope->shapes[shape], families);
+        const double all_shares = tuning->has_gpus ? family_count - 1 + device_time_share : family_count;
         for (int family = 0; family < family_count; family++) {
             const double share = families[family] == &device_family ? device_time_share : 1;
             tuning->sweep =
@@ -335,6 +340,7 @@ static bool measure(struct tuning *tuning, struct time_budget *budget, struct er
             if (!sweep_family(tuning, families[family], scope->shapes[shape], error))
                 return fail_unfinished(tuning, error);
         }
+    }
     return true;
 }
 

@@ -129,7 +129,7 @@ static bool plan_checks(struct verification *verification, struct sampler *sampl
         0, last_start < USUAL_MOST_BYTES || last_start > SIZE_MAX / 2 ? USUAL_MOST_BYTES : 2 * last_start};
     const double limit_seconds =
         fmax(always_affordable_seconds, survey_limit_seconds(verification->seconds, 2) / 2);
-    const bool on_host = sampler->family->buffers == MEMORY_HOST;
+    const bool on_host = sampler->family->buffers != MEMORY_DEVICE;
     struct survey survey = {0};
     int surveys = 0;
     sampler->list(sampler, collective, &(const struct candidate *){NULL});
@@ -262,7 +262,7 @@ static void report(struct verification *verification, enum memory_kind buffers, 
     verification->unmeasured += unmeasured;
     char size[UNITS_TEXT_CAPACITY], choice[CHOICE_TEXT_CAPACITY], tuned[UNITS_TEXT_CAPACITY],
         now[UNITS_TEXT_CAPACITY];
-    const char *mark = buffers == MEMORY_DEVICE ? "device:" : "";
+    const char *mark = buffers == MEMORY_DEVICE ? "device:" : buffers == MEMORY_SPREAD ? "spread:" : "";
     if (failed || !quiet)
         printf("%5d %4d %-20s %8s %5d %s%-*s %7s %7s  %s%s\n", shape.nodes, shape.ppn,
                collective_name(check->collective),
@@ -310,7 +310,8 @@ static void find_shapes(const struct table *table, enum memory_kind buffers, con
         for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count;
              entry++) {
             const struct shape shape = job_shape_clamp(job, entry->most);
-            if (table_lookup_shape(table, buffers, collective, shape) == entry)
+            if (table_lookup_shape(table, buffers, collective, shape) == entry &&
+                (buffers != MEMORY_SPREAD || job_shape_can_spread(job, shape)))
                 scope_add_shape(scope, shape);
         }
     }
@@ -437,9 +438,10 @@ static bool check_table(struct verification *verification, const struct job_shap
 {
     const double given_seconds = verification->request->budget_seconds;
     struct scope host = {.budget_seconds = job->shape.nodes == 1 ? one_node_seconds : several_nodes_seconds},
-                 device = {0};
+                 device = {0}, spread = {0};
     find_shapes(&verification->table, MEMORY_HOST, job, &host);
     find_shapes(&verification->table, MEMORY_DEVICE, job, &device);
+    find_shapes(&verification->table, MEMORY_SPREAD, job, &spread);
     if (device.shape_count && !device_family_present(job->world, error)) {
         pass_over_device_rules(verification, job, error);
         device.shape_count = 0;
@@ -447,8 +449,11 @@ static bool check_table(struct verification *verification, const struct job_shap
     if (given_seconds)
         host.budget_seconds = given_seconds / (device.shape_count ? 1 + device_time_share : 1);
     device.budget_seconds = device_time_share * host.budget_seconds;
+    if (spread.shape_count)
+        spread.budget_seconds = host.budget_seconds /= 2;
     watchdog_start(NULL, 0, verification->request->timeout_seconds);
     return check_shapes(verification, &table_family, &host, job, fabric, error) &&
+           check_shapes(verification, &spread_table_family, &spread, job, fabric, error) &&
            check_shapes(verification, &device_table_family, &device, job, fabric, error) &&
            ranks_agree(job->world, job->rank != 0 || conclude(verification, job, error), error);
 }

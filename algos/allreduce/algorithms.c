@@ -8,6 +8,7 @@
     X(allreduce_ring) \
     X(allreduce_hierarchical) \
     X(allreduce_hierarchical_ring) \
+    X(allreduce_hierarchical_native) \
     X(allreduce_fixed_tree) \
     X(allreduce_shm_inline) \
     X(allreduce_shm_chunked) \

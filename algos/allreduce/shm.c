@@ -61,10 +61,11 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
 }
 
 #define ALLREDUCE COLLECTIVE_ALLREDUCE, .traits = TRAIT_IN_PLACE
+#define FLAT ALLREDUCE | TRAIT_READS_ALL
 
-const struct algorithm allreduce_shm_inline = {ALLREDUCE, SHM_INLINE_ENTRY, .run = run_inline};
-const struct algorithm allreduce_shm_chunked = {ALLREDUCE, SHM_CHUNKED_ENTRY, .run = run_chunked};
-const struct algorithm allreduce_shm_streamed = {ALLREDUCE, SHM_STREAMED_ENTRY, .run = run_streamed};
+const struct algorithm allreduce_shm_inline = {FLAT, SHM_INLINE_ENTRY, .run = run_inline};
+const struct algorithm allreduce_shm_chunked = {FLAT, SHM_CHUNKED_ENTRY, .run = run_chunked};
+const struct algorithm allreduce_shm_streamed = {FLAT, SHM_STREAMED_ENTRY, .run = run_streamed};
 const struct algorithm allreduce_shm_sliced = {ALLREDUCE, SHM_SLICED_ENTRY, .run = sliced_run};
 const struct algorithm allreduce_shm_sliced_streamed = {ALLREDUCE, SHM_SLICED_STREAMED_ENTRY,
                                                         .run = sliced_run_streamed};

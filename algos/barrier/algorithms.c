@@ -6,6 +6,7 @@
     X(barrier_dissemination) \
     X(barrier_tree) \
     X(barrier_hierarchical) \
+    X(barrier_hierarchical_native) \
     X(barrier_shm_dissemination) \
     X(barrier_shm_levels)
 // clang-format on

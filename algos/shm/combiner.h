@@ -63,7 +63,7 @@ static inline void combiner_add_subtree(struct combiner *combiner, const char *o
          merges > 0; merges--) {
         const char *left = combiner->stack[--combiner->depth];
         char *target = is_last && !combiner->depth ? combiner->result : combiner_room(combiner);
-        combiner->reduction->combine(target, left, operand, combiner->bytes);
+        reduction_combine(combiner->reduction, target, left, operand, combiner->bytes);
         operand = target;
     }
     combiner->stack[combiner->depth++] = operand;

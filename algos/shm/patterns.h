@@ -177,8 +177,8 @@ SHM_BODY void shm_combine(const struct shm_medium *medium, const struct shm_roun
     combiner_start(&combiner, reduction, result, bytes, operands->count);
     if (operands->count == 2) {
         const char *left = shm_operand(medium, round, operands, 0, combiner_room(&combiner), bytes);
-        reduction->combine(result, left,
-                           shm_operand(medium, round, operands, 1, combiner_room(&combiner), bytes), bytes);
+        reduction_combine(reduction, result, left,
+                          shm_operand(medium, round, operands, 1, combiner_room(&combiner), bytes), bytes);
         return;
     }
     for (int index = 0; index < operands->count; index++)

@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/units.h"
-#include "table/collective.h"
+#include "table/table.h"
 
 #include <limits.h>
 
@@ -19,6 +19,7 @@ static bool parse_value(enum query_filter filter, char *text, struct sql_value *
 {
     size_t bytes;
     long count;
+    enum memory_kind kind;
     switch (filter) {
     case FILTER_CLUSTER:
     case FILTER_MPI:
@@ -33,8 +34,10 @@ static bool parse_value(enum query_filter filter, char *text, struct sql_value *
         *value = SQL_TEXT(text);
         return true;
     case FILTER_BUFFERS:
-        *value = SQL_TEXT(ascii_is_name(text, "host") ? "host" : "device");
-        return ascii_is_name(text, value->data) || error_set(error, "'%s' is neither host nor device", text);
+        if (!table_parse_section(text, &kind))
+            return error_set(error, "'%s' is not host, device or spread", text);
+        *value = SQL_TEXT(table_sections[kind].name);
+        return true;
     case FILTER_BYTES:
         if (!units_parse_bytes(text, &bytes, error))
             return false;

@@ -158,7 +158,7 @@ bool export_check(MPI_Comm world, const struct ruleset *ruleset, size_t *checked
         const struct shape held = job_shape_clamp(&job, rule.shape);
         if (held.nodes != rule.shape.nodes || held.ppn != rule.shape.ppn)
             continue;
-        MPI_Comm communicator = job_shape_select(&job, rule.shape);
+        MPI_Comm communicator = job_shape_select(&job, rule.shape, false);
         if (communicator != MPI_COMM_NULL) {
             passed = check_rule(communicator, &rule, error);
             PMPI_Comm_free(&communicator);

@@ -259,7 +259,7 @@ on_netcluster() {
     device_table 'direct, segment: 64B, depth: 1, up_to: 8KiB}, {algorithm: native' gather
     rules 'direct, depth: 17' bcast >>"$TABLE"
     run -1 launch 2 "$TUTTI" verify --budget 1s "$TABLE"
-    grep -E 'gather .* device:direct:.* 0\.[0-9]+x +SLOW$' <<<"$output"
+    grep -E 'gather .* device:direct:.* 0\.[0-9]+x +SLOW: at ' <<<"$output"
     grep -E 'bcast .* device:direct:.* STALE: depth must be' <<<"$output"
     grep -E 'gather .* device:native .* ok$' <<<"$output"
 }
@@ -267,7 +267,7 @@ on_netcluster() {
 @test "verify gives up on a hopeless rule before its large sizes" {
     device_table 'direct, segment: 64B, depth: 1' gather
     LAUNCH_SECONDS=40 run -1 launch 2 "$TUTTI" verify --budget 1s "$TABLE"
-    grep -E 'gather .* device:direct:.* SLOW$' <<<"$output"
+    grep -E 'gather .* device:direct:.* SLOW: at ' <<<"$output"
 }
 
 @test "without a GPU, verify checks device rules but does not measure them, and says so" {

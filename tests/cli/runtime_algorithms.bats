@@ -69,8 +69,9 @@ walk_nodes() {
     walk_nodes preset 0102 "$PROGRAMS/arguments"
 }
 
+# The MPI's own allreduce makes no such promise for NaNs.
 @test "the algorithms for several nodes give the same bits on every rank" {
-    walk "$(force_lists preset "^allreduce.*($NOT_ON_ONE_NODE)")" '' 7 "$WALK_WITH_NODES" NODES=0102113 \
+    walk "$(force_lists preset "^allreduce.*($NOT_ON_ONE_NODE)" _native)" '' 7 "$WALK_WITH_NODES" NODES=0102113 \
         "$PROGRAMS/rounding" 0 1
 }
 

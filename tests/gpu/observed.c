@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -210,8 +211,6 @@ static void the_driver_is_not_asked_about_each_run_of_a_type(void)
     free(mapped);
 }
 
-static const void *seen_by_mpi;
-
 /* As in Open MPI 4, whose query tells only how it was built. */
 __attribute__((visibility("default"))) bool opal_cuda_support;
 
@@ -221,38 +220,37 @@ __attribute__((visibility("default"))) int MPIX_Query_cuda_support(void)
     return 1;
 }
 
-/* Stands in for an MPI that takes device pointers. */
-__attribute__((visibility("default"))) int PMPI_Scatter(const void *send, int send_count,
-                                                        MPI_Datatype send_type, void *receive, int count,
-                                                        MPI_Datatype type, int root, MPI_Comm communicator)
+/* The double keeps device memory's contents elsewhere. So what is written at its addresses, once they are
+ * opened to the host, arrives only if the MPI is given the device pointers. */
+static bool mpi_scatters_device_pointers(int bytes)
 {
-    (void)send, (void)send_count, (void)send_type, (void)count, (void)type, (void)root, (void)communicator;
-    seen_by_mpi = receive;
-    return MPI_SUCCESS;
+    char *send = memory_allocate(ON_DEVICE, 2 * BYTES), *receive = memory_allocate(ON_DEVICE, BYTES);
+    job_require(mprotect(send, 2 * BYTES, PROT_READ | PROT_WRITE) == 0 &&
+                    mprotect(receive, BYTES, PROT_READ | PROT_WRITE) == 0,
+                "the device memory stays closed");
+    send[0] = send[bytes] = 1;
+    MPI_Scatter(send, bytes, MPI_BYTE, receive, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+    return receive[0] == 1;
 }
 
 static void only_an_aware_mpi_sees_device_pointers(void)
 {
-    char *send = memory_allocate(ON_DEVICE, 2 * BYTES), *receive = memory_allocate(ON_DEVICE, BYTES);
     const char *declared = getenv("TUTTI_CUDA_AWARE");
     const bool is_aware = declared ? *declared == '1' : getenv("MPI_TAKES_DEVICE_POINTERS") != NULL;
-    for (int call = 0; call < 12; call++) {
-        MPI_Scatter(send, BYTES, MPI_BYTE, receive, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
-        job_require((seen_by_mpi == receive) == is_aware, "call %d is wrong", call);
-    }
+    for (int call = 0; call < 12; call++)
+        job_require(mpi_scatters_device_pointers(BYTES) == is_aware, "call %d is wrong", call);
 }
 
 /* A rank that voted would wait for the other, which is not yet in the call. */
 static void calls_need_no_vote(void)
 {
     warm_up();
-    char *send = memory_allocate(ON_DEVICE, 2 * BYTES), *receive = memory_allocate(ON_DEVICE, BYTES);
     for (int turn = 0; turn < 2; turn++) {
-        if (turn == rank())
-            MPI_Scatter(send, BYTES, MPI_BYTE, receive, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD);
-        PMPI_Barrier(MPI_COMM_WORLD);
+        job_require(turn != rank() || mpi_scatters_device_pointers(8), "the MPI did not get the call");
+        char token;
+        PMPI_Sendrecv_replace(&token, 0, MPI_BYTE, 1 - rank(), 0, 1 - rank(), 0, MPI_COMM_WORLD,
+                              MPI_STATUS_IGNORE);
     }
-    job_require(seen_by_mpi == receive, "the MPI did not get the call");
 }
 
 static void the_host_touches_device_memory(void)

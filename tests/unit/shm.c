@@ -281,7 +281,7 @@ static void every_reduction_evaluates_the_fixed_tree(void **state)
 static void scatter_places(unsigned seed, int longest_run)
 {
     for (int index = 0; index < MOST_RANKS;) {
-        const struct place place = {{rand_r(&seed) % 4 - 1, rand_r(&seed) % 2, rand_r(&seed) % 2}};
+        const struct place place = {{rand_r(&seed) % 4 - 1, rand_r(&seed) % 2, rand_r(&seed) % 2}, 0};
         for (int left = 1 + rand_r(&seed) % longest_run; left > 0 && index < MOST_RANKS; left--)
             places[index++] = place;
     }

@@ -37,7 +37,7 @@ struct sample_group {
     struct shape shape;
     size_t memory_cap_bytes;     /* --memory, or the default */
     const struct fabric *fabric; /* may be NULL */
-    const struct table *table;   /* the rules so far, at least for host buffers at this shape */
+    const struct table *table;   /* the rules so far, if the candidates build on them */
 };
 
 struct family {
@@ -80,5 +80,5 @@ struct family {
  * `*steered` and calls steer_open on it. The caller frees `*steered`, even after a failure. */
 struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, struct error *error);
 
-/* The runtime's algorithms on host buffers. */
-extern const struct family host_family;
+/* The runtime's algorithms on host buffers, with the ranks packed into caches or spread over them. */
+extern const struct family host_family, spread_family;

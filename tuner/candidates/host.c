@@ -6,6 +6,7 @@
 #include "tuner/candidates/pruning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct host {
     struct sample_group group;
@@ -36,8 +37,16 @@ static void *host_open(const struct sample_group *group, struct error *error)
 {
     struct host *host = ranks_allocate(1, sizeof *host);
     host->group = *group;
-    if ((host->team = family_steer(group, &host->steered, error)))
-        return host;
+    if ((host->team = family_steer(group, &host->steered, error))) {
+        /* Node phases follow the one-node rules so far. */
+        struct table node_rules = group->table ? *group->table : (struct table){0};
+        memset(node_rules.entries[MEMORY_DEVICE], 0, sizeof node_rules.entries[MEMORY_DEVICE]);
+        if (ranks_agree(group->communicator,
+                        steer_to_table(host->steered, &node_rules) ||
+                            error_set(error, "out of memory for the rules"),
+                        error))
+            return host;
+    }
     host_close(host);
     return NULL;
 }
@@ -108,5 +117,10 @@ static MPI_Comm host_prepare(void *state, enum collective collective, const stru
 
 const struct family host_family = {
     FAMILY_TUTTI,      MEMORY_HOST,     .open = host_open,       .close = host_close,
+    .list = host_list, .fit = host_fit, .prepare = host_prepare,
+};
+
+const struct family spread_family = {
+    FAMILY_TUTTI,      MEMORY_SPREAD,   .open = host_open,       .close = host_close,
     .list = host_list, .fit = host_fit, .prepare = host_prepare,
 };

@@ -7,14 +7,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { HOPELESS_FACTOR = 3, MODEL_LEAST_BYTES = 16 << 10 };
+enum { HOPELESS_FACTOR = 3, MODEL_LEAST_BYTES = 16 << 10, MODEL_LEAST_PPN = 16 };
+
+/* On one node, a message costs about as much as copying this many bytes. */
+enum { MESSAGE_BYTES = 2 << 10 };
 
 /* Only their product matters, and a high one prunes less. */
 static const struct link_speed typical_link = {.latency_seconds = 1.5e-6, .bytes_per_second = 12.5e9};
 
 struct walk {
     struct schedule schedule;
-    uint64_t digest;
+    uint64_t digest, cost_bytes;
 };
 
 static uint64_t mix(uint64_t digest, uint64_t value)
@@ -34,18 +37,24 @@ static void take(struct schedule *schedule, const struct step *step)
     walk->digest =
         mix(mix(mix(mix(walk->digest, step->kind), step->collective), (uint64_t)step->peer), step->ticket);
     walk->digest = mix_span(mix_span(mix_span(walk->digest, step->target), step->source), step->second);
+    walk->cost_bytes += step->kind == STEP_RECEIVE || step->kind == STEP_SEND
+                            ? (MESSAGE_BYTES + step->target.bytes + step->source.bytes) / 2
+                            : 0;
 }
 
 static uint64_t digest_own_steps(struct team *team, const struct method *method, const struct call *call,
-                                 uint64_t *scratch_bytes)
+                                 uint64_t *scratch_bytes, uint64_t *cost_bytes)
 {
-    struct walk walk = {{.take = take}, .digest = (uint64_t)team->group->rank + 1};
+    struct walk walk = {
+        {.take = take},
+        .digest = mix((uint64_t)team->group->rank + 1, method->algorithm->traits & TRAIT_NATIVE_PHASE)};
     struct problem problem =
         problem_of_call(method, call, team_locality(team)->topology->placement, team->group->rank);
     if (method->algorithm->needs & NEED_TOPOLOGY)
         problem.peer_schedule = team_peer_schedule(team, method->algorithm, call->bytes);
     method->algorithm->generate(&walk.schedule, &problem);
     *scratch_bytes = walk.schedule.peak_scratch_bytes;
+    *cost_bytes = walk.cost_bytes;
     return walk.digest;
 }
 
@@ -72,7 +81,7 @@ static bool in_range(const struct algorithm *algorithm, size_t bytes)
 
 /* Each rank walks only its own steps, so this costs no more than a call does at any number of ranks. */
 static void drop_repeats(struct team *team, MPI_Comm communicator, const struct candidate *candidates,
-                         size_t count, size_t bytes, struct eligibility *eligibilities)
+                         size_t count, size_t bytes, struct eligibility *eligibilities, uint64_t *cost_bytes)
 {
     uint64_t digests[FAMILY_CANDIDATE_CAPACITY] = {0}, scratch_bytes[FAMILY_CANDIDATE_CAPACITY] = {0};
     struct block *blocks = ranks_allocate((size_t)team->group->ranks, sizeof *blocks);
@@ -81,9 +90,10 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
     const struct call call = {.bytes = bytes, .input_blocks = blocks, .output_blocks = blocks};
     for (size_t index = 0; index < count; index++) {
         const struct method *method = &candidates[index].method;
-        digests[index] = method->algorithm->generate
-                             ? digest_own_steps(team, method, &call, &scratch_bytes[index])
-                             : digest_parameters(team, method, bytes);
+        digests[index] =
+            method->algorithm->generate
+                ? digest_own_steps(team, method, &call, &scratch_bytes[index], &cost_bytes[index])
+                : digest_parameters(team, method, bytes);
     }
     free(blocks);
     PMPI_Allreduce(MPI_IN_PLACE, digests, (int)count, MPI_UINT64_T, MPI_SUM, communicator);
@@ -96,6 +106,25 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
         eligibilities[index] =
             (struct eligibility){likely ? FIT_LIKELY : FIT_POSSIBLE, {.scratch_bytes = scratch_bytes[index]}};
     }
+}
+
+/* On a large node: drops what makes its busiest rank do several times the work that the thriftiest
+ * message-passing algorithm needs. Among the shared-memory algorithms, that can only be one that reads all.
+ */
+static void drop_costly(const struct team *team, MPI_Comm communicator, const struct candidate *candidates,
+                        size_t count, size_t bytes, struct eligibility *eligibilities, uint64_t *cost_bytes)
+{
+    PMPI_Allreduce(MPI_IN_PLACE, cost_bytes, (int)count, MPI_UINT64_T, MPI_MAX, communicator);
+    uint64_t least_bytes = UINT64_MAX;
+    for (size_t index = 0; index < count; index++) {
+        if (candidates[index].method.algorithm->generate)
+            least_bytes = least_of(least_bytes, cost_bytes[index]);
+        if (candidates[index].method.algorithm->traits & TRAIT_READS_ALL)
+            cost_bytes[index] = (size_t)team->group->ranks * bytes;
+    }
+    for (size_t index = 0; index < count; index++)
+        if (cost_bytes[index] / HOPELESS_FACTOR > least_bytes)
+            eligibilities[index].fit = FIT_POSSIBLE;
 }
 
 /* The model is surest of the time that links need for their load, and unsure of latency. So a candidate goes
@@ -124,7 +153,10 @@ static void drop_overloading(struct team *team, MPI_Comm communicator, const str
 void pruning_fit(struct team *team, MPI_Comm communicator, const struct candidate *candidates, size_t count,
                  size_t bytes, struct eligibility *eligibilities)
 {
-    drop_repeats(team, communicator, candidates, count, bytes, eligibilities);
+    uint64_t cost_bytes[FAMILY_CANDIDATE_CAPACITY] = {0};
+    drop_repeats(team, communicator, candidates, count, bytes, eligibilities, cost_bytes);
+    if (team->group->shape.nodes == 1 && team->group->ranks >= MODEL_LEAST_PPN)
+        drop_costly(team, communicator, candidates, count, bytes, eligibilities, cost_bytes);
     if (team->group->shape.nodes > 1 && bytes >= MODEL_LEAST_BYTES)
         drop_overloading(team, communicator, candidates, count, bytes, eligibilities);
 }

@@ -83,7 +83,8 @@ static enum fit steering_fit(void *state, enum collective collective, const stru
     (void)memory;
     const struct steering *steering = state;
     const struct situation situation = {steering->table, .shape = steering->team->group->shape,
-                                        .meets = steering->team->group->meets};
+                                        .meets = steering->team->group->meets,
+                                        .is_spread = steering->team->group->is_spread};
     return candidate->number == CANDIDATE_NATIVE ||
                    choose(&situation, collective, bytes, OPERANDS_EXACT).fallback == FALLBACK_NONE
                ? FIT_LIKELY
@@ -104,6 +105,16 @@ static MPI_Comm steering_prepare(void *state, enum collective collective, const 
 const struct family table_family = {
     FAMILY_TUTTI,
     MEMORY_HOST,
+    .open = steering_open,
+    .close = steering_close,
+    .list = table_family_list,
+    .fit = steering_fit,
+    .prepare = steering_prepare,
+};
+
+const struct family spread_table_family = {
+    FAMILY_TUTTI,
+    MEMORY_SPREAD,
     .open = steering_open,
     .close = steering_close,
     .list = table_family_list,

@@ -11,8 +11,8 @@
 bool validity_check_choice(enum memory_kind kind, enum collective collective, const struct choice *choice,
                            struct error *error)
 {
-    return kind == MEMORY_HOST ? method_resolve(collective, choice, &(struct method){0}, error)
-                               : device_rule_check(collective, choice, error);
+    return kind != MEMORY_DEVICE ? method_resolve(collective, choice, &(struct method){0}, error)
+                                 : device_rule_check(collective, choice, error);
 }
 
 static unsigned needs_never_met(const struct table_entry *entry)
@@ -25,7 +25,7 @@ bool validity_suits_shapes(enum memory_kind kind, enum collective collective, co
                            const struct choice *choice)
 {
     const struct algorithm *algorithm =
-        kind == MEMORY_HOST ? registry_find(collective, choice->algorithm) : NULL;
+        kind != MEMORY_DEVICE ? registry_find(collective, choice->algorithm) : NULL;
     const int64_t ranks = (int64_t)entry->least.nodes * entry->least.ppn;
     const bool is_odd = shape_equals(entry->least, entry->most) && (ranks & (ranks - 1));
     return !algorithm || !(algorithm->needs & (needs_never_met(entry) | (is_odd ? NEED_POWER_OF_TWO : 0)));
@@ -36,8 +36,10 @@ bool validity_check_rule(const struct table *table, enum memory_kind kind, enum 
 {
     if (!validity_check_choice(kind, collective, &rule->choice, error))
         return false;
-    if (kind != MEMORY_HOST)
+    if (kind == MEMORY_DEVICE)
         return true;
+    if (kind == MEMORY_SPREAD && entry->least.nodes > 1)
+        return error_set(error, "a spread entry is for one node, so this one is never used");
     const unsigned never_met = needs_never_met(entry) | (table->topology ? 0 : NEED_TOPOLOGY);
     const unsigned unmet = registry_find(collective, rule->choice.algorithm)->needs & never_met;
     return !unmet || error_set(error, "%s can never run in this entry, as it needs %s",

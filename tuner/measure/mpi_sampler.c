@@ -233,7 +233,7 @@ enum mpi_sampler_result mpi_sampler_run(const struct job_shape *job,
                                         const struct mpi_sampler_request *request, struct error *error)
 {
     int result = SAMPLER_DONE;
-    MPI_Comm communicator = job_shape_select(job, request->shape);
+    MPI_Comm communicator = job_shape_select(job, request->shape, request->family->buffers == MEMORY_SPREAD);
     if (communicator != MPI_COMM_NULL) {
         result = run_on_group(communicator, request, error);
         PMPI_Comm_free(&communicator);

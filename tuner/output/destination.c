@@ -105,7 +105,9 @@ static bool find_predecessor(const struct folder *folder, const struct table_clu
     const char *name = taken->cluster.name, *whole = getenv("SLURM_CLUSTER_NAME");
     const bool is_parent =
         !*name || ascii_is_name(name, cluster->name) || (whole && ascii_is_name(name, whole));
-    return (*(is_parent ? &destination->parent_path : &destination->rival_path) = strdup(taken->path));
+    char **path = is_parent ? &destination->parent_path : &destination->rival_path;
+    *path = strdup(taken->path);
+    return *path;
 }
 
 static bool find_in_folder(const char *output, const struct table_cluster *cluster, bool is_name_given,

@@ -50,10 +50,9 @@ static bool can_move(const struct merging *merging, const struct table_rule *rul
 
 /* `merged` has room for the rules of both. A speed-up or a hand edit holds only for the shapes of its own
  * entry. Returns whether any measured rule was taken. */
-static bool overlay(const struct merging *merging, const struct table_entry *old,
+static bool overlay(const struct merging *merging, const struct table_entry *old, bool is_borrowed,
                     const struct table_entry *measured, struct table_entry *merged)
 {
-    const bool is_borrowed = !table_entry_covers(old, measured->least);
     const bool is_own = !is_borrowed && shape_equals(old->least, old->most);
     const struct table_rule *previous = NULL, *noted = NULL;
     bool any_taken = false;
@@ -118,11 +117,14 @@ static bool merge_entry(const struct merging *merging, const struct table *befor
     struct table_rule native = native_rule;
     const struct table_entry unserved = {shape, shape, &native, .rule_count = 1};
     const struct table_entry *old = table_lookup_shape(before, merging->kind, merging->collective, shape);
+    const bool is_borrowed = !old || !table_entry_covers(old, shape);
+    if (!old && merging->kind == MEMORY_SPREAD)
+        old = table_lookup_shape(merging->table, MEMORY_HOST, merging->collective, shape);
     old = old ? old : &unserved;
     struct table_entry merged = {shape, shape,
                                  .rules = calloc(old->rule_count + measured->rule_count, sizeof native)};
     bool ok = merged.rules;
-    if (ok && overlay(merging, old, measured, &merged)) {
+    if (ok && overlay(merging, old, is_borrowed, measured, &merged)) {
         const struct table_entry *now =
             table_lookup_shape(merging->table, merging->kind, merging->collective, shape);
         ok = (!now || !table_entry_covers(now, shape) || take_out(merging, now, shape)) &&

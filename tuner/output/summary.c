@@ -23,8 +23,9 @@ static void print_heading(const struct series *series)
     printf(
         "\nConfirmed speed-ups%s on %d x %d ranks (nodes x ranks a node)%s:\n  %-22s %7s %7s %7s %8s  %s\n",
         strcmp(series->family, FAMILY_MPI) == 0 ? " from the MPI's own algorithms" : "", series->shape.nodes,
-        series->shape.ppn, series->buffers == MEMORY_DEVICE ? ", device buffers" : "", "collective",
-        "geomean", "least", "most", "up to", "algorithms");
+        series->shape.ppn,
+        series->buffers == MEMORY_DEVICE ? ", device buffers" : table_sections[series->buffers].phrase,
+        "collective", "geomean", "least", "most", "up to", "algorithms");
 }
 
 static void print_algorithms(const struct measurement *winners, size_t count)
@@ -71,8 +72,8 @@ static bool print_series(void *context, const struct series *series, const struc
 static void print_total(const char *label, struct total total)
 {
     if (total.sizes)
-        printf("\n%s: %.2fx, the geometric mean of %zu cases.\n", label,
-               exp(total.log_sum / (double)total.sizes), total.sizes);
+        printf("\n%s: %.2fx, the geometric mean of %zu case%s.\n", label,
+               exp(total.log_sum / (double)total.sizes), total.sizes, total.sizes == 1 ? "" : "s");
 }
 
 bool summary_print_speedups(const struct summary_request *request, const char *family, struct error *error)
@@ -82,6 +83,7 @@ bool summary_print_speedups(const struct summary_request *request, const char *f
                            error))
         return false;
     print_total("Overall", summary.totals[MEMORY_HOST]);
+    print_total("On spread ranks", summary.totals[MEMORY_SPREAD]);
     print_total("On device buffers", summary.totals[MEMORY_DEVICE]);
     if (summary.cut_short)
         puts("The time or the memory did not reach the largest sizes, which keep the rules that they had. A "

@@ -17,6 +17,7 @@ struct rules {
     bool any_served, any_messages;
     bool any_on_device; /* the table has device rules for the shape */
     const struct rule *of[OPERAND_CLASS_COUNT][COLLECTIVE_COUNT];
+    const struct rule *of_node_phase[COLLECTIVE_COUNT]; /* on several nodes that hold several ranks */
     struct rule storage[];
 };
 
@@ -29,11 +30,15 @@ void rules_make_native(struct rules *rules, enum fallback fallback);
 /* Serves every size of one collective with `method`, whose needs must be met. */
 void rules_replace(struct rules *rules, const struct method *method);
 
+static inline const struct rule *rule_for_size(const struct rule *list, size_t bytes)
+{
+    while (bytes > list->up_to_bytes)
+        list++;
+    return list;
+}
+
 static inline const struct rule *rules_find(const struct rules *rules, enum collective collective,
                                             enum operand_class operands, size_t bytes)
 {
-    const struct rule *rule = rules->of[operands][collective];
-    while (bytes > rule->up_to_bytes)
-        rule++;
-    return rule;
+    return rule_for_size(rules->of[operands][collective], bytes);
 }

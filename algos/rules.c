@@ -1,4 +1,4 @@
-#include "runtime/rules.h"
+#include "algos/rules.h"
 
 #include <stdlib.h>
 
@@ -9,20 +9,26 @@ static const struct rule native_rules[FALLBACK_COUNT] = {
 #undef X
 };
 
+/* A collective has a list of rules per class of operands, and then this one. */
+enum { NODE_PHASE_LIST = OPERAND_CLASS_COUNT, LIST_COUNT };
+
 /* Wide operands have kernels only under TUTTI_REPRODUCIBLE. */
-static bool has_list(const struct situation *situation, enum collective collective,
-                     enum operand_class operands)
+static bool has_list(const struct situation *situation, enum collective collective, int kind)
 {
-    return operands == OPERANDS_EXACT ||
-           (collective_traits[collective].reduces && (operands != OPERANDS_WIDE || situation->reproducible));
+    if (kind == NODE_PHASE_LIST)
+        return situation->shape.nodes > 1 && situation->shape.ppn > 1 && collective_is_node_phase(collective);
+    return kind == OPERANDS_EXACT ||
+           (collective_traits[collective].reduces && (kind != OPERANDS_WIDE || situation->reproducible));
 }
 
 /* Counts one list's rules, and writes them unless `list` is NULL. */
-static size_t make_list(const struct situation *situation, enum collective collective,
-                        enum operand_class operands, struct rule *list)
+static size_t make_list(const struct situation *situation, enum collective collective, int kind,
+                        struct rule *list)
 {
     for (size_t count = 0, bytes = 0;; bytes++) {
-        const struct decision decision = choose(situation, collective, bytes, operands);
+        const struct decision decision = kind == NODE_PHASE_LIST
+                                             ? choose_node_phase(situation, collective, bytes)
+                                             : choose(situation, collective, bytes, kind);
         bytes = decision.answer.up_to_bytes;
         if (list)
             list[count] = (struct rule){bytes, algorithm_is_native(decision.method.algorithm), false,
@@ -53,10 +59,8 @@ struct rules *rules_create(const struct situation *situation)
 {
     size_t count = 0;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++)
-            count += has_list(situation, collective, operands)
-                         ? make_list(situation, collective, operands, NULL)
-                         : 0;
+        for (int kind = 0; kind < LIST_COUNT; kind++)
+            count += has_list(situation, collective, kind) ? make_list(situation, collective, kind, NULL) : 0;
     struct rules *rules = malloc(sizeof *rules + count * sizeof *rules->storage);
     if (!rules)
         return NULL;
@@ -66,12 +70,14 @@ struct rules *rules_create(const struct situation *situation)
             table_lookup_shape(situation->table, MEMORY_DEVICE, collective, situation->shape) != NULL;
     struct rule *next = rules->storage;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++) {
-            if (!has_list(situation, collective, operands))
+        for (int kind = 0; kind < LIST_COUNT; kind++) {
+            if (!has_list(situation, collective, kind))
                 continue;
-            count = make_list(situation, collective, operands, next);
-            survey_list(rules, situation, collective, next, count);
-            rules->of[operands][collective] = next;
+            count = make_list(situation, collective, kind, next);
+            if (kind != NODE_PHASE_LIST)
+                survey_list(rules, situation, collective, next, count);
+            *(kind == NODE_PHASE_LIST ? &rules->of_node_phase[collective] : &rules->of[kind][collective]) =
+                next;
             next += count;
         }
     return rules;
