@@ -88,14 +88,34 @@ static void choose_fixed_tree(struct decision *decision, const struct situation 
             least_of(decision->answer.up_to_bytes, bytes <= SHORT_BYTES ? SHORT_BYTES : MIDDLING_BYTES);
 }
 
+static bool evaluates_fixed_tree(const struct decision *decision, enum operand_class operands)
+{
+    const struct algorithm *algorithm = decision->method.algorithm;
+    return algorithm->traits & TRAIT_FIXED_TREE || (algorithm->run && operands != OPERANDS_WIDE);
+}
+
+/* The rows and the columns of a process grid must round alike, though one kind is packed and the other
+ * spread. */
+static void round_as_if_packed(struct decision *decision, struct situation situation,
+                               enum collective collective, size_t bytes, enum operand_class operands)
+{
+    situation.is_spread = false;
+    const struct decision packed = choose_as_asked(&situation, collective, bytes, operands);
+    const size_t last_bytes = least_of(decision->answer.up_to_bytes, packed.answer.up_to_bytes);
+    if (!evaluates_fixed_tree(decision, operands) || !evaluates_fixed_tree(&packed, operands))
+        *decision = packed;
+    decision->answer.up_to_bytes = last_bytes;
+}
+
 struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
                        enum operand_class operands)
 {
     struct decision decision = choose_as_asked(situation, collective, bytes, operands);
-    const struct algorithm *algorithm = decision.method.algorithm;
-    const bool is_fixed_tree =
-        algorithm->traits & TRAIT_FIXED_TREE || (algorithm->run && operands != OPERANDS_WIDE);
-    if (situation->reproducible && operands != OPERANDS_EXACT && !is_fixed_tree)
+    if (operands == OPERANDS_EXACT)
+        return decision;
+    if (situation->is_spread)
+        round_as_if_packed(&decision, *situation, collective, bytes, operands);
+    if (situation->reproducible && !evaluates_fixed_tree(&decision, operands))
         choose_fixed_tree(&decision, situation, collective, bytes, operands);
     return decision;
 }

@@ -11,7 +11,7 @@
     X(FOREIGN_MEMORY, "a rank may use GPU memory that Tutti cannot reach; see TUTTI_HOST_BUFFERS") \
     X(ONE_RANK, "the communicator has one rank") \
     X(INTERCOMMUNICATOR, "intercommunicators, and those that join two jobs, go native") \
-    X(UNSEEN, "the MPI was started, or the communicator made, by a call that bypassed Tutti") \
+    X(UNSEEN, "the communicator is being freed, or Tutti did not see it being made") \
     X(NO_RULE, "the table has no rule within 2x of this shape") \
     X(UNKNOWN_ALGORITHM, "the table's rule is not valid") \
     X(PLACEMENT, "the algorithm does not apply to this placement or rank count") \

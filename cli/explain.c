@@ -171,6 +171,8 @@ static bool print_host_choice(const struct request *request, const struct table 
     if (collective_traits[request->collective].reduces && !algorithm_is_native(algorithm) &&
         !(algorithm->traits & TRAIT_RANK_ORDER))
         puts("  given      a commutative operation");
+    if (algorithm->traits & TRAIT_NATIVE_PHASE)
+        puts("  given      a communicator of the whole job; others use messages between the nodes");
     print_node_phases(&situation, &decision.method, request->bytes);
     return true;
 }
@@ -296,6 +298,9 @@ static bool explain_measurements(const struct request *request, const struct tab
                                  struct database *database, struct error *error)
 {
     struct query_filters filters = request->filters;
+    if (request->kind == MEMORY_SPREAD)
+        filters.value[FILTER_BUFFERS] = SQL_TEXT(
+            table_sections[table_host_section(table, true, request->collective, request->shape)].name);
     if (!find_case(database, &table->cluster, request->shape, &filters)) {
         printf("\n%s has no measurements of this collective.\n", request->database_path);
         return database_check(database, error);

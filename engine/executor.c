@@ -127,8 +127,8 @@ static bool take_native(struct schedule *schedule, struct span target, struct sp
 {
     struct run *run = (struct run *)schedule;
     const struct operation *operation = (const struct operation *)run->call->reduction;
-    MPI_Comm leaders = world_leaders(run->messenger->group->world);
-    if (leaders == mpi.COMM_NULL || run->status != MPI_SUCCESS)
+    MPI_Comm leaders = run->messenger->group->world->leaders;
+    if (run->status != MPI_SUCCESS)
         return false;
     char *output = address_of(run, target), *input = address_of(run, source);
     run->status = operation ? mpi.Allreduce(input == output ? MPI_IN_PLACE : input, output,

@@ -50,7 +50,8 @@ static struct flight *flight_at(const struct messenger *messenger, size_t index)
     return &messenger->flights[index & (messenger->capacity - 1)];
 }
 
-/* Takes the queue that an earlier call left, if that is longer. With the old queue repeated all over the new one, every flight is where the wider mask looks for it. */
+/* Takes the queue that an earlier call left, if that is longer. With the old queue repeated all over
+ * the new one, every flight is where the wider mask looks for it. */
 static bool grow(struct messenger *messenger)
 {
     struct scratch *kept = &workspace_get()->flights;
@@ -177,7 +178,8 @@ static bool is_truncation(int status)
            class == MPI_ERR_TRUNCATE;
 }
 
-/* Where ranks share no size, MPI libraries accept room to spare, and programs rely on that. */
+/* Where ranks share no size, MPI libraries accept room to spare, and programs rely on that. An empty block is
+ * another matter; see wait_stop_for_block. */
 static int deliver(struct messenger *messenger, const struct flight *flight, int result,
                    const MPI_Status *status)
 {
@@ -187,8 +189,9 @@ static int deliver(struct messenger *messenger, const struct flight *flight, int
     int bytes = 0;
     if (!truncated)
         mpi.Get_count(status, mpi.BYTE, &bytes);
-    if (collective_traits[signature_collective(messenger->signature)].sized &&
-        (truncated || (flight->bytes <= INT_MAX && (size_t)bytes != flight->bytes)))
+    if (collective_traits[signature_collective(messenger->signature)].sized
+            ? truncated || (flight->bytes <= INT_MAX && (size_t)bytes != flight->bytes)
+            : (truncated || bytes) != (flight->bytes > 0))
         stop(messenger, flight->peer);
     messenger->truncated |= truncated;
     if (flight->virtual_target)

@@ -5,6 +5,7 @@
 #include "algos/workspace.h"
 #include "engine/executor.h"
 #include "engine/vote.h"
+#include "mpi/predefined.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -152,8 +153,11 @@ int team_announce(struct team *team, struct signature signature)
 static bool may_go_native(const struct team *team, const struct algorithm *algorithm, const struct call *call,
                           enum operand_class operands)
 {
-    return algorithm->traits & TRAIT_NATIVE_PHASE && team->group->is_whole && call->bytes <= INT_MAX &&
-           (!team->group->world->options.threaded || (team->id == 0 && operands == OPERANDS_EXACT));
+    const struct world *world = team->group->world;
+    const struct operation *operation = (const struct operation *)call->reduction;
+    return algorithm->traits & TRAIT_NATIVE_PHASE && world->has_leaders && team->group->is_whole &&
+           call->bytes <= INT_MAX && !(operation && operation->is_wrong_in_some_mpis) &&
+           (!world->options.threaded || (team->id == 0 && operands == OPERANDS_EXACT));
 }
 
 static int run_by_messages(struct team *team, const struct method *method, const struct call *call,

@@ -119,6 +119,17 @@ static bool is_complete(const struct world *world)
            world->reserved_numbers && workspace_try();
 }
 
+/* Made later, it could wait for an MPI_Comm_idup that only some ranks have started. */
+static void find_leaders(struct world *world)
+{
+    const bool leads = world->node_ranks[0] == world->rank;
+    const bool is_made = mpi.Comm_split(world->communicator, leads ? 0 : MPI_UNDEFINED, world->rank,
+                                        &world->leaders) == MPI_SUCCESS;
+    if (!is_made)
+        world->leaders = mpi.COMM_NULL;
+    world->has_leaders = vote_all(world->communicator, is_made);
+}
+
 static void equip(struct world *world, MPI_Comm node)
 {
     int least[] = {!world->options.threaded, (int)find_number_bits(world->communicator), -world->node_size};
@@ -129,6 +140,8 @@ static void equip(struct world *world, MPI_Comm node)
     find_nodes(world, node);
     if (world->hosts)
         find_hosts(world);
+    if (world->options.wants_leaders && shares_nodes && world->nodes > 1)
+        find_leaders(world);
     if (world->options.wants_shared_memory && shares_nodes)
         world->arena = shared_memory_create(world->communicator, node, world->options.cap_bytes, threaded);
     if (world->arena) {
@@ -155,27 +168,6 @@ struct world *world_create(MPI_Comm communicator, const struct world_options *op
     else
         mpi.Comm_free(&communicator);
     return NULL;
-}
-
-MPI_Comm world_leaders(struct world *world)
-{
-    if (world->has_tried_leaders)
-        return world->leaders;
-    world->has_tried_leaders = true;
-    int *ranks = calloc((size_t)world->nodes, sizeof *ranks);
-    if (!ranks)
-        world_stop(world, "a rank is out of memory for the list of nodes");
-    for (int rank = world->ranks - 1; rank >= 0; rank--)
-        ranks[world->node_of[rank]] = rank;
-    MPI_Group group;
-    mpi.Group_incl(world->mpi_group, world->nodes, ranks, &group);
-    if (mpi.Comm_create_group(world->communicator, group, 0, &world->leaders) == MPI_SUCCESS)
-        mpi.Comm_set_errhandler(world->leaders, mpi.ERRORS_RETURN);
-    else
-        world->leaders = mpi.COMM_NULL;
-    mpi.Group_free(&group);
-    free(ranks);
-    return world->leaders;
 }
 
 void world_destroy(struct world *world)

@@ -17,6 +17,7 @@ struct world_options {
     bool threaded;        /* on this rank; the world's is true if any rank's is */
     bool follows_cabling; /* floating-point reductions may, and so round differently on other hosts */
     double patience_seconds;
+    bool wants_leaders; /* for algorithms with TRAIT_NATIVE_PHASE */
 };
 
 /* A tag is a communicator's number, and then a hash of the call's signature. */
@@ -32,8 +33,8 @@ struct world {
     int *node_ranks; /* the ranks of this node, in order, which is also their order in the arena */
     int node_size;
     struct arena *arena; /* NULL on all ranks or on none */
-    MPI_Comm leaders;    /* see world_leaders */
-    bool has_tried_leaders;
+    bool has_leaders;    /* the same on all ranks */
+    MPI_Comm leaders;    /* then, on each node's first rank: a communicator of those */
     unsigned number_bits;
     _Atomic uint64_t *reserved_numbers; /* with threads: a bit for each */
 
@@ -49,10 +50,6 @@ struct world *world_create(MPI_Comm communicator, const struct world_options *op
 
 /* Frees the world, once it has no groups. Not collective. */
 void world_destroy(struct world *world);
-
-/* Returns a communicator of each node's first rank. Only they call this, and it is collective over them. It
- * returns MPI_COMM_NULL on all if the MPI has none to spare. */
-MPI_Comm world_leaders(struct world *world);
 
 /* Prints the message and ends the job. For faults after which the ranks cannot find together again. */
 _Noreturn void world_stop(const struct world *world, const char *message);

@@ -38,11 +38,8 @@ static void find_turns(struct job_shape *job, MPI_Comm node)
     const struct place own = place_of_process(ranks_own(node), &(struct error){""});
     struct place *places = ranks_allocate((size_t)ranks_count(node), sizeof own);
     PMPI_Allgather(&own, sizeof own, MPI_BYTE, places, sizeof own, MPI_BYTE, node);
-    int spread_when_packed;
-    job->packed_index = line_up(node, places, false, &spread_when_packed);
+    job->packed_index = line_up(node, places, false, &(int){0});
     job->spread_index = line_up(node, places, true, &job->most_spread_ppn);
-    if (spread_when_packed > 1)
-        job->most_spread_ppn = 1;
     PMPI_Bcast(&job->most_spread_ppn, 1, MPI_INT, 0, job->world);
     free(places);
 }

@@ -11,7 +11,7 @@ struct job_shape {
     int rank, ranks;
     int node;                       /* nodes are numbered in order of their lowest rank */
     int packed_index, spread_index; /* this rank's turn on its node, in the two orders of places_order */
-    int most_spread_ppn; /* up to this many of the first node's ranks are spread in one order alone */
+    int most_spread_ppn;            /* up to this many of the first node's ranks can be spread */
     struct shape shape;
     int *ranks_on; /* the number of ranks per node */
 };
@@ -27,7 +27,7 @@ void job_shape_destroy(struct job_shape *job);
 /* The nearest shape that fits in the job. It may be a single rank. */
 struct shape job_shape_clamp(const struct job_shape *job, struct shape shape);
 
-/* Whether the job can spread the ranks of that shape over more caches than they would fill. */
+/* Whether the job has ranks of that shape that are spread. */
 static inline bool job_shape_can_spread(const struct job_shape *job, struct shape shape)
 {
     return shape.nodes == 1 && shape.ppn <= job->most_spread_ppn;

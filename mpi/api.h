@@ -15,8 +15,8 @@
 #define MPI_API_FUNCTIONS(X) \
     X(Send) X(Recv) X(Isend) X(Issend) X(Irecv) X(Test) X(Iprobe) X(Status_set_elements_x) X(Get_count) \
     X(Comm_rank) X(Comm_size) X(Comm_test_inter) X(Comm_remote_size) X(Comm_group) X(Comm_create_group) \
-    X(Comm_split_type) X(Comm_free) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
-    X(Group_translate_ranks) X(Group_incl) X(Group_free) \
+    X(Comm_split) X(Comm_split_type) X(Comm_free) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr) \
+    X(Group_translate_ranks) X(Group_free) \
     X(Comm_get_errhandler) X(Comm_set_errhandler) X(Comm_call_errhandler) X(Errhandler_free) \
     X(Type_size_x) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_get_envelope) X(Type_get_contents) \
     X(Type_create_keyval) X(Type_get_attr) X(Type_set_attr) \

@@ -94,10 +94,12 @@ static void add(MPI_Datatype handle, enum group group, enum floating_point serve
         (struct datatype){handle, true, {.bytes = (size_t)bytes}, (MPI_Aint)bytes, operations};
     const struct reduction *kernels[REDUCTION_OPERATION_COUNT] = {0};
     find_kernels(group, (size_t)bytes, served, kernels);
+    const unsigned doubtful =
+        (group == C_UNSIGNED || handle == MPI_OFFSET ? ORDERING : 0) | (bytes < 4 ? ARITHMETIC : 0);
     for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
         if (kernels[operation])
-            operations[operation] =
-                (struct operation){*kernels[operation], ops[operation], handle, (size_t)bytes};
+            operations[operation] = (struct operation){*kernels[operation], ops[operation], handle,
+                                                       (size_t)bytes, doubtful >> operation & 1};
 }
 
 void datatype_start(enum floating_point served)

@@ -13,6 +13,7 @@ struct operation {
     MPI_Op op;
     MPI_Datatype type;
     size_t type_bytes;
+    bool is_wrong_in_some_mpis; /* see docs/safety.md */
 };
 
 struct datatype {

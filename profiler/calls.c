@@ -22,8 +22,12 @@ static atomic_int request_count;
 
 static struct cell_key key_for(const char *name, enum call_form form, const struct watched *watched)
 {
-    struct cell_key key = {
-        .form = form, COLLECTIVE_COUNT, watched->obstacle, .shape = watched->shape, watched->ranks};
+    struct cell_key key = {.form = form,
+                           COLLECTIVE_COUNT,
+                           watched->obstacle,
+                           .shape = watched->shape,
+                           watched->ranks,
+                           watched->is_spread};
     strncpy(key.name, name, sizeof key.name - 1);
     return key;
 }

@@ -18,6 +18,7 @@ struct cell_key {
     enum operand_class operands;
     struct shape shape;
     int ranks;
+    int is_spread;  /* see places_are_spread; a bool would need padding */
     int size_class; /* 0 for no bytes, and else n for sizes up to 2 to the n - 1 */
 };
 

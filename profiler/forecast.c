@@ -37,7 +37,8 @@ static const char *consult(const struct table *table, const struct cell *cell, d
     const struct cell_key *key = &cell->key;
     const unsigned assumed = NEEDS_FOUND_AT_RUN_TIME & ~(table->topology ? 0 : NEED_TOPOLOGY);
     const struct situation situation = {table, .shape = key->shape,
-                                        .meets = needs_met_by(key->ranks, key->shape) | assumed};
+                                        .meets = needs_met_by(key->ranks, key->shape) | assumed,
+                                        .is_spread = key->is_spread};
     const struct decision decision =
         choose(&situation, key->collective, (size_t)ceil(cell->bytes / cell->rank_calls), key->operands);
     if (!decision.answer.rule)

@@ -1,5 +1,6 @@
 #include "profiler/groups.h"
 
+#include "algos/shm/place.h"
 #include "base/clock.h"
 
 #include <search.h>
@@ -12,22 +13,32 @@ static const double free_patience_seconds = 0.05;
 pthread_mutex_t profiler_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static MPI_Group world_group;
-static int *node_of; /* for each rank of the world, the lowest on its node */
+static int *node_of;         /* for each rank of the world, the lowest on its node */
+static struct place *places; /* for each rank of the world */
 static void *tree;
 static struct watched *freed; /* by the program, but not yet in the MPI */
 
 void groups_start(MPI_Comm world)
 {
     MPI_Comm node;
-    int lowest, ranks;
+    int lowest, ranks, index;
     mpi.Comm_rank(world, &lowest);
     mpi.Comm_size(world, &ranks);
     mpi.Comm_group(world, &world_group);
     mpi.Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, mpi.INFO_NULL, &node);
     mpi.Bcast(&lowest, 1, mpi.INT, 0, node);
+    mpi.Comm_rank(node, &index);
     mpi.Comm_free(&node);
     node_of = profiler_require(calloc((size_t)ranks, sizeof *node_of));
     mpi.Allgather(&lowest, 1, mpi.INT, node_of, 1, mpi.INT, world);
+    const struct place own = place_of_process(index, &(struct error){0});
+    places = profiler_require(calloc((size_t)ranks, sizeof own));
+    mpi.Allgather(&own, sizeof own, mpi.BYTE, places, sizeof own, mpi.BYTE, world);
+}
+
+static const struct place *place_of_member(const void *members, int rank)
+{
+    return &places[((const int *)members)[rank]];
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -40,16 +51,16 @@ static bool find_shape(struct watched *watched)
 {
     MPI_Group group;
     const int ranks = watched->ranks;
-    int *own = profiler_require(calloc(2 * (size_t)ranks, sizeof *own)), *nodes = own + ranks;
+    int *members = profiler_require(calloc(2 * (size_t)ranks, sizeof *members)), *nodes = members + ranks;
     for (int rank = 0; rank < ranks; rank++)
-        own[rank] = rank;
+        nodes[rank] = rank;
     mpi.Comm_group(watched->arrivals.handle, &group);
-    mpi.Group_translate_ranks(group, ranks, own, world_group, nodes);
+    mpi.Group_translate_ranks(group, ranks, nodes, world_group, members);
     mpi.Group_free(&group);
     bool is_within = true;
     for (int rank = 0; rank < ranks; rank++) {
-        is_within &= nodes[rank] != MPI_UNDEFINED;
-        nodes[rank] = nodes[rank] == MPI_UNDEFINED ? -1 : node_of[nodes[rank]];
+        is_within &= members[rank] != MPI_UNDEFINED;
+        nodes[rank] = members[rank] == MPI_UNDEFINED ? -1 : node_of[members[rank]];
     }
     qsort(nodes, (size_t)ranks, sizeof *nodes, compare_nodes);
     for (int rank = 0, on_node = 0; rank < ranks; rank++) {
@@ -57,7 +68,9 @@ static bool find_shape(struct watched *watched)
         watched->shape.nodes += on_node == 1;
         watched->shape.ppn = on_node > watched->shape.ppn ? on_node : watched->shape.ppn;
     }
-    free(own);
+    watched->is_spread =
+        is_within && watched->shape.nodes == 1 && places_are_spread(place_of_member, members, ranks);
+    free(members);
     return is_within;
 }
 
@@ -165,4 +178,5 @@ void groups_finish(void)
         free_what_was_put_off();
     mpi.Group_free(&world_group);
     free(node_of);
+    free(places);
 }

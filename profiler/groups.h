@@ -11,6 +11,7 @@ struct watched {
     enum fallback obstacle;
     int rank, ranks;
     struct shape shape;
+    bool is_spread; /* and on one node */
     struct watched *next_freed;
 };
 

@@ -14,16 +14,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the buckets' li
 static struct communicator *spare;
 static atomic_ulong withdrawals;
 
-/* The MPI may give a freed handle to another thread before the call that frees it returns. So its state
- * leaves the buckets first, and waits here. A callback may free another communicator in turn. */
-struct dying {
-    MPI_Comm handle;
-    struct communicator *state;
-    const struct dying *outer;
-};
-
-static __attribute__((tls_model("initial-exec"))) _Thread_local const struct dying *innermost;
-
 static struct communicator *_Atomic *bucket_of(MPI_Comm handle)
 {
     return &communicator_buckets[handle_hash((uintptr_t)handle, COMMUNICATOR_BUCKET_BITS)];
@@ -76,9 +66,6 @@ static void destroy(struct communicator *state)
 
 struct communicator *communicator_find(MPI_Comm handle)
 {
-    for (const struct dying *dying = innermost; dying; dying = dying->outer)
-        if (dying->handle == handle && !communicator_find_quickly(handle))
-            return dying->state;
     /* A search that overlapped no withdrawal is reliable. */
     for (;;) {
         const unsigned long before = withdrawals;
@@ -125,8 +112,7 @@ struct communicator *communicator_create(MPI_Comm handle, struct context *contex
 static int on_delete(MPI_Comm handle, int key, void *value, void *extra)
 {
     (void)key, (void)value, (void)extra;
-    if (!innermost || innermost->handle != handle)
-        destroy(withdraw(handle));
+    destroy(withdraw(handle));
     return MPI_SUCCESS;
 }
 
@@ -139,24 +125,21 @@ void communicator_watch(struct communicator *state)
 {
     static struct keyval keyval;
     keyval_prepare(&keyval, create_keyval);
-    /* One that is added to a dying communicator would outlive it, and pass to the handle's next owner. */
-    if (!state->watched && state->handle != mpi.COMM_NULL)
+    if (!state->watched)
         state->watched = mpi.Comm_set_attr(state->handle, keyval.value, NULL) == MPI_SUCCESS;
 }
 
+/* The state goes first, for two reasons. The MPI may give the handle to another thread before the call
+ * returns. And MPICH puts attribute callbacks off on a rank that still holds a request, so their collectives
+ * must go native on all. */
 int communicator_free(__typeof__(PMPI_Comm_free) *native, MPI_Comm *handle)
 {
     struct communicator *state = handle ? withdraw(*handle) : NULL;
-    if (!state)
-        return native(handle);
-    const struct dying dying = {*handle, state, innermost};
-    innermost = &dying;
     const int status = native(handle);
-    innermost = dying.outer;
     if (status == MPI_SUCCESS)
         destroy(state);
-    else
-        publish(state, dying.handle);
+    else if (state)
+        publish(state, *handle);
     return status;
 }
 

@@ -44,8 +44,7 @@ static inline struct communicator *communicator_find_quickly(MPI_Comm handle)
     return state;
 }
 
-/* Never misses, and takes no lock either. It also finds a communicator that this thread is freeing, whose
- * attribute callbacks may still use it. */
+/* Never misses, and takes no lock either. */
 struct communicator *communicator_find(MPI_Comm handle);
 
 /* Makes the state, and takes over the reference to `group`. All its ranks pass the same `id`. It never waits.

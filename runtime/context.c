@@ -1,4 +1,5 @@
 #include "runtime/context.h"
+#include "algos/registry.h"
 
 #include "engine/census.h"
 #include "engine/group.h"
@@ -25,6 +26,25 @@ static struct context *build(MPI_Comm private, const struct policy *policy,
     return NULL;
 }
 
+static bool has_native_phase(const struct algorithm *algorithm)
+{
+    return algorithm && algorithm->traits & TRAIT_NATIVE_PHASE;
+}
+
+static bool wants_leaders(const struct table *table)
+{
+    bool wants = false;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
+        wants |= has_native_phase(environment.forced[collective].algorithm);
+        for (size_t index = 0; index < entries->count; index++)
+            for (size_t rule = 0; rule < entries->items[index].rule_count; rule++)
+                wants |= has_native_phase(
+                    registry_find(collective, entries->items[index].rules[rule].choice.algorithm));
+    }
+    return wants;
+}
+
 struct context *context_create(MPI_Comm communicator, bool threaded, enum fallback *reason)
 {
     *reason = FALLBACK_NO_RESOURCES;
@@ -46,10 +66,10 @@ struct context *context_create(MPI_Comm communicator, bool threaded, enum fallba
     }
     const size_t cap_bytes =
         policy->table.memory_bytes ? policy->table.memory_bytes : TABLE_DEFAULT_MEMORY_BYTES;
-    struct context *context =
-        build(private, policy,
-              &(struct world_options){cap_bytes, policy->fabric, serves, threaded,
-                                      environment.follows_cabling, environment.patience_seconds});
+    struct context *context = build(
+        private, policy,
+        &(struct world_options){cap_bytes, policy->fabric, serves, threaded, environment.follows_cabling,
+                                environment.patience_seconds, wants_leaders(&policy->table)});
     if (context)
         context->has_tool = conditions.has_tool;
     return context;

@@ -183,7 +183,10 @@ static int size_of(MPI_Comm handle)
 static void adopt_child(const struct construction *construction, MPI_Comm handle)
 {
     struct communicator *parent = construction->parent;
-    if (parent->children != construction->children)
+    /* A tool's wrapper and the call that it makes both come here. A duplicate's copy callback may make
+     * another child. */
+    if (construction->constructor == CONSTRUCTOR_OF_PARENT ? parent->children != construction->children
+                                                           : communicator_find(handle) != NULL)
         return;
     const uint64_t id = hash_add(parent->team.id, 0) + parent->children++;
     struct world *world = parent->context->world;

@@ -15,7 +15,8 @@ struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const st
     environment_read_for_tuning();
     lifecycle_start();
     const struct world_options options = {memory_cap_bytes, fabric, true,
-                                          .follows_cabling = environment.follows_cabling};
+                                          .follows_cabling = environment.follows_cabling,
+                                          .wants_leaders = true};
     struct context *context = context_create_with(communicator, &no_rules, &options);
     struct communicator *state = context ? lifecycle_adopt_root(communicator, context) : NULL;
     if (context)

@@ -129,9 +129,13 @@ const struct table_entry *table_lookup_shape(const struct table *table, enum mem
 enum memory_kind table_host_section(const struct table *table, bool is_spread, enum collective collective,
                                     struct shape shape)
 {
-    return is_spread && shape.nodes == 1 && table_lookup_shape(table, MEMORY_SPREAD, collective, shape)
-               ? MEMORY_SPREAD
-               : MEMORY_HOST;
+    const struct table_entry *spread =
+        is_spread && shape.nodes == 1 ? table_lookup_shape(table, MEMORY_SPREAD, collective, shape) : NULL;
+    if (!spread)
+        return MEMORY_HOST;
+    const struct table_entry *packed = table_lookup_shape(table, MEMORY_HOST, collective, shape);
+    return !table_entry_covers(spread, shape) && packed && table_entry_covers(packed, shape) ? MEMORY_HOST
+                                                                                             : MEMORY_SPREAD;
 }
 
 const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,

@@ -120,7 +120,8 @@ const struct table_rule *table_entry_rule(const struct table_entry *entry, size_
 const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
                                              enum collective collective, struct shape shape);
 
-/* The section that serves host buffers. Spread ranks take the packed ones' rules where they have none. */
+/* The section that serves host buffers. Spread ranks take the packed ones' rules where they have none, or
+ * where only those are for this very shape. */
 enum memory_kind table_host_section(const struct table *table, bool is_spread, enum collective collective,
                                     struct shape shape);
 

@@ -44,5 +44,6 @@ const struct algorithm allreduce_hierarchical_native = {
     .name = "hierarchical_native",
     .needs = NEEDS_HIERARCHY,
     .traits = TRAIT_IN_PLACE | TRAIT_NATIVE_PHASE,
+    .race_to_bytes = 256 * KIB,
     .generate = generate_with_one_leader,
 };

@@ -80,8 +80,8 @@ static size_t try_slots(struct shm *shm, const struct call *call, const struct p
     for (size_t offset = 0; offset < all_bytes; offset += slot_bytes)
         longest_bytes = most_of(longest_bytes, ((struct slot *)(slots + offset))->longest_bytes);
     for (int rank = 0; longest_bytes <= room_bytes && rank < shm->ranks; rank++)
-        padded_deliver(shm, (struct slot *)(slots + (size_t)rank * slot_bytes), room_bytes, call->output,
-                       call->output_blocks[rank]);
+        padded_deliver(shm, rank, (struct slot *)(slots + (size_t)rank * slot_bytes), room_bytes,
+                       call->output, call->output_blocks[rank]);
     return longest_bytes;
 }
 

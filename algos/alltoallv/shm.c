@@ -136,6 +136,7 @@ static inline void receive_descriptor(struct exchange *exchange, const struct sh
     exchange->all.any_cma |= header.any_cma;
     if (header.longest_chunked_bytes > exchange->all.longest_chunked_bytes)
         exchange->all.longest_chunked_bytes = header.longest_chunked_bytes;
+    wait_check_block(exchange->shm, peer, header.bytes, block.bytes);
     /* MPI wants equal lengths, but libraries accept room to spare, and programs rely on that. */
     exchange->truncated |= header.bytes > block.bytes;
     if (header.bytes == 0 || header.bytes > block.bytes)

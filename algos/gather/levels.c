@@ -24,7 +24,7 @@ static void run_varying(struct shm *shm, const struct call *call, const struct p
     padded_fill(shm, (struct slot *)own, bytes, call->input, (struct block){0, call->bytes}, bytes);
     share_gather(shm, hierarchy, &(struct call){own, all, .bytes = slot_bytes}, call->root, slot_bytes);
     for (int rank = 0; rank < blocks; rank++)
-        padded_deliver(shm, (struct slot *)(all + (size_t)rank * slot_bytes), bytes, call->output,
+        padded_deliver(shm, rank, (struct slot *)(all + (size_t)rank * slot_bytes), bytes, call->output,
                        call->output_blocks[rank]);
 }
 

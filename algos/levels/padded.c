@@ -21,9 +21,10 @@ void padded_fill(const struct shm *shm, struct slot *slot, size_t room_bytes, co
         shm_copy(shm, slot->content, input + block.offset, block.bytes, false);
 }
 
-void padded_deliver(struct shm *shm, const struct slot *slot, size_t room_bytes, char *output,
+void padded_deliver(struct shm *shm, int peer, const struct slot *slot, size_t room_bytes, char *output,
                     struct block block)
 {
+    wait_check_block(shm, peer, slot->bytes, block.bytes);
     if (slot->bytes > least_of(room_bytes, block.bytes))
         shm->outcome = SHM_TRUNCATED;
     else if (slot->bytes)

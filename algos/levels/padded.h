@@ -20,8 +20,8 @@ unsigned char padded_longest(const struct block *blocks, int count, const struct
 void padded_fill(const struct shm *shm, struct slot *slot, size_t room_bytes, const char *input,
                  struct block block, unsigned char longest_bytes);
 
-/* Delivers a slot's block. Sets the outcome if it was too long for the slot or the output. */
-void padded_deliver(struct shm *shm, const struct slot *slot, size_t room_bytes, char *output,
+/* Delivers the block in a peer's slot. Sets the outcome if it was too long for the slot or the output. */
+void padded_deliver(struct shm *shm, int peer, const struct slot *slot, size_t room_bytes, char *output,
                     struct block block);
 
 /* Room for two sets of one slot per member, until the thread's next call. */

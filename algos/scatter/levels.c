@@ -26,7 +26,8 @@ static void run_varying(struct shm *shm, const struct call *call, const struct p
     fan_out_scatter(shm, hierarchy, &(struct call){all, own, slot_bytes, .root = call->root});
     /* An in-place root's input must not be written. */
     if (!blocks || call->output != call->input + call->input_blocks[shm->rank].offset)
-        padded_deliver(shm, (struct slot *)own, bytes, call->output, (struct block){0, call->bytes});
+        padded_deliver(shm, call->root, (struct slot *)own, bytes, call->output,
+                       (struct block){0, call->bytes});
 }
 
 const struct algorithm scatter_shm_levels = {COLLECTIVE_SCATTER, LEVELS_ENTRY("shm_levels"),

@@ -19,9 +19,9 @@ enum {
     LINE_SIXTEENTHS = 3,
     DATA_SIXTEENTHS = 6,
     /* A thread that waited for another thread's ring could deadlock, so there are spares for this many
-       threads per node. */
-    SPARE_RINGS_PER_NODE = 512,
-    LEAST_SPARE_RINGS = 4,
+       threads per node. Until they are used, they take only address space. */
+    SPARE_RINGS_PER_NODE = 2048,
+    LEAST_SPARE_RINGS = 16,
     LEAST_HOME_BYTES_PER_RANK = 1024, /* enough for one channel of all the node's ranks */
 };
 

@@ -126,8 +126,10 @@ static void await_lease(struct shm *shm, enum ring_kind kind)
         wait_idle(shm->arena, &waiter);
         if (wait_is_overdue(shm->arena, &waiter, shm->arena->patience_seconds))
             error_print("%s has waited %.0f s for other ranks to enter earlier collectives on other "
-                        "communicators, and goes on waiting",
-                        collective_name(signature_collective(shm->signature)), shm->arena->patience_seconds);
+                        "communicators, and goes on waiting. If its threads are in more than %u at once, "
+                        "that may never end.",
+                        collective_name(signature_collective(shm->signature)), shm->arena->patience_seconds,
+                        shm->arena->plan.rings[kind].count);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,8 +82,10 @@ struct place place_of_process(int index, struct error *error)
 {
     const char *shape = getenv("TUTTI_NODE_SHAPE");
     struct place place;
+    static atomic_int first_index = -1;
+    atomic_compare_exchange_strong(&first_index, &(int){-1}, index);
     *error->message = '\0';
-    if (shape && *shape && place_in_shape(shape, index, &place, error))
+    if (shape && *shape && place_in_shape(shape, first_index, &place, error))
         return place;
     const cpu_set_t processors = place_own_processors();
     return place_of_processors("/sys/devices/system/cpu", &processors);

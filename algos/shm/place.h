@@ -24,8 +24,9 @@ struct place place_of_processors(const char *folder, const cpu_set_t *processors
  */
 bool place_in_shape(const char *shape, int index, struct place *place, struct error *error);
 
-/* For this process, which is its node's rank of that index. TUTTI_NODE_SHAPE replaces the real machine. If
- * that is invalid, `error` says so; otherwise it is empty. */
+/* For this process, which is its node's rank of that index; later calls, for parts of the job, keep the first
+ * index. TUTTI_NODE_SHAPE replaces the real machine. If that is invalid, `error` says so; otherwise it is
+ * empty. */
 struct place place_of_process(int index, struct error *error);
 
 cpu_set_t place_own_processors(void);

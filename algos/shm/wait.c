@@ -109,6 +109,16 @@ static void stop(const struct shm *shm, int peer, const struct signature *theirs
     shm->arena->hooks.stop(shm->arena->hooks.context, error.message);
 }
 
+void wait_stop_for_block(const struct shm *shm, int peer, size_t sent_bytes)
+{
+    struct error error;
+    error_format(&error, "rank %d called %s for %s, but rank %d sent it %s. " WAIT_ADVICE,
+                 name_of(shm, shm->rank), collective_name(signature_collective(shm->signature)),
+                 sent_bytes ? "an empty block" : "data", name_of(shm, peer),
+                 sent_bytes ? "data" : "an empty block");
+    shm->arena->hooks.stop(shm->arena->hooks.context, error.message);
+}
+
 static bool is_same_kind(struct signature a, struct signature b)
 {
     return ((a.kind ^ b.kind) & ~(uint64_t)SIGNATURE_FOLLOWS) == 0;

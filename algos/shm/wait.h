@@ -36,6 +36,16 @@ void wait_show_signature(const struct shm *shm);
  * job if the peer is in that call with another signature. */
 void wait_check_signature(struct shm *shm, int peer);
 
+/* Ends the job, for a block that is empty at one end only. MPI libraries send nothing for an empty block, so
+ * the peer may have skipped a call, and all its later blocks would arrive one call early. */
+void wait_stop_for_block(const struct shm *shm, int peer, size_t sent_bytes);
+
+static inline void wait_check_block(const struct shm *shm, int peer, size_t sent_bytes, size_t room_bytes)
+{
+    if (__builtin_expect(!sent_bytes != !room_bytes, 0) && peer != shm->rank)
+        wait_stop_for_block(shm, peer, sent_bytes);
+}
+
 /* Whether a wait has lasted long enough to report. It is true at most once per node. `arena` may be NULL, and
  * it is then true once per process. */
 bool wait_is_overdue(const struct arena *arena, struct waiter *waiter, double patience_seconds);

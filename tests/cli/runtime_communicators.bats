@@ -3,7 +3,8 @@
 # shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
-OTHER_KINDS='one rank|rank count|intercommunicators'
+# The program makes eight calls of each collective from delete callbacks.
+OTHER_KINDS='one rank|rank count|intercommunicators|being freed.*\(8 of'
 
 setup_file() {
     export TABLE=$BATS_FILE_TMPDIR/table.yaml BOTH_LISTS

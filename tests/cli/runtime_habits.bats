@@ -18,10 +18,11 @@ doomed() {
     [[ $output != *succeeded* ]]
 }
 
-@test "a communicator is served from its first call to its last callback, whatever made it" {
+@test "a communicator is served from its first call until it is freed, whatever made it" {
     job 4 "$PLAIN" "$PROGRAMS/constructors"
     (($(calls_of allreduce shm_inline) == output && output > 0))
-    [[ $stderr != *'fell back'* ]]
+    (($(calls_of allreduce native) == output))
+    [[ $(grep 'fell back' <<<"$stderr" | grep -vc 'being freed') == 0 ]]
 }
 
 @test "a tool that wraps MPI_Init and the constructors sees them, before or after Tutti" {
@@ -58,6 +59,14 @@ END
         # shellcheck disable=SC2086  # the call is several words
         doomed 3 "$PLAIN" "$PROGRAMS/disagreeing" $call
         grep -Eq '^tutti: rank [0-2] called (allreduce|reduce|allgatherv|bcast|barrier).*, but rank [0-2] ' <<<"$stderr"
+    done
+}
+
+@test "a rank that skips an empty call with varying counts never gets another call's block" {
+    table_of scatterv:shm_levels >table.yaml
+    for table in "$PLAIN" TUTTI_TABLE=table.yaml; do
+        doomed 3 "$table" "$PROGRAMS/disagreeing" skipped
+        grep -q '^tutti: rank 2 called scatterv for data, but rank 0 sent it an empty block' <<<"$stderr"
     done
 }
 

@@ -74,17 +74,56 @@ expect_phases_from_table() {
     [[ ${lines[0]} == *'spread over caches'*': shm_levels'* ]]
     run -0 "$TUTTI" explain table.yaml bcast --bytes 8 --ppn 4 --buffers spread
     [[ ${lines[0]} == *': shm_inline' ]]
+    sed -i '$s/nodes: 1/nodes: 1, ppn: 2/' table.yaml
+    run -0 "$TUTTI" explain table.yaml allreduce --bytes 8 --ppn 4 --buffers spread
+    [[ ${lines[0]} == *': shm_inline' ]]
 }
 
-@test "tune measures packed and spread ranks apart, and verify times both" {
+@test "spread ranks round as packed ones do, and the profiler knows their rules" {
+    table_of allreduce:shm_inline 1 >table.yaml
+    printf 'spread:\n  allreduce: [{nodes: 1, rules: [{algorithm: ring}]}]\n' >>table.yaml
+    cat >columns.c <<'END'
+#include <mpi.h>
+int main(int argc, char **argv) {
+    int rank, one = 1;
+    double half = 0.5;
+    MPI_Comm column;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &column);
+    MPI_Allreduce(MPI_IN_PLACE, &one, 1, MPI_INT, MPI_SUM, column);
+    MPI_Allreduce(MPI_IN_PLACE, &half, 1, MPI_DOUBLE, MPI_SUM, column);
+    MPI_Finalize();
+    return one != 2 || half != 1;
+}
+END
+    "$MPICC" columns.c -o columns
+    job 4 TUTTI_TABLE=table.yaml TUTTI_NODE_SHAPE=1x2x2 ./columns
+    (($(calls_of allreduce ring) == 2 && $(calls_of allreduce shm_inline) == 2))
+    sed -i s/ring/native/ table.yaml
+    run -0 launch 4 TUTTI_NODE_SHAPE=1x2x2 "$TUTTI" profile --table table.yaml -- ./columns
+    [[ $output == *"the table's rule is native"* ]]
+}
+
+@test "tune measures packed and spread ranks apart and keeps an edit for both, and verify times spread rules" {
     launch 4 TUTTI_NODE_SHAPE=1x2x2 "$TUTTI" tune --budget 1 --sizes 8 --ppn 2,4 --collectives bcast
     run -0 "$TUTTI" query --csv "select distinct buffers || ppn from winners order by 1"
     [[ $(tail -n +2 <<<"$output" | tr -d '\r' | xargs) == 'host2 host4 spread2' ]]
     grep -q '^spread:' tutti.yaml
-    table_of bcast:shm_inline 1 2 >table.yaml
-    printf 'spread:\n  bcast: [{nodes: 1, ppn: 2, rules: [{algorithm: shm_levels}]}]\n' >>table.yaml
-    run --separate-stderr launch 4 TUTTI_NODE_SHAPE=1x2x2 "$TUTTI" verify table.yaml --budget 1
-    grep -E ' spread:shm_levels .* [0-9.]+x ' <<<"$output"
+    table_of bcast:native 1 2 >table.yaml
+    launch 4 TUTTI_NODE_SHAPE=1x2x2 "$TUTTI" tune --budget 0.3 --sizes 8 --ppn 2 --collectives bcast -o table.yaml --db edited.db
+    run -0 "$TUTTI" explain table.yaml bcast --bytes 8 --ppn 2 --buffers spread
+    [[ ${lines[0]} == *': native' ]]
+    table_of bcast:native 1 2 >table.yaml
+    printf 'spread:\n  bcast: [{nodes: 1, ppn: 2, rules: [{algorithm: chain, chunk: 8, window: 1}]}]\n' >>table.yaml
+    run -1 --separate-stderr launch 4 TUTTI_NODE_SHAPE=1x2x2 "$TUTTI" verify table.yaml --budget 1
+    grep ' spread:chain.* SLOW' <<<"$output"
+}
+
+@test "the MPI's allreduce between leaders runs beside an unfinished duplication" {
+    two_level_table
+    job 4 "$WITH_NODES" NODES=0011 TUTTI_TABLE=table.yaml "$PROGRAMS/unfinished_duplicate"
+    (($(calls_of allreduce hierarchical_native) == 140))
 }
 
 @test "node phases follow the table's rules for one node, on even and uneven nodes" {

@@ -1,6 +1,7 @@
-/* The last rank makes a call that does not match the others'. No rank that depends on it may come out with success: such a rank prints "succeeded".
+/* The last rank makes a call that does not match the others'. No rank that depends on it may come out with
+ * success: such a rank prints "succeeded".
  *
- * usage: disagreeing allreduce|reduce|allgatherv|root|barrier|absent|late [COUNT [OTHER_COUNT]] */
+ * usage: disagreeing allreduce|reduce|allgatherv|root|skipped|barrier|absent|late [COUNT [OTHER_COUNT]] */
 #include "tests/support/job.h"
 
 #include <stdio.h>
@@ -25,6 +26,10 @@ int main(int argc, char **argv)
         MPI_Allgatherv(in, counts[rank], MPI_INT, out, counts, places, MPI_INT, world);
     } else if (strcmp(argv[1], "root") == 0) {
         MPI_Bcast(out, count, MPI_INT, rank == last ? 0 : last, world);
+    } else if (strcmp(argv[1], "skipped") == 0) {
+        for (int own = rank == last; own < 2; own++)
+            MPI_Scatterv(in, (int[]){own, own, own}, (int[]){0, 1, 2}, MPI_INT, out, own, MPI_INT, 0, world);
+        depends = rank == last;
     } else if (rank != last) {
         MPI_Allreduce(in, out, count, MPI_INT, MPI_SUM, world);
     } else if (strcmp(argv[1], "barrier") == 0) {

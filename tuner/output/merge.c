@@ -49,10 +49,11 @@ static bool can_move(const struct merging *merging, const struct table_rule *rul
 }
 
 /* `merged` has room for the rules of both. A speed-up or a hand edit holds only for the shapes of its own
- * entry. Returns whether any measured rule was taken. */
-static bool overlay(const struct merging *merging, const struct table_entry *old, bool is_borrowed,
+ * entry, and a speed-up only in its own section. Returns whether any measured rule was taken. */
+static bool overlay(const struct merging *merging, const struct table_entry *old, enum memory_kind old_kind,
                     const struct table_entry *measured, struct table_entry *merged)
 {
+    const bool is_borrowed = !table_entry_covers(old, measured->least);
     const bool is_own = !is_borrowed && shape_equals(old->least, old->most);
     const struct table_rule *previous = NULL, *noted = NULL;
     bool any_taken = false;
@@ -68,8 +69,11 @@ static bool overlay(const struct merging *merging, const struct table_entry *old
             note_edit(merging, old, noted = had, found);
         last = least_of(table_rule_last_bytes(old, had), table_rule_last_bytes(measured, found));
         const struct table_rule moved = {.choice = is_usable ? had->choice : native_rule.choice};
-        append(merged, source == had && (is_borrowed || !is_usable) ? moved : *source, last,
-               source == previous);
+        append(merged,
+               source == had && (is_borrowed || !is_usable || (old_kind != merging->kind && !is_kept))
+                   ? moved
+                   : *source,
+               last, source == previous);
         previous = source;
         any_taken |= source == found;
     }
@@ -116,15 +120,16 @@ static bool merge_entry(const struct merging *merging, const struct table *befor
     const struct shape shape = measured->least;
     struct table_rule native = native_rule;
     const struct table_entry unserved = {shape, shape, &native, .rule_count = 1};
-    const struct table_entry *old = table_lookup_shape(before, merging->kind, merging->collective, shape);
-    const bool is_borrowed = !old || !table_entry_covers(old, shape);
-    if (!old && merging->kind == MEMORY_SPREAD)
-        old = table_lookup_shape(merging->table, MEMORY_HOST, merging->collective, shape);
+    const enum memory_kind old_kind = merging->kind == MEMORY_SPREAD
+                                          ? table_host_section(before, true, merging->collective, shape)
+                                          : merging->kind;
+    const struct table_entry *old = table_lookup_shape(old_kind == merging->kind ? before : merging->table,
+                                                       old_kind, merging->collective, shape);
     old = old ? old : &unserved;
     struct table_entry merged = {shape, shape,
                                  .rules = calloc(old->rule_count + measured->rule_count, sizeof native)};
     bool ok = merged.rules;
-    if (ok && overlay(merging, old, is_borrowed, measured, &merged)) {
+    if (ok && overlay(merging, old, old_kind, measured, &merged)) {
         const struct table_entry *now =
             table_lookup_shape(merging->table, merging->kind, merging->collective, shape);
         ok = (!now || !table_entry_covers(now, shape) || take_out(merging, now, shape)) &&

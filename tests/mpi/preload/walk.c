@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Something must be forced from the start, or the runtime would find nothing to set up. */
+/* The runtime sets up only what is forced from the start. This needs the most. */
 __attribute__((constructor)) static void start(void)
 {
-    setenv("TUTTI_FORCE", "barrier:native", 1);
+    setenv("TUTTI_FORCE", "barrier:hierarchical_native", 1);
 }
 
 /* Forces the round's list on communicators made from now on. Returns false after the last list. */
