@@ -3,7 +3,9 @@
 #include "base/extremes.h"
 
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { LINE_BYTES = 64, HALF_BYTES = LINE_BYTES / 2 };
@@ -38,9 +40,23 @@ AVX static void stream_lines(char *target, const char *source, size_t bytes)
     }
 }
 
+static bool uses_own_loop;
+
+/* From Zen 5 on, `rep movsb` is quick at any alignment, and spares the writer fetching the lines that it
+ * fills. */
+__attribute__((constructor)) static void choose_copy(void)
+{
+    enum { ZEN_5_FAMILY = 0x1a };
+    unsigned version = 0, unused;
+    __builtin_cpu_init();
+    __get_cpuid(1, &version, &unused, &unused, &unused);
+    const unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
+    uses_own_loop = __builtin_cpu_supports("avx") && !(__builtin_cpu_is("amd") && family >= ZEN_5_FAMILY);
+}
+
 void copy_long(char *target, const char *source, size_t bytes)
 {
-    if (__builtin_cpu_supports("avx"))
+    if (uses_own_loop)
         copy_lines(target, source, bytes);
     else
         memcpy(target, source, bytes);
