@@ -16,6 +16,15 @@ static int64_t read_ticks(const _Atomic uint64_t *address, uint64_t *value)
     return (int64_t)(__rdtsc() - start);
 }
 
+/* On a busy machine many reads from memory take several times their due, and would make a far reader seem
+ * near. */
+static int64_t keep_least(_Atomic int64_t *least, int64_t ticks)
+{
+    if (ticks < *least)
+        *least = ticks;
+    return *least;
+}
+
 void distance_sample(struct distance *distance, const _Atomic uint64_t *counter, const _Atomic uint64_t *idle)
 {
     uint64_t value, unused;
@@ -31,8 +40,9 @@ void distance_sample(struct distance *distance, const _Atomic uint64_t *counter,
     } yardstick = {0};
     _mm_clflush(&yardstick);
     _mm_mfence();
-    const int64_t memory_ticks = read_ticks(&yardstick.word, &unused);
-    const int64_t cached_ticks = read_ticks(&yardstick.word, &unused);
+    static _Atomic int64_t least_memory_ticks = INT64_MAX, least_cached_ticks = INT64_MAX;
+    const int64_t memory_ticks = keep_least(&least_memory_ticks, read_ticks(&yardstick.word, &unused));
+    const int64_t cached_ticks = keep_least(&least_cached_ticks, read_ticks(&yardstick.word, &unused));
     const bool near = 2 * (reader_ticks - cached_ticks) < memory_ticks - cached_ticks;
     if (near ? distance->nearness < MOST_NEARNESS : distance->nearness > LEAST_NEARNESS)
         distance->nearness += near ? 1 : -1;
