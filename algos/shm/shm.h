@@ -128,7 +128,8 @@ struct shm {
     const struct views *views;
     struct signature signature;
     size_t followed_bytes;
-    unsigned waits; /* short waits since the MPI last made progress */
+    unsigned waits;        /* short waits since the MPI last made progress */
+    unsigned prompt_waits; /* how many more are to start with that */
 
     struct arena *arena;
     _Atomic uint64_t *activity;

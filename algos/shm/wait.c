@@ -13,6 +13,9 @@ enum {
     /* A hand-over between ranks that arrive together is over by then. A longer wait may be for a rank whose
        send needs this one's progress. */
     POLLS_BEFORE_PROGRESS = 16,
+    /* After a longer wait, this many start with progress, since the program is likely to do the same again.
+     */
+    PROMPT_WAITS = 15,
     /* Short waits add up, or a loop of quick collectives could starve a message. */
     WAITS_BETWEEN_PROGRESS = 256,
     POLLS_BEFORE_YIELDING = 8192, /* about a millisecond: a yield to some other program costs several */
@@ -220,12 +223,15 @@ struct line_ring wait_for_line(struct shm *shm, int owner, uint64_t position, ui
 {
     const struct line_ring ring = shm_ring_of(shm, owner, position);
     const struct shm_line *line = ring_line(ring, position);
-    const int polls =
-        shm->arena->crowded || ++shm->waits == WAITS_BETWEEN_PROGRESS ? 0 : POLLS_BEFORE_PROGRESS;
-    for (int poll = 0; poll < polls; poll++) {
-        relax();
-        if (atomic_load_explicit(&line->sequence, memory_order_acquire) == sequence)
-            return ring;
+    if (shm->prompt_waits) {
+        shm->prompt_waits--;
+    } else if (!shm->arena->crowded && ++shm->waits != WAITS_BETWEEN_PROGRESS) {
+        for (int poll = 0; poll < POLLS_BEFORE_PROGRESS; poll++) {
+            relax();
+            if (atomic_load_explicit(&line->sequence, memory_order_acquire) == sequence)
+                return ring;
+        }
+        shm->prompt_waits = PROMPT_WAITS;
     }
     return wait_long(shm, owner, position, sequence, may_follow);
 }
