@@ -204,9 +204,16 @@ static inline void bulk_put(const struct shm_round *round, int part, const char 
 static inline const char *bulk_view(const struct shm_round *round, int owner, int part, char *room,
                                     size_t bytes)
 {
-    (void)room, (void)bytes;
+    (void)room;
     size_t offset;
-    line_get(round, owner, part, (char *)&offset, sizeof offset);
+    const struct cursor cursor = round_await_part(round, owner, part);
+    memcpy(&offset, cursor_line(cursor, 0)->payload, sizeof offset);
+    /* In a run of short chunks, the reader would otherwise stall twice per chunk. */
+    if (bytes <= SHM_INLINE_BYTES && round->start != round->shm->call_start) {
+        __builtin_prefetch(cursor_line(cursor, round->end - round->start));
+        for (size_t done = 0; done < bytes; done += SHM_LINE_BYTES)
+            __builtin_prefetch(round->shm->segments + offset + done);
+    }
     atomic_store_explicit(round->shm->activity, round->sequence, memory_order_relaxed);
     return round->shm->segments + offset;
 }
