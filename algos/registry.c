@@ -1,5 +1,6 @@
 #include "algos/registry.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -106,6 +107,7 @@ bool method_resolve(enum collective collective, const struct choice *choice, str
 struct method method_preset(enum collective collective, const char *name)
 {
     struct method method = {.algorithm = registry_find(collective, name)};
+    assert(method.algorithm);
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
         method.parameters.value[parameter] = method.algorithm->parameters[parameter].preset;
     return method;

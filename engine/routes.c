@@ -37,7 +37,7 @@ static struct peer_schedule *deal(struct messenger *messenger, const struct topo
             plan_row(plan, topology->placement->node_of[rank], row->destinations, row->sources);
         if (rank > 0)
             pass(messenger, rank, &step_count, 1);
-        if (rank > 0 && step_count)
+        if (rank > 0 && row && step_count)
             pass(messenger, rank, row->destinations, 2 * (size_t)step_count);
     }
     plan_free(plan);

@@ -155,10 +155,8 @@ ALWAYS_INLINE struct signature call_signature(const struct communicator *state, 
     const struct collective_traits *traits = &collective_traits[collective];
     const struct block *blocks = traits->input == BUFFER_VARYING ? call->input_blocks : call->output_blocks;
     uint64_t counts = 0;
-    for (int rank = 0;
-         traits->sized && (traits->input == BUFFER_VARYING || traits->output == BUFFER_VARYING) &&
-         rank < state->ranks;
-         rank++)
+    const bool varies = traits->input == BUFFER_VARYING || traits->output == BUFFER_VARYING;
+    for (int rank = 0; traits->sized && varies && blocks && rank < state->ranks; rank++)
         counts = (counts + blocks[rank].bytes) * HASH_MULTIPLIER;
     struct signature signature =
         signature_of(collective, bytes, call->root, counts >> SIGNATURE_COUNTS_SHIFT);

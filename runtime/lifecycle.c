@@ -136,7 +136,9 @@ void lifecycle_after_init(void)
     int threads, keyval;
     sessions++;
     mpi.Query_thread(&threads);
-    if (!(job = set_up(mpi.COMM_WORLD, threads == MPI_THREAD_MULTIPLE)))
+    struct context *context = set_up(mpi.COMM_WORLD, threads == MPI_THREAD_MULTIPLE);
+    job = context;
+    if (!context)
         return;
     /* MPI_Finalize deletes these attributes first, and in reverse order, so the program's own callbacks are
      * still served. */

@@ -143,7 +143,7 @@ static int run_irregular(const struct irregular *irregular, const struct rule *r
                  : gathers  ? irregular->room_bytes
                  : scatters ? irregular->sent_bytes
                             : given->bytes;
-    if (receives_others && !(call.output = malloc(blocks * bytes)))
+    if (receives_others && !(call.output = malloc(blocks * bytes + 1)))
         return MPI_ERR_NO_MEM;
 
     bool fits = true;

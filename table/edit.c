@@ -137,13 +137,15 @@ static void edit_entry(struct editor *editor, const struct document_value *item,
 static void add_entry(struct editor *editor, const struct document_value *key,
                       const struct table_entries *old, const struct table_entry *new)
 {
+    const struct document_value *first = key->next->first;
+    const int indent = indent_of(editor, first->line);
     int after = key->line;
     const struct table_entry *entry = old->items;
-    for (const struct document_value *item = key->next->first; item; item = item->next, entry++)
+    for (const struct document_value *item = first; item; item = item->next, entry++)
         if (entry->least.nodes < new->least.nodes ||
             (entry->least.nodes == new->least.nodes && entry->least.ppn < new->least.ppn))
             after = item->last_line;
-    table_write_entry(editor->draft, indent_of(editor, key->next->first->line), new);
+    table_write_entry(editor->draft, indent, new);
     insert_draft(editor, after + 1);
 }
 

@@ -147,6 +147,7 @@ static const char *combine_children(const struct share *share, int level, const 
     levels_combine_start(&combiner, share->hierarchy, level, reduction, levels_buffer(1), share->bytes);
     for (int child = first; child < end; child++)
         levels_combine_add(&combiner, share->hierarchy, level, child, value_of(share, level, child));
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): no group is empty
     return combiner.stack[0];
 }
 

@@ -61,6 +61,7 @@ static inline void combiner_add_subtree(struct combiner *combiner, const char *o
     for (unsigned merges = is_last ? combiner->depth
                                    : (unsigned)(__builtin_ctz(combiner->added) - __builtin_ctz(span));
          merges > 0; merges--) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): each merge has a subtree on the stack
         const char *left = combiner->stack[--combiner->depth];
         char *target = is_last && !combiner->depth ? combiner->result : combiner_room(combiner);
         reduction_combine(combiner->reduction, target, left, operand, combiner->bytes);

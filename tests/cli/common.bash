@@ -18,6 +18,8 @@ export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # Open MPI would bind ranks to processors that the queue has given to another test.
 export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+# Open MPI would sleep in each launch while it looks for adapters, and for two seconds when a job fails.
+export OMPI_MCA_mtl=^ofi,psm,psm2 OMPI_MCA_btl=^ofi,openib,uct OMPI_MCA_odls_base_sigkill_timeout=0
 # The MPI libraries leak at exit, and crowded.so comes before the sanitizer in the preload list.
 export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
 

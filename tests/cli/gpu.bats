@@ -232,7 +232,7 @@ on_netcluster() {
 @test "the tuner races device candidates, and its table serves device buffers" {
     cd "$BATS_TEST_TMPDIR"
     run -0 launch 2 "$TUTTI" tune -o tuned.yaml --db tuned.db --collectives gather --sizes 512KiB:512KiB --budget 8s
-    [[ $output == *"Overall: "*" of 1 cases."*"On device buffers: "*" of 1 cases."* ]]
+    [[ $output == *"Overall: "*" of 1 case."*"On device buffers: "*" of 1 case."* ]]
     grep -q '^device:' tuned.yaml
     run -0 "$TUTTI" query --db tuned.db "SELECT DISTINCT algorithm FROM measurements WHERE buffers = 'device'"
     [[ $output == *native* && $output == *pipelined* && $output == *direct* ]]

@@ -9,7 +9,7 @@ setup() {
 }
 
 make_without_building() {
-    local built=("$TUTTI" "$RUNTIME" "$BUILD"/lib/tutti/*)
+    local built=("$TUTTI" "$BUILD"/lib/*.so "$BUILD"/lib/tutti/*)
     MAKEFLAGS='' make -s -C "$ROOT" "${built[@]/#/--old-file=}" BUILD="$BUILD" "$@"
 }
 

@@ -18,10 +18,20 @@ fail() {
     return 1
 }
 
+# Like launch_preloaded, but with whole lines on stderr. Open MPI's launcher mixes the ranks' output in pieces of 4 KiB.
+launch_with_whole_lines() {
+    local lines status=0
+    lines=$(mktemp -p "$BATS_FILE_TMPDIR")
+    # shellcheck disable=SC2016
+    launch "$1" sh -c 'exec "$@" 2>>"$0"' "$lines" env LD_PRELOAD="$CROWDED:$RUNTIME" "${@:2}" || status=$?
+    cat "$lines" >&2
+    return $status
+}
+
 # job RANKS [VARIABLE=VALUE...] PROGRAM [ARGS]: a job under the runtime that must succeed. Sets $output and $stderr.
 job() {
     echo "job: $*"
-    run --separate-stderr launch_preloaded "$1" TUTTI_STATS=1 "${@:2}"
+    run --separate-stderr launch_with_whole_lines "$1" TUTTI_STATS=1 "${@:2}"
     ((status == 0)) || fail "the job ended with status $status"
 }
 

@@ -98,9 +98,9 @@ EOF
 }
 
 @test "Tutti and a profiler may be linked in, in any order" {
-    tutti=(-L"$BUILD/lib" "-Wl,-rpath,$BUILD/lib" -ltutti)
-    "$MPICC" -Wl,--as-needed "$ROOT/tests/front/profiled.c" "${tutti[@]}" "$PROFILER" -o tutti_first
-    "$MPICC" -Wl,--as-needed -D_GNU_SOURCE -no-pie -fno-pie "$ROOT"/tests/front/profile{d,r}.c "${tutti[@]}" -o tutti_last
+    with_tutti=(-L"$BUILD/lib" "-Wl,-rpath,$BUILD/lib" -ltutti)
+    "$MPICC" -Wl,--as-needed "$ROOT/tests/front/profiled.c" "${with_tutti[@]}" "$PROFILER" -o tutti_first
+    "$MPICC" -Wl,--as-needed -D_GNU_SOURCE -no-pie -fno-pie "$ROOT"/tests/front/profile{d,r}.c "${with_tutti[@]}" -o tutti_last
     run -0 --separate-stderr bounded env TUTTI_STATS=1 "$PLAIN" "$MPIEXEC" -n 1 ./tutti_first : -n 1 ./tutti_last
     [[ $output == $'saw 20\nsaw 20' ]]
     (($(calls_of allreduce shm_inline) == 20))

@@ -63,7 +63,7 @@ verify() {
 @test "a rule that has become slow fails, and only that one is printed for cron" {
     needs_single_copy
     table shm_direct
-    run -1 sabotaged slow verify --quiet --budget 1 table.yaml
+    OMPI_MCA_orte_execute_quiet=1 run -1 sabotaged slow verify --quiet --budget 1 table.yaml
     [[ $output =~ shm_direct.*SLOW:\ at\ [0-9]+KiB\ it\ takes\ [0-9.]+\ times && ${#lines[@]} == 3 && $output == *"1 of 3 rules failed"* ]]
 }
 

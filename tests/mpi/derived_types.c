@@ -1,4 +1,5 @@
-/* Collectives on random nested datatypes, against lists of their bytes that are worked out here, and on types that are too large to copy.
+/* Collectives on random nested datatypes, against lists of their bytes that are worked out here, and on types
+ * that are too large to copy.
  *
  * usage: derived_types [CASE...] */
 #include "tests/support/job.h"
@@ -26,7 +27,8 @@ struct mapped {
 
 static void add_elements(struct mapped *outer, const struct mapped *inner, int offset, int count)
 {
-    outer->offsets = realloc(outer->offsets, (size_t)(outer->bytes + count * inner->bytes + 1) * sizeof *outer->offsets);
+    outer->offsets =
+        realloc(outer->offsets, (size_t)(outer->bytes + count * inner->bytes + 1) * sizeof *outer->offsets);
     job_require(outer->offsets, "out of memory");
     for (int element = 0; element < count; element++, offset += inner->extent)
         for (int byte = 0; byte < inner->bytes; byte++)
@@ -44,7 +46,8 @@ static void discard(struct mapped *mapped)
 /* Blocks in any order, some of them empty. */
 static void make_indexed(struct mapped *outer, const struct mapped *inner, int count, int length, int stride)
 {
-    int *places = job_allocate((size_t)count, sizeof *places), *lengths = job_allocate((size_t)count, sizeof *lengths);
+    int *places = job_allocate((size_t)count, sizeof *places),
+        *lengths = job_allocate((size_t)count, sizeof *lengths);
     const bool even = draw(2);
     for (int block = 0; block < count; block++) {
         const int other = draw(block + 1);
@@ -65,16 +68,21 @@ static void make_indexed(struct mapped *outer, const struct mapped *inner, int c
 /* Part of a matrix of count + 1 rows of `stride`: a corner, or every other run of `length` rows. */
 static void make_array(struct mapped *outer, const struct mapped *inner, int count, int length, int stride)
 {
-    const int sizes[] = {count + 1, stride}, starts[] = {draw(2), stride - length}, process = count >= length ? draw(2) : 0;
+    const int sizes[] = {count + 1, stride}, starts[] = {draw(2), stride - length},
+              process = count >= length ? draw(2) : 0;
     const bool by_rows = draw(2), distributed = draw(2);
     const int order = by_rows ? MPI_ORDER_C : MPI_ORDER_FORTRAN;
     for (int index = 0; index < sizes[0] * sizes[1]; index++) {
-        const int row = by_rows ? index / stride : index % sizes[0], column = by_rows ? index % stride : index / sizes[0];
-        if (distributed ? row / length % 2 == process : row >= starts[0] && row < starts[0] + count && column >= starts[1])
+        const int row = by_rows ? index / stride : index % sizes[0],
+                  column = by_rows ? index % stride : index / sizes[0];
+        if (distributed ? row / length % 2 == process
+                        : row >= starts[0] && row < starts[0] + count && column >= starts[1])
             add_elements(outer, inner, index * inner->extent, 1);
     }
     if (distributed)
-        MPI_Type_create_darray(2, process, 2, sizes, (int[]){MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_BLOCK}, (int[]){length, MPI_DISTRIBUTE_DFLT_DARG}, (int[]){2, 1}, order, inner->type, &outer->type);
+        MPI_Type_create_darray(2, process, 2, sizes, (int[]){MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_BLOCK},
+                               (int[]){length, MPI_DISTRIBUTE_DFLT_DARG}, (int[]){2, 1}, order, inner->type,
+                               &outer->type);
     else
         MPI_Type_create_subarray(2, sizes, (int[]){count, length}, starts, order, inner->type, &outer->type);
 }
@@ -99,7 +107,8 @@ static struct mapped wrap_type(const struct mapped *inner, int count, int depth)
         const int offset = other.extent + 8 * draw(2);
         add_elements(&outer, inner, offset, length);
         add_elements(&outer, &other, 0, 1);
-        MPI_Type_create_struct(2, (int[]){length, 1}, (MPI_Aint[]){offset, 0}, (MPI_Datatype[]){inner->type, other.type}, &outer.type);
+        MPI_Type_create_struct(2, (int[]){length, 1}, (MPI_Aint[]){offset, 0},
+                               (MPI_Datatype[]){inner->type, other.type}, &outer.type);
         discard(&other);
     }
     return outer;
@@ -110,7 +119,8 @@ static struct mapped random_type(int depth)
     struct mapped outer = {0};
     if (depth == 0) {
         const int leaf = draw(3);
-        add_elements(&outer, &(struct mapped){.extent = 1, .bytes = 1, .offsets = &(int){0}}, 0, leaf ? 4 * leaf : 1);
+        add_elements(&outer, &(struct mapped){.extent = 1, .bytes = 1, .offsets = &(int){0}}, 0,
+                     leaf ? 4 * leaf : 1);
         MPI_Type_dup(leaf == 0 ? MPI_CHAR : leaf == 1 ? MPI_INT : MPI_DOUBLE, &outer.type);
         return outer;
     }
@@ -143,7 +153,8 @@ static char *noise(size_t bytes, uint64_t seed)
 }
 
 /* One collective in each direction. A rank whose side is not typed passes the packed bytes instead. */
-static int call(int kind, bool native, const void *in, const struct typed *from, void *out, const struct typed *to)
+static int call(int kind, bool native, const void *in, const struct typed *from, void *out,
+                const struct typed *to)
 {
     const int ranks = job_size(job_world), root = ranks - 1;
     int from_counts[MOST_RANKS], to_counts[MOST_RANKS], from_places[MOST_RANKS], to_places[MOST_RANKS];
@@ -154,7 +165,8 @@ static int call(int kind, bool native, const void *in, const struct typed *from,
 #define CALL(name, ...) (native ? PMPI_##name(__VA_ARGS__, job_world) : MPI_##name(__VA_ARGS__, job_world))
     switch (kind) {
     case 0:
-        return job_rank(job_world) == root ? CALL(Bcast, (void *)in, from->count, from->type, root) : CALL(Bcast, out, to->count, to->type, root);
+        return job_rank(job_world) == root ? CALL(Bcast, (void *)in, from->count, from->type, root)
+                                           : CALL(Bcast, out, to->count, to->type, root);
     case 1:
         return CALL(Gather, in, from->count, from->type, out, to->count, to->type, root);
     case 2:
@@ -173,7 +185,9 @@ static int call(int kind, bool native, const void *in, const struct typed *from,
 static size_t place_of(const struct typed *side, int byte)
 {
     const struct mapped *element = side->element;
-    return element ? (size_t)(byte / element->bytes) * (size_t)element->extent + (size_t)element->offsets[byte % element->bytes] : (size_t)byte;
+    return element ? (size_t)(byte / element->bytes) * (size_t)element->extent +
+                         (size_t)element->offsets[byte % element->bytes]
+                   : (size_t)byte;
 }
 
 static char *packed_copy(const char *buffer, const struct typed *side, int blocks)
@@ -185,17 +199,20 @@ static char *packed_copy(const char *buffer, const struct typed *side, int block
 }
 
 /* The reference is the MPI's own collective on the packed bytes. */
-static void compare(int kind, const struct typed *from, const struct typed *to, const struct typed *plain, int number)
+static void compare(int kind, const struct typed *from, const struct typed *to, const struct typed *plain,
+                    int number)
 {
     const int rank = job_rank(job_world), ranks = job_size(job_world);
     const size_t out_bytes = (size_t)ranks * to->span_bytes;
-    char *in = noise((size_t)ranks * from->span_bytes, job_hash(rank, number)), *out = noise(out_bytes, rank), *expected = noise(out_bytes, rank);
+    char *in = noise((size_t)ranks * from->span_bytes, job_hash(rank, number)), *out = noise(out_bytes, rank),
+         *expected = noise(out_bytes, rank);
     char *packed_in = packed_copy(in, from, ranks), *packed_out = packed_copy(out, to, ranks);
     call(kind, true, packed_in, plain, packed_out, plain);
     for (int byte = 0; byte < ranks * to->bytes; byte++)
         expected[place_of(to, byte)] = packed_out[byte];
     call(kind, false, in, from, out, to);
-    job_require(memcmp(out, expected, out_bytes) == 0, "type %d, collective %d: rank %d has the wrong bytes", number, kind, rank);
+    job_require(memcmp(out, expected, out_bytes) == 0, "type %d, collective %d: rank %d has the wrong bytes",
+                number, kind, rank);
     free(in), free(out), free(expected), free(packed_in), free(packed_out);
 }
 
@@ -207,7 +224,8 @@ static void random_types(void)
         struct mapped element = random_type(1 + draw(3));
         MPI_Type_commit(&element.type);
         const int count = 1 + draw(draw(2) ? 3 : 1 + LARGEST_EXTENT_BYTES / 2 / element.extent);
-        const struct typed typed = {element.type, count, count * element.bytes, (size_t)count * (size_t)element.extent, &element};
+        const struct typed typed = {element.type, count, count * element.bytes,
+                                    (size_t)count * (size_t)element.extent, &element};
         const struct typed plain = {MPI_PACKED, typed.bytes, typed.bytes, (size_t)typed.bytes, NULL};
         const uint64_t sides = job_hash(rank, draws++);
         compare(number % 7, sides % 4 ? &typed : &plain, sides / 4 % 4 ? &typed : &plain, &plain, number);
@@ -231,19 +249,24 @@ static void large_types_need_no_copy(void)
     MPI_Type_vector(RUNS, RUN_BYTES, STRIDE_BYTES, MPI_BYTE, &typed.type);
     MPI_Type_commit(&typed.type);
     const size_t extent = (size_t)(RUNS - 1) * STRIDE_BYTES + RUN_BYTES, bytes = (size_t)ranks * extent;
-    char *in = memset(job_allocate(bytes, 1), 1 + job_rank(job_world), bytes), *out = memset(job_allocate(bytes, 1), -1, bytes);
+    char *in = memset(job_allocate(bytes, 1), 1 + job_rank(job_world), bytes),
+         *out = memset(job_allocate(bytes, 1), -1, bytes);
     const long before = peak_kibibytes();
     for (int kind = 0; kind < 7; kind++)
         call(kind, false, in, &typed, out, &typed);
-    job_require(peak_kibibytes() - before < CAP_KIBIBYTES, "the peak grew by %ld KiB", peak_kibibytes() - before);
+    job_require(peak_kibibytes() - before < CAP_KIBIBYTES, "the peak grew by %ld KiB",
+                peak_kibibytes() - before);
     for (size_t offset = 0; offset < bytes; offset += 61)
-        job_require(out[offset] == (offset % extent % STRIDE_BYTES < RUN_BYTES ? 1 + (int)(offset / extent) : (char)-1), "byte %zu is wrong", offset);
+        job_require(out[offset] ==
+                        (offset % extent % STRIDE_BYTES < RUN_BYTES ? 1 + (int)(offset / extent) : (char)-1),
+                    "byte %zu is wrong", offset);
     MPI_Type_free(&typed.type);
     free(in), free(out);
 }
 
 int main(int argc, char **argv)
 {
-    static const struct job_case cases[] = {{"large_types_need_no_copy", large_types_need_no_copy}, {"random_types", random_types}};
+    static const struct job_case cases[] = {{"large_types_need_no_copy", large_types_need_no_copy},
+                                            {"random_types", random_types}};
     return job_run_cases(argc, argv, cases, LENGTH(cases));
 }

@@ -16,9 +16,7 @@ int main(int argc, char **argv)
     const int rank = job_rank(world), last = job_size(world) - 1;
     const int count = (int)job_argument(argc, argv, rank == last ? 3 : 2, 1);
     bool depends = true;
-    if (strcmp(argv[1], "allreduce") == 0) {
-        MPI_Allreduce(in, out, count, MPI_INT, MPI_SUM, world);
-    } else if (strcmp(argv[1], "reduce") == 0) {
+    if (strcmp(argv[1], "reduce") == 0) {
         MPI_Reduce(in, out, count, MPI_INT, MPI_SUM, 0, world);
         depends = rank == 0;
     } else if (strcmp(argv[1], "allgatherv") == 0) {
@@ -30,7 +28,7 @@ int main(int argc, char **argv)
         for (int own = rank == last; own < 2; own++)
             MPI_Scatterv(in, (int[]){own, own, own}, (int[]){0, 1, 2}, MPI_INT, out, own, MPI_INT, 0, world);
         depends = rank == last;
-    } else if (rank != last) {
+    } else if (strcmp(argv[1], "allreduce") == 0 || rank != last) {
         MPI_Allreduce(in, out, count, MPI_INT, MPI_SUM, world);
     } else if (strcmp(argv[1], "barrier") == 0) {
         MPI_Barrier(world);

@@ -1,6 +1,9 @@
-/* Floating-point sums by every reducing collective, at a communicator's first call and later, on many communicators with the same ranks. Each must give the same bits every time. Prints a digest of all the results, to compare between runs.
+/* Floating-point sums by every reducing collective, at a communicator's first call and later, on many
+ * communicators with the same ranks. Each must give the same bits every time. Prints a digest of all the
+ * results, to compare between runs.
  *
- * usage: same_bits [FIXED [WIDE]]      FIXED=1 also demands the fixed tree; WIDE=1 adds long double and complex products */
+ * usage: same_bits [FIXED [WIDE]]      FIXED=1 also demands the fixed tree; WIDE=1 adds long double and
+ * complex products */
 #include "tests/support/fixed_sum.h"
 #include "tests/support/job.h"
 
@@ -26,14 +29,16 @@ static uint64_t digest_of(const double *values, int count)
 static uint64_t check(const char *name, const double *sums, int count, int first, int ranks)
 {
     for (int index = 0; demands_fixed_tree && index < count; index++)
-        job_require(sums[index] == fixed_sum(0, ranks, (size_t)first + (size_t)index), "%s of %d: element %d is not the fixed tree's", name, count, index);
+        job_require(sums[index] == fixed_sum(0, ranks, (size_t)first + (size_t)index),
+                    "%s of %d: element %d is not the fixed tree's", name, count, index);
     return digest_of(sums, count);
 }
 
 static uint64_t sum_all_ways(MPI_Comm communicator, int count, bool in_place)
 {
     const int rank = job_rank(communicator), ranks = job_size(communicator), root = ranks - 1;
-    double *input = job_allocate((size_t)count * (size_t)ranks, sizeof *input), *sums = job_allocate((size_t)count, sizeof *sums);
+    double *input = job_allocate((size_t)count * (size_t)ranks, sizeof *input),
+           *sums = job_allocate((size_t)count, sizeof *sums);
     int *counts = job_allocate((size_t)ranks, sizeof *counts);
     for (int index = 0; index < count * ranks; index++)
         input[index] = fixed_sum_operand(rank, (size_t)index), counts[index / count] = count;
@@ -78,7 +83,8 @@ static uint64_t sum_everywhere(int count)
     for (int index = 0; index < COMMUNICATORS; index++) {
         MPI_Comm_split(job_world, 0, 0, &communicators[index]);
         for (int call = 0; call < (index == 0 ? CALLS : 1); call++)
-            job_require(sum_all_ways(communicators[index], count, call % 2) == first, "call %d on communicator %d gives other bits for %d elements", call, index, count);
+            job_require(sum_all_ways(communicators[index], count, call % 2) == first,
+                        "call %d on communicator %d gives other bits for %d elements", call, index, count);
     }
     for (int index = 0; index < COMMUNICATORS; index++)
         MPI_Comm_free(&communicators[index]);

@@ -1,4 +1,5 @@
-/* Programs that break a rule of MPI, in ways that some MPI library lets pass. They must keep running, with the right data, and with an error where data was lost.
+/* Programs that break a rule of MPI, in ways that some MPI library lets pass. They must keep running, with
+ * the right data, and with an error where data was lost.
  *
  * usage: tolerated [CASE...] */
 #include "tests/support/trial.h"
@@ -24,16 +25,20 @@ static void fill(char *block, int from, int to, int bytes)
 static void expect_block(const char *what, const char *block, int from, int to, int sent, int room)
 {
     for (int index = 0; index < room; index++)
-        job_require(block[index] == (index < sent ? byte_of(from, to, index) : UNTOUCHED), "%s, %d bytes into room for %d: byte %d from rank %d is wrong", what, sent, room, index, from);
+        job_require(block[index] == (index < sent ? byte_of(from, to, index) : UNTOUCHED),
+                    "%s, %d bytes into room for %d: byte %d from rank %d is wrong", what, sent, room, index,
+                    from);
 }
 
 static void expect_outcome(const char *what, int status, const char *end, int sent, int room)
 {
     int class;
     MPI_Error_class(status, &class);
-    job_require(class == (sent > room ? MPI_ERR_TRUNCATE : MPI_SUCCESS), "%s, %d bytes into room for %d: error class %d", what, sent, room, class);
+    job_require(class == (sent > room ? MPI_ERR_TRUNCATE : MPI_SUCCESS),
+                "%s, %d bytes into room for %d: error class %d", what, sent, room, class);
     for (int index = 0; index < 64; index++)
-        job_require(end[index] == UNTOUCHED, "%s, %d bytes into room for %d: wrote past the buffer", what, sent, room);
+        job_require(end[index] == UNTOUCHED, "%s, %d bytes into room for %d: wrote past the buffer", what,
+                    sent, room);
 }
 
 static void clear_output(int blocks, int room)
@@ -44,7 +49,8 @@ static void clear_output(int blocks, int room)
 /* Odd ranks have the wrong count, so that some ranks follow the root and some need not. */
 static void try_one_to_all(MPI_Comm communicator, int root, int sent, int wrong_room)
 {
-    const int rank = job_rank(communicator), room = rank % 2 || job_size(communicator) == 2 ? wrong_room : sent;
+    const int rank = job_rank(communicator),
+              room = rank % 2 || job_size(communicator) == 2 ? wrong_room : sent;
     clear_output(1, room);
     fill(in, root, 0, sent);
     int status = MPI_Bcast(rank == root ? in : out, rank == root ? sent : room, MPI_CHAR, root, communicator);
@@ -65,7 +71,8 @@ static void try_gather(MPI_Comm communicator, int root, int sent, int room, bool
     const int rank = job_rank(communicator), ranks = job_size(communicator);
     clear_output(ranks, room);
     fill(in, rank, 0, sent);
-    const int status = MPI_Gather(in_place && rank == root ? MPI_IN_PLACE : in, sent, MPI_CHAR, out, room, MPI_CHAR, root, communicator);
+    const int status = MPI_Gather(in_place && rank == root ? MPI_IN_PLACE : in, sent, MPI_CHAR, out, room,
+                                  MPI_CHAR, root, communicator);
     for (int from = 0; rank == root && from < ranks; from++)
         expect_block("gather", out + from * room, from, 0, in_place && from == root ? 0 : sent, room);
     expect_outcome("gather", status, out + ranks * room, rank == root ? sent : 0, room);
@@ -79,7 +86,8 @@ static void try_all_to_all(MPI_Comm communicator, int sent, int room)
     for (int personal = 0; personal < 2; personal++) {
         const char *name = personal ? "alltoall" : "allgather";
         clear_output(ranks, room);
-        const int status = (personal ? MPI_Alltoall : MPI_Allgather)(in, sent, MPI_CHAR, out, room, MPI_CHAR, communicator);
+        const int status =
+            (personal ? MPI_Alltoall : MPI_Allgather)(in, sent, MPI_CHAR, out, room, MPI_CHAR, communicator);
         for (int from = 0; from < ranks; from++)
             expect_block(name, out + from * room, from, personal ? rank : 0, sent, room);
         expect_outcome(name, status, out + ranks * room, sent, room);
@@ -119,7 +127,8 @@ static void other_varying_counts(void)
     for (size_t index = 0; index < 2 * (LENGTH(lengths) - 1); index++) {
         const int sent = lengths[index / 2 + index % 2], room = lengths[index / 2 + 1 - index % 2];
         for (int peer = 0; peer < ranks; peer++) {
-            sends[peer] = sent, rooms[peer] = room, from_places[peer] = peer * sent, to_places[peer] = peer * room;
+            sends[peer] = sent, rooms[peer] = room, from_places[peer] = peer * sent,
+            to_places[peer] = peer * room;
             fill(in + peer * sent, rank, peer, sent);
         }
         clear_output(ranks, room);
@@ -132,7 +141,8 @@ static void other_varying_counts(void)
         expect_block("scatterv", out, 0, rank, sent, sent < room ? room : 0);
         expect_outcome("scatterv", status, out + room, sent, room);
         clear_output(ranks, room);
-        status = MPI_Alltoallv(in, sends, from_places, MPI_CHAR, out, rooms, to_places, MPI_CHAR, communicator);
+        status =
+            MPI_Alltoallv(in, sends, from_places, MPI_CHAR, out, rooms, to_places, MPI_CHAR, communicator);
         for (int from = 0; sent < room && from < ranks; from++)
             expect_block("alltoallv", out + from * room, from, rank, sent, room);
         expect_outcome("alltoallv", status, out + ranks * room, sent, room);
@@ -149,7 +159,8 @@ static void skipped_empty_calls(void)
             MPI_Bcast(out, 0, MPI_INT, 0, communicator);
             MPI_Allreduce(in, out, 0, MPI_INT, MPI_SUM, communicator);
         }
-        trial_run((struct trial){.collective = COLLECTIVE_ALLREDUCE, .communicator = communicator, .length = 1, .seed = round});
+        trial_run((struct trial){
+            .collective = COLLECTIVE_ALLREDUCE, .communicator = communicator, .length = 1, .seed = round});
     }
     MPI_Comm_free(&communicator);
 }
@@ -169,7 +180,8 @@ static void short_bcasts_before_their_receivers(void)
         for (int call = 0; call < (index ? CALLS : CALLS_ON_FIRST); call++) {
             int value = rank == 0 ? index * 1000 + call : -1;
             MPI_Bcast(&value, 1, MPI_INT, 0, communicators[index]);
-            job_require(value == index * 1000 + call, "bcast %d on communicator %d gave %d", call, index, value);
+            job_require(value == index * 1000 + call, "bcast %d on communicator %d gave %d", call, index,
+                        value);
         }
     }
     if (rank == 0)
@@ -206,9 +218,11 @@ static void no_type_for_no_data(void)
 #ifndef OPEN_MPI
     const int rank = job_rank(job_world), counts[MOST_RANKS] = {4}, places[MOST_RANKS] = {0};
     fill(in, 0, 0, 4);
-    MPI_Gatherv(in, rank ? 0 : 4, rank ? MPI_DATATYPE_NULL : MPI_CHAR, out, counts, places, MPI_CHAR, 0, job_world);
+    MPI_Gatherv(in, rank ? 0 : 4, rank ? MPI_DATATYPE_NULL : MPI_CHAR, out, counts, places, MPI_CHAR, 0,
+                job_world);
     expect_block("gatherv", out, 0, 0, 4, rank ? 0 : 4);
-    MPI_Allgatherv(in, rank ? 0 : 4, rank ? MPI_DATATYPE_NULL : MPI_CHAR, out, counts, places, MPI_CHAR, job_world);
+    MPI_Allgatherv(in, rank ? 0 : 4, rank ? MPI_DATATYPE_NULL : MPI_CHAR, out, counts, places, MPI_CHAR,
+                   job_world);
     expect_block("allgatherv", out, 0, 0, 4, 4);
 #endif
 }

@@ -194,19 +194,23 @@ static bool share_in_phase(const struct verifier *verifier, int root, const stru
 }
 
 /* The fixed tree over `count` of a node's ranks, from the local index `first` on. */
-static struct symbol node_sum(const struct verifier *verifier, int node, const struct step *steps, int first, int count, size_t element)
+static struct symbol node_sum(const struct verifier *verifier, int node, const struct step *steps, int first,
+                              int count, size_t element)
 {
     const int rank = placement_member(verifier->simulation.topology->placement, node, first);
     if (count == 1)
         return view_of(verifier, rank, steps[first].source).cells[element].symbol;
     const int left = fixed_tree_left_count(count);
-    return symbol_combine(node_sum(verifier, node, steps, first, left, element), node_sum(verifier, node, steps, first + left, count - left, element));
+    return symbol_combine(node_sum(verifier, node, steps, first, left, element),
+                          node_sum(verifier, node, steps, first + left, count - left, element));
 }
 
-static bool reduce_on_node(const struct verifier *verifier, int node, int size, int root, const struct step *steps)
+static bool reduce_on_node(const struct verifier *verifier, int node, int size, int root,
+                           const struct step *steps)
 {
     const struct step *at_root = &steps[steps->peer];
-    if (!check_write(verifier, root, at_root->target) || !check_operand(verifier, root, at_root->target, at_root->source))
+    if (!check_write(verifier, root, at_root->target) ||
+        !check_operand(verifier, root, at_root->target, at_root->source))
         return false;
     const struct view sum = view_of(verifier, root, at_root->target);
     for (size_t element = 0; element < sum.count; element++) {

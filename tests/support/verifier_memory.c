@@ -220,11 +220,13 @@ static uint32_t fixed_tree_fingerprint(int first, int count, uint32_t place)
     if (count == 1)
         return rank_factor(first) * place;
     const int left = fixed_tree_left_count(count);
-    return scramble(fixed_tree_fingerprint(first, left, place), fixed_tree_fingerprint(first + left, count - left, place));
+    return scramble(fixed_tree_fingerprint(first, left, place),
+                    fixed_tree_fingerprint(first + left, count - left, place));
 }
 
 /* What is wrong with one element of a result, or NULL. */
-static const char *judge(const struct memory *memory, const struct cell *cell, size_t element, uint32_t origins, uint32_t place)
+static const char *judge(const struct memory *memory, const struct cell *cell, size_t element,
+                         uint32_t origins, uint32_t place)
 {
     const struct algorithm *algorithm = memory->test->method->algorithm;
     if (!cell->written)
@@ -237,8 +239,10 @@ static const char *judge(const struct memory *memory, const struct cell *cell, s
     if (algorithm->collective == COLLECTIVE_ALLREDUCE &&
         cell->symbol.tree != memory->of_rank[0].areas[AREA_OUTPUT][element].symbol.tree)
         return "is combined differently from rank 0's";
-    const bool is_checked_by_rank_0 = algorithm->collective == COLLECTIVE_ALLREDUCE && cell != &memory->of_rank[0].areas[AREA_OUTPUT][element];
-    if (algorithm->traits & TRAIT_FIXED_TREE && !is_checked_by_rank_0 && cell->symbol.tree != fixed_tree_fingerprint(0, memory->ranks, place))
+    const bool is_checked_by_rank_0 = algorithm->collective == COLLECTIVE_ALLREDUCE &&
+                                      cell != &memory->of_rank[0].areas[AREA_OUTPUT][element];
+    if (algorithm->traits & TRAIT_FIXED_TREE && !is_checked_by_rank_0 &&
+        cell->symbol.tree != fixed_tree_fingerprint(0, memory->ranks, place))
         return "is not combined by the fixed tree";
     return NULL;
 }

@@ -215,6 +215,7 @@ static void run_job(void (*body)(struct arena *), int count, size_t memory_cap_b
         pthread_join(threads[number], NULL);
     pthread_barrier_destroy(&barrier);
     munmap(segments, plan.segment_bytes * (size_t)ranks);
+    sizes = NULL;
     assert_true(calls > 0);
     const struct algorithm *algorithm = wrong;
     if (algorithm)

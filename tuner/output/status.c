@@ -59,7 +59,7 @@ static const char *newest_patch(const struct status_evidence *evidence, const ch
 static const struct cluster_record *latest_record(const struct status_evidence *evidence,
                                                   const struct table_cluster *cluster)
 {
-    for (size_t index = 0; index < evidence->record_count; index++) {
+    for (size_t index = 0; evidence->records && index < evidence->record_count; index++) {
         const struct cluster_record *record = &evidence->records[index];
         if (ascii_is_name(record->cluster.name, cluster->name) &&
             identity_matches(cluster, &record->cluster, &(struct error){0}))
