@@ -83,6 +83,7 @@ $(DEFAULT_RECORD): $(MPI_RECORD)
 
 # The front runs before a sanitizer has started.
 $(BUILD)/objects/front/%.o: private override CFLAGS += -fno-sanitize=all
+$(BUILD)/objects/base/error.o: private override CFLAGS += -fno-sanitize=all
 $(RUNTIME): $(call objects_of,$(FRONT_SOURCES) base/error.c) | $(BACK_END)
 	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,libtutti.so -Wl,-z,nodelete $^ -ldl -o $@
 

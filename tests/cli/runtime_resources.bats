@@ -62,7 +62,7 @@ expect_a_fault() {
             LAUNCH_SECONDS=60 run --separate-stderr launch_preloaded 3 "$WITH_FAULTS" FAULT=allocation TUTTI_FORCE="$list" \
                 "$PROGRAMS/failing_constructor" $call
             ((status != 0)) || break
-            ((status != 124)) && [[ $stderr == *'tutti: a rank is out of memory'* ]]
+            [[ $status != 124 && $stderr == *'tutti: a rank is out of memory'* ]]
         done
         ((call > 3))
     done

@@ -25,8 +25,6 @@ signal_ranks() {
 @test "after being killed at 20 random moments, tune has a sound database and resumes to a complete table" {
     local options=(--resume --collectives "bcast,alltoall,gatherv" --sizes 8:1M --budget 4) stored=0 now
     RANDOM=7
-    # Open MPI would wait two seconds each time for ranks that are already dead.
-    export OMPI_MCA_odls_base_sigkill_timeout=0
     for _ in {1..20}; do
         start_tune "${options[@]}"
         wait_for_log "tuning"
