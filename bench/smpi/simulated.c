@@ -125,6 +125,8 @@ static void join_team(struct team *team, struct world *world, const struct fabri
     struct group *group = group_find(world, node_of, world->ranks);
     require(group && group->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
     team_open(team, group, 0, MPI_COMM_WORLD, false);
+    static const struct rules *const no_rules; /* with one rank per host, there are no node phases */
+    team->rules = &no_rules;
     team_plan_routes(team);
 }
 
