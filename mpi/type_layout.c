@@ -89,14 +89,18 @@ static bool read_contents(MPI_Datatype type, struct recipe *recipe)
     return true;
 }
 
+/* MPI hands out a new reference to each derived type that another was built from. */
+static void free_part(MPI_Datatype *type)
+{
+    struct recipe part;
+    if (!datatype_find_predefined(*type) && read_envelope(*type, &part) && part.type_count > 0)
+        mpi.Type_free(type);
+}
+
 static void recipe_free(struct recipe *recipe)
 {
-    for (int64_t index = 0; recipe->numbers && index < recipe->type_count; index++) {
-        struct recipe part;
-        if (!datatype_find_predefined(recipe->types[index]) && read_envelope(recipe->types[index], &part) &&
-            part.type_count > 0)
-            mpi.Type_free(&recipe->types[index]);
-    }
+    for (int64_t index = 0; recipe->numbers && index < recipe->type_count; index++)
+        free_part(&recipe->types[index]);
     if (recipe->numbers != recipe->short_storage)
         free(recipe->numbers);
 }
@@ -239,6 +243,25 @@ static struct layout built_in_layout(MPI_Datatype type, MPI_Count bytes)
     return layout_finish(&list);
 }
 
+/* A run of a built-in type is what programs most often make for one call, and needs few queries. */
+static bool read_built_in_run(MPI_Datatype type, struct recipe *recipe, struct type_layout *result)
+{
+    if (recipe->combiner != MPI_COMBINER_CONTIGUOUS || recipe->large_count > 0)
+        return false;
+    int count;
+    MPI_Aint no_address;
+    MPI_Datatype inner;
+    if (mpi.Type_get_contents(type, 1, 0, 1, &count, &no_address, &inner) != MPI_SUCCESS)
+        return false;
+    const struct datatype *element = datatype_find_predefined(inner);
+    if (!element)
+        free_part(&inner);
+    if (!element || !element->dense)
+        return false;
+    *result = (struct type_layout){{.bytes = (size_t)count * element->layout.bytes}, count * element->extent};
+    return true;
+}
+
 bool type_layout_of(MPI_Datatype type, struct type_layout *result)
 {
     const struct datatype *predefined = datatype_find_predefined(type);
@@ -248,7 +271,11 @@ bool type_layout_of(MPI_Datatype type, struct type_layout *result)
     }
     struct recipe recipe;
     MPI_Count low, extent, bytes;
-    if (!read_envelope(type, &recipe) || mpi.Type_get_extent_x(type, &low, &extent) != MPI_SUCCESS ||
+    if (!read_envelope(type, &recipe))
+        return false;
+    if (read_built_in_run(type, &recipe, result))
+        return true;
+    if (mpi.Type_get_extent_x(type, &low, &extent) != MPI_SUCCESS ||
         mpi.Type_size_x(type, &bytes) != MPI_SUCCESS)
         return false;
     const struct layout layout = bytes == 0               ? (struct layout){0}
