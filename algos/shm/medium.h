@@ -36,6 +36,9 @@ static inline size_t piece_bytes(size_t block_bytes, size_t offset, size_t chunk
     return offset < block_bytes ? least_of(block_bytes - offset, chunk_bytes) : 0;
 }
 
+/* Each chunk costs a hand-over, and a call with this many has filled its pipeline long since. */
+enum { MEDIUM_MOST_CHUNKS = 2048 };
+
 /* The chunk parameter as far as the medium allows, cut so that no element is split. For a medium of one line
  * the result is a constant. */
 SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct shm *shm, bool part_for_each,
@@ -43,7 +46,10 @@ SHM_BODY size_t medium_chunk_bytes(const struct shm_medium *medium, const struct
 {
     const size_t wanted = parameters->value[PARAMETER_CHUNK] & -sizeof(uint64_t);
     const size_t limit = medium->part_limit(shm, part_for_each);
-    return wanted && !medium->is_one_line ? least_of(wanted, limit) : limit;
+    if (!wanted || medium->is_one_line)
+        return limit;
+    const size_t shortest = shm->signature.bytes / MEDIUM_MOST_CHUNKS & -(size_t)SHM_LINE_BYTES;
+    return least_of(most_of(wanted, shortest), limit);
 }
 
 /* A copy onto itself is skipped. */
