@@ -1,6 +1,7 @@
 #include "front/attach.h"
 
 #include "base/ascii.h"
+#include "base/loader.h"
 #include "front/back_end.h"
 #include "front/redirect.h"
 #include "front/stubs.h"
@@ -17,7 +18,8 @@ static void *mpi_scope, *back_end;
 static void *find_symbol(const char *name)
 {
     void *symbol = dlsym(mpi_scope, name);
-    dlerror();
+    if (!symbol)
+        loader_forget_error();
     enum entry entry;
     enum spelling spelling;
     if (stub_find(name, &entry, &spelling) &&
@@ -79,7 +81,7 @@ static void attach_once(void)
     struct error error;
     if (!redirection.failure && !open_back_end(&error))
         error_print("%s. This process runs without Tutti.", error.message);
-    dlerror();
+    loader_forget_error();
     for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)
         for (enum spelling spelling = 0; spelling < SPELLING_COUNT; spelling++)
             if (!stub_is_routed(entry, spelling))

@@ -3,6 +3,8 @@
  * would keep the application from unloading it. So Tutti appends an empty library of its own, a marker. */
 #include "gpu/presence.h"
 
+#include "base/loader.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -93,7 +95,7 @@ static void *open_if_loaded(void)
         return NULL;
     void *driver = dlopen("libcuda.so.1", RTLD_NOLOAD | RTLD_LAZY);
     if (!driver) {
-        dlerror();
+        loader_forget_error();
         loads_without_driver = loads;
     }
     return driver;

@@ -122,6 +122,7 @@ static void join_team(struct team *team, struct world *world, const struct fabri
     MPI_Get_processor_name(name, &length);
     const int host = fabric_find_name(fabric, name);
     MPI_Allgather(&host, 1, MPI_INT, hosts, 1, MPI_INT, MPI_COMM_WORLD);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): main frees the arrays
     struct group *group = group_find(world, node_of, world->ranks);
     require(group && group->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
     team_open(team, group, 0, MPI_COMM_WORLD, false);
