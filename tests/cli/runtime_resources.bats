@@ -59,7 +59,8 @@ expect_a_fault() {
 @test "a rank that is out of memory in a constructor ends the job, and leaves nobody waiting" {
     for list in "$(message_list)" "$(shared_list)"; do
         for ((call = 1; ; call++)); do
-            LAUNCH_SECONDS=60 run --separate-stderr launch_preloaded 3 "$WITH_FAULTS" FAULT=allocation TUTTI_FORCE="$list" \
+            # Open MPI 4's launcher can get stuck after its ranks have ended. It is then killed, with another status than 124.
+            LAUNCH_SECONDS=15 run --separate-stderr launch_preloaded 3 "$WITH_FAULTS" FAULT=allocation TUTTI_FORCE="$list" \
                 "$PROGRAMS/failing_constructor" $call
             ((status != 0)) || break
             [[ $status != 124 && $stderr == *'tutti: a rank is out of memory'* ]]
