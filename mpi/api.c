@@ -60,11 +60,15 @@ bool mpi_api_has_world(void)
     return initialized && !finalized;
 }
 
-/* MPICH ends only this process for any communicator but the world, and its launcher may drop output that it
- * has not read yet. */
-_Noreturn void mpi_api_abort(void)
+void mpi_api_let_output_pass(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+}
+
+/* MPICH ends only this process for any communicator but the world. */
+_Noreturn void mpi_api_abort(void)
+{
+    mpi_api_let_output_pass();
     if (mpi_api_has_world())
         mpi.Abort(mpi.COMM_WORLD, EXIT_FAILURE);
     abort();

@@ -71,5 +71,9 @@ int mpi_api_copy_no_type_attribute(MPI_Datatype type, int key, void *extra, void
 /* Whether MPI_COMM_WORLD exists now. A program that uses sessions may have none. */
 bool mpi_api_has_world(void);
 
+/* Comes between a message and an abort, at which a launcher may drop output that it has not read yet. It
+ * needs no binding. */
+void mpi_api_let_output_pass(void);
+
 /* Ends the whole job, after a message has been printed. */
 _Noreturn void mpi_api_abort(void);

@@ -112,18 +112,18 @@ static void join_team(struct team *team, struct world *world, const struct fabri
     MPI_Comm_rank(MPI_COMM_WORLD, &world->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world->ranks);
     world->nodes = world->ranks;
-    int *node_of = world->node_of = calloc((size_t)world->ranks, sizeof *node_of);
-    int *hosts = world->hosts = calloc((size_t)world->ranks, sizeof *hosts);
-    require(node_of && hosts, "out of memory");
+    world->node_of = calloc((size_t)world->ranks, sizeof *world->node_of);
+    world->hosts = calloc((size_t)world->ranks, sizeof *world->hosts);
+    require(world->node_of && world->hosts, "out of memory");
     for (int rank = 0; rank < world->ranks; rank++)
-        node_of[rank] = rank;
+        world->node_of[rank] = rank;
     char name[MPI_MAX_PROCESSOR_NAME];
     int length;
     MPI_Get_processor_name(name, &length);
     const int host = fabric_find_name(fabric, name);
-    MPI_Allgather(&host, 1, MPI_INT, hosts, 1, MPI_INT, MPI_COMM_WORLD);
+    MPI_Allgather(&host, 1, MPI_INT, world->hosts, 1, MPI_INT, MPI_COMM_WORLD);
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): main frees the arrays
-    struct group *group = group_find(world, node_of, world->ranks);
+    struct group *group = group_find(world, world->node_of, world->ranks);
     require(group && group->meets & NEED_TOPOLOGY, "the job's hosts are not in the fat tree");
     team_open(team, group, 0, MPI_COMM_WORLD, false);
     static const struct rules *const no_rules; /* with one rank per host, there are no node phases */

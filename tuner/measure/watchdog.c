@@ -1,5 +1,7 @@
 #include "tuner/measure/watchdog.h"
 
+#include "mpi/api.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
@@ -58,9 +60,6 @@ static void note_crash(void)
         write_note(OUTCOME_CRASHED);
 }
 
-/* A launcher drops the output that it has not forwarded by the time of an abort. */
-enum { ABORT_DELAY_MICROSECONDS = 100000 };
-
 static void end_job(const char *what)
 {
     error_print("%s %s %s at %zu bytes on %d x %d ranks%s", collective_name(watchdog.note.collective),
@@ -69,7 +68,7 @@ static void end_job(const char *what)
                 watchdog.path[0] ? "; run the same command with --resume to go on without it" : "");
     atomic_store(&watchdog.ticks_left, 0);
     alarm(ABORT_GRACE_SECONDS);
-    usleep(ABORT_DELAY_MICROSECONDS);
+    mpi_api_let_output_pass();
     PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
@@ -101,6 +100,7 @@ static void on_mpi_error(MPI_Comm *communicator, int *code, ...)
         note_crash();
         end_job("failed");
     }
+    mpi_api_let_output_pass();
     PMPI_Abort(*communicator, EXIT_FAILURE);
 }
 
