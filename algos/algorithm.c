@@ -32,6 +32,10 @@ const char *need_text(enum need need)
         return "single-copy access";
     case NEED_TOPOLOGY:
         return "a topology";
+    case NEED_DEVICE_MEMORY:
+        return "GPU buffers";
+    case NEED_GPU_ON_EVERY_NODE:
+        return "a GPU for every rank";
     }
     return "";
 }

@@ -19,6 +19,8 @@ enum need {
     NEED_SHARED_MEMORY = 1 << 4,
     NEED_SINGLE_COPY = 1 << 5,
     NEED_TOPOLOGY = 1 << 6,
+    NEED_DEVICE_MEMORY = 1 << 7, /* some rank's buffer is in a GPU */
+    NEED_GPU_ON_EVERY_NODE = 1 << 8,
 };
 
 enum trait {
@@ -27,6 +29,9 @@ enum trait {
     TRAIT_FIXED_TREE = 1 << 2,   /* a generator that combines them as every shared-memory algorithm does */
     TRAIT_NATIVE_PHASE = 1 << 3, /* uses schedule_native_phase */
     TRAIT_READS_ALL = 1 << 4,    /* in shared memory, every rank reads every other's whole vector */
+    TRAIT_ANY_ELEMENT = 1 << 5,  /* in shared memory, cuts between elements of any size that fits a line */
+    TRAIT_POSTS = 1 << 6,        /* see algos/post/post.h */
+    TRAIT_STREAMS = 1 << 7,      /* posts past the cache while its readers are far away */
 };
 
 enum { PARAMETER_TRIAL_CAPACITY = 8 };
@@ -37,8 +42,9 @@ struct parameter_range {
     size_t trials[PARAMETER_TRIAL_CAPACITY]; /* what the tuner tries, ascending, ended by zero */
 };
 
-/* An algorithm has `generate` if it passes messages, `run` if it uses shared memory alone, and neither if it
- * is the MPI's own. */
+/* An algorithm has `generate` if it passes messages, `run` if it uses shared memory alone, and TRAIT_POSTS
+ * if it can be left between its start and its end. One for device memory that has none of these wraps the
+ * host rule's algorithm. */
 struct algorithm {
     enum collective collective;
     const char *name;
@@ -66,7 +72,7 @@ struct method {
 
 static inline bool algorithm_is_native(const struct algorithm *algorithm)
 {
-    return !algorithm->generate && !algorithm->run;
+    return !algorithm->generate && !algorithm->run && !algorithm->needs;
 }
 
 /* Returns the method as a table spells it. */

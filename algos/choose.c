@@ -26,7 +26,7 @@ static bool apply(struct decision *decision, const struct method *wanted, unsign
         (operands != OPERANDS_EXACT && unmet == NEED_SHARED_MEMORY && algorithm->generate))
         decision->method = *wanted;
     else if (operands != OPERANDS_EXACT && algorithm->run && decision->fallback == FALLBACK_NO_SHARED_MEMORY)
-        decision->method = method_preset(algorithm->collective, "fixed_tree");
+        decision->method = method_of_fixed_tree(algorithm->collective);
     else
         return false;
     return true;
@@ -66,32 +66,45 @@ static struct decision choose_as_asked(const struct situation *situation, enum c
     return decision;
 }
 
-/* Untuned choices, for where the table names no algorithm that evaluates the fixed tree. */
-static void choose_fixed_tree(struct decision *decision, const struct situation *situation,
-                              enum collective collective, size_t bytes, enum operand_class operands)
+struct method choose_any_element(enum collective collective, int ranks, size_t bytes, size_t *up_to_bytes)
 {
     enum { SHORT_BYTES = 1 << 10, MIDDLING_BYTES = 16 << 10, FEW_RANKS = 8 };
-    const unsigned needs = NEED_ONE_NODE | NEED_SHARED_MEMORY;
-    decision->fallback = FALLBACK_NONE;
-    if ((situation->meets & needs) != needs || operands == OPERANDS_WIDE) {
-        decision->method = method_preset(collective, "fixed_tree");
-        return;
-    }
     const char *name = bytes <= SHORT_BYTES ? "shm_inline" : "shm_streamed";
     if (collective == COLLECTIVE_ALLREDUCE && bytes > MIDDLING_BYTES)
         name = "shm_sliced_streamed";
-    else if (collective == COLLECTIVE_ALLREDUCE && situation->shape.ppn > FEW_RANKS)
+    else if (collective == COLLECTIVE_ALLREDUCE && ranks > FEW_RANKS)
         name = "shm_tree";
-    decision->method = method_preset(collective, name);
     if (bytes <= MIDDLING_BYTES)
-        decision->answer.up_to_bytes =
-            least_of(decision->answer.up_to_bytes, bytes <= SHORT_BYTES ? SHORT_BYTES : MIDDLING_BYTES);
+        *up_to_bytes = least_of(*up_to_bytes, bytes <= SHORT_BYTES ? SHORT_BYTES : MIDDLING_BYTES);
+    return method_preset(collective, name);
 }
 
-static bool evaluates_fixed_tree(const struct decision *decision, enum operand_class operands)
+/* Untuned choices, for where the table names no algorithm that evaluates the fixed tree. */
+static void choose_fixed_tree(struct decision *decision, const struct situation *situation,
+                              enum collective collective, size_t bytes)
+{
+    const unsigned needs = NEED_ONE_NODE | NEED_SHARED_MEMORY;
+    const bool shares_memory = (situation->meets & needs) == needs;
+    if (!collective_is_blocking(collective) && !shares_memory)
+        return;
+    decision->fallback = FALLBACK_NONE;
+    decision->method = !collective_is_blocking(collective) ? method_preset(collective, "shm_posted")
+                       : shares_memory ? choose_any_element(collective, situation->shape.ppn, bytes,
+                                                            &decision->answer.up_to_bytes)
+                                       : method_of_fixed_tree(collective);
+}
+
+static bool evaluates_fixed_tree(const struct decision *decision)
 {
     const struct algorithm *algorithm = decision->method.algorithm;
-    return algorithm->traits & TRAIT_FIXED_TREE || (algorithm->run && operands != OPERANDS_WIDE);
+    return algorithm->traits & (TRAIT_FIXED_TREE | TRAIT_POSTS) || algorithm->run;
+}
+
+static bool takes_operands(const struct algorithm *algorithm, enum operand_class operands)
+{
+    if (algorithm->run)
+        return operands < OPERANDS_WIDE || algorithm->traits & TRAIT_ANY_ELEMENT;
+    return !algorithm->generate || operands != OPERANDS_ORDERED || algorithm->traits & TRAIT_RANK_ORDER;
 }
 
 /* The rows and the columns of a process grid must round alike, though one kind is packed and the other
@@ -102,9 +115,21 @@ static void round_as_if_packed(struct decision *decision, struct situation situa
     situation.is_spread = false;
     const struct decision packed = choose_as_asked(&situation, collective, bytes, operands);
     const size_t last_bytes = least_of(decision->answer.up_to_bytes, packed.answer.up_to_bytes);
-    if (!evaluates_fixed_tree(decision, operands) || !evaluates_fixed_tree(&packed, operands))
+    if (!evaluates_fixed_tree(decision) || !evaluates_fixed_tree(&packed))
         *decision = packed;
     decision->answer.up_to_bytes = last_bytes;
+}
+
+/* Where Tutti serves both forms of a call, they must give the same bits. */
+static void round_as_if_blocking(struct decision *decision, const struct situation *situation,
+                                 enum collective collective, size_t bytes, enum operand_class operands)
+{
+    const struct decision blocking = choose(situation, collective_blocking(collective), bytes, operands);
+    decision->answer.up_to_bytes = least_of(decision->answer.up_to_bytes, blocking.answer.up_to_bytes);
+    if (algorithm_is_native(blocking.method.algorithm) || evaluates_fixed_tree(&blocking))
+        return;
+    decision->method = (struct method){.algorithm = registry_native(collective)};
+    decision->fallback = FALLBACK_OTHER_ORDER;
 }
 
 struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
@@ -115,8 +140,30 @@ struct decision choose(const struct situation *situation, enum collective collec
         return decision;
     if (situation->is_spread)
         round_as_if_packed(&decision, *situation, collective, bytes, operands);
-    if (situation->reproducible && !evaluates_fixed_tree(&decision, operands))
-        choose_fixed_tree(&decision, situation, collective, bytes, operands);
+    if ((situation->reproducible && !evaluates_fixed_tree(&decision)) ||
+        !takes_operands(decision.method.algorithm, operands))
+        choose_fixed_tree(&decision, situation, collective, bytes);
+    if (decision.method.algorithm->traits & TRAIT_POSTS)
+        round_as_if_blocking(&decision, situation, collective, bytes, operands);
+    return decision;
+}
+
+struct decision choose_for_device(const struct situation *situation, enum collective collective, size_t bytes)
+{
+    struct decision decision = {
+        .method.algorithm = registry_native(collective),
+        .answer = table_choose(situation->table, MEMORY_DEVICE, collective, situation->shape, bytes)};
+    struct method method;
+    struct error reported_on_loading;
+    if (decision.answer.rule && method_resolve_for(MEMORY_DEVICE, collective, &decision.answer.rule->choice,
+                                                   &method, &reported_on_loading))
+        apply(&decision, &method,
+              NEED_DEVICE_MEMORY | (situation->gpus.on_every_rank ? NEED_GPU_ON_EVERY_NODE : 0),
+              OPERANDS_EXACT);
+    const bool may_go_native =
+        situation->gpus.mpi_takes_them && !(situation->reproducible && collective_traits[collective].reduces);
+    if (algorithm_is_native(decision.method.algorithm) && !may_go_native)
+        decision.method = method_preset(collective, "staged");
     return decision;
 }
 

@@ -20,6 +20,9 @@
     X(NO_SINGLE_COPY, "single-copy access is denied") \
     X(NO_TOPOLOGY, "the topology does not cover these hosts") \
     X(OPERATION, "this operation and datatype are left to the MPI") \
+    X(OTHER_ORDER, "the blocking call's algorithm would round differently") \
+    X(TOO_LONG, "the operands are too long for the memory cap") \
+    X(DEVICE_MEMORY, "the MPI may be given GPU buffers") \
     X(INVALID, "the arguments are invalid")
 // clang-format on
 

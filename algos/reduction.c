@@ -50,6 +50,9 @@
     KERNEL(logical_and_##bits, uint##bits##_t, (a != 0) & (b != 0))                                          \
     KERNEL(logical_or_##bits, uint##bits##_t, (a | b) != 0)                                                  \
     KERNEL(logical_xor_##bits, uint##bits##_t, (a != 0) ^ (b != 0))                                          \
+    KERNEL(fortran_and_##bits, uint##bits##_t, a ? b : a)                                                    \
+    KERNEL(fortran_or_##bits, uint##bits##_t, a ? a : b)                                                     \
+    KERNEL(fortran_xor_##bits, uint##bits##_t, (a != 0) & (b != 0) ? 0 : a | b)                              \
     ORDER_KERNELS(int##bits, int##bits##_t)                                                                  \
     ORDER_KERNELS(uint##bits, uint##bits##_t)
 
@@ -58,6 +61,40 @@
     KERNEL(product_##type, type, (a) * (b))                                                                  \
     ORDER_KERNELS(type, type)
 
+#define LOCATION_KERNEL(name, pair, beats)                                                                   \
+    VECTORISED static void name(void *result, const void *left, const void *right, size_t bytes,             \
+                                const struct reduction *unused)                                              \
+    {                                                                                                        \
+        (void)unused;                                                                                        \
+        INDEPENDENT                                                                                          \
+        for (size_t i = 0; i < bytes / sizeof(pair); i++) {                                                  \
+            const __auto_type a = ((const pair *)left)[i].value;                                             \
+            const __auto_type b = ((const pair *)right)[i].value;                                            \
+            const __auto_type at_a = ((const pair *)left)[i].location;                                       \
+            const __auto_type at_b = ((const pair *)right)[i].location;                                      \
+            const bool is_left = (a beats b) | ((a == b) & (at_a < at_b));                                   \
+            ((pair *)result)[i].value = is_left ? a : b;                                                     \
+            ((pair *)result)[i].location = is_left ? at_a : at_b;                                            \
+        }                                                                                                    \
+    }
+
+#define LOCATION_KERNELS(pair, value_type, location_type)                                                    \
+    typedef struct __attribute__((packed, may_alias)) {                                                      \
+        value_type value;                                                                                    \
+        location_type location;                                                                              \
+    } pair;                                                                                                  \
+    LOCATION_KERNEL(minimum_##pair, pair, <)                                                                 \
+    LOCATION_KERNEL(maximum_##pair, pair, >)
+
+LOCATION_KERNELS(short_int, short, int)
+LOCATION_KERNELS(int_int, int, int)
+LOCATION_KERNELS(long_int, long, int)
+LOCATION_KERNELS(long_long, int64_t, int64_t)
+LOCATION_KERNELS(float_int, float, int)
+LOCATION_KERNELS(double_int, double, int)
+LOCATION_KERNELS(long_double_int, long double, int)
+LOCATION_KERNELS(float_float, float, float)
+LOCATION_KERNELS(double_double, double, double)
 INTEGER_KERNELS(8)
 INTEGER_KERNELS(16)
 INTEGER_KERNELS(32)
@@ -81,7 +118,16 @@ KERNEL(bitwise_xor, uint8_t, a ^ b)
     [REDUCTION_MAXIMUM] = {maximum_##order_suffix, __VA_ARGS__}
 
 /* Even a minimum depends on the order, through NaNs and signed zeros. */
-#define FLOATING(type) sizeof(type), sizeof(type) <= sizeof(double) ? OPERANDS_ROUNDING : OPERANDS_WIDE
+#define FLOATING(type) sizeof(type), OPERANDS_OF_SIZE(sizeof(type))
+
+#define LOCATED(pair)                                                                                        \
+    [REDUCTION_MINIMUM_LOCATION] = {minimum_##pair, FLOATING(pair)}, [REDUCTION_MAXIMUM_LOCATION] = {        \
+                                                                         maximum_##pair, FLOATING(pair)}
+
+#define LOGICAL(bits)                                                                                        \
+    [REDUCTION_LOGICAL_AND] = {fortran_and_##bits, bits / 8, OPERANDS_EXACT},                                \
+    [REDUCTION_LOGICAL_OR] = {fortran_or_##bits, bits / 8, OPERANDS_EXACT},                                  \
+    [REDUCTION_LOGICAL_XOR] = {fortran_xor_##bits, bits / 8, OPERANDS_EXACT}
 
 #define INTEGER(kind, bits)                                                                                  \
     ARITHMETIC(bits, kind##bits, bits / 8, OPERANDS_EXACT),                                                  \
@@ -108,6 +154,19 @@ static const struct reduction reductions[ELEMENT_COUNT][REDUCTION_OPERATION_COUN
     [ELEMENT_DOUBLE_COMPLEX][REDUCTION_PRODUCT] = {product_double_complex, FLOATING(double _Complex)},
     [ELEMENT_LONG_DOUBLE_COMPLEX][REDUCTION_PRODUCT] = {product_long_double_complex,
                                                         FLOATING(long double _Complex)},
+    [ELEMENT_LOGICAL8] = {LOGICAL(8)},
+    [ELEMENT_LOGICAL16] = {LOGICAL(16)},
+    [ELEMENT_LOGICAL32] = {LOGICAL(32)},
+    [ELEMENT_LOGICAL64] = {LOGICAL(64)},
+    [ELEMENT_SHORT_INT] = {LOCATED(short_int)},
+    [ELEMENT_INT_INT] = {LOCATED(int_int)},
+    [ELEMENT_LONG_INT] = {LOCATED(long_int)},
+    [ELEMENT_LONG_LONG] = {LOCATED(long_long)},
+    [ELEMENT_FLOAT_INT] = {LOCATED(float_int)},
+    [ELEMENT_DOUBLE_INT] = {LOCATED(double_int)},
+    [ELEMENT_LONG_DOUBLE_INT] = {LOCATED(long_double_int)},
+    [ELEMENT_FLOAT_FLOAT] = {LOCATED(float_float)},
+    [ELEMENT_DOUBLE_DOUBLE] = {LOCATED(double_double)},
 };
 
 const struct reduction *reduction_find(enum reduction_operation operation, enum reduction_element element)

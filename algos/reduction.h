@@ -1,4 +1,4 @@
-/* Vectorised kernels for MPI's built-in operations. All are commutative. */
+/* How operands are combined, and the kernels for MPI's built-in operations. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,8 @@ enum reduction_operation {
     REDUCTION_BITWISE_AND,
     REDUCTION_BITWISE_OR,
     REDUCTION_BITWISE_XOR,
+    REDUCTION_MINIMUM_LOCATION,
+    REDUCTION_MAXIMUM_LOCATION,
     REDUCTION_OPERATION_COUNT
 };
 
@@ -29,18 +31,34 @@ enum reduction_element {
     ELEMENT_UINT64,
     ELEMENT_FLOAT,
     ELEMENT_DOUBLE,
-    /* The rest are only for TUTTI_REPRODUCIBLE, and are not vectorised. */
     ELEMENT_LONG_DOUBLE,
     ELEMENT_FLOAT_COMPLEX,
     ELEMENT_DOUBLE_COMPLEX,
     ELEMENT_LONG_DOUBLE_COMPLEX,
+    /* Fortran's, whose true is whatever the compiler made it. */
+    ELEMENT_LOGICAL8,
+    ELEMENT_LOGICAL16,
+    ELEMENT_LOGICAL32,
+    ELEMENT_LOGICAL64,
+    /* A value and its location, packed. */
+    ELEMENT_SHORT_INT,
+    ELEMENT_INT_INT,
+    ELEMENT_LONG_INT,
+    ELEMENT_LONG_LONG,
+    ELEMENT_FLOAT_INT,
+    ELEMENT_DOUBLE_INT,
+    ELEMENT_LONG_DOUBLE_INT,
+    ELEMENT_FLOAT_FLOAT,
+    ELEMENT_DOUBLE_DOUBLE,
     ELEMENT_COUNT
 };
 
 enum operand_class {
     OPERANDS_EXACT,    /* any order gives the same result; also stands for calls that reduce nothing */
-    OPERANDS_ROUNDING, /* floating-point: the order shows in the result */
-    OPERANDS_WIDE,     /* the same, with elements over 8 bytes, which shared-memory algorithms would split */
+    OPERANDS_ROUNDING, /* floating-point, or a user's commutative operation: the order may show in the result
+                        */
+    OPERANDS_WIDE,     /* the same, with elements that a cut at a multiple of 8 bytes could split */
+    OPERANDS_ORDERED,  /* a user's operation that is not commutative, on any elements */
     OPERAND_CLASS_COUNT
 };
 
@@ -49,7 +67,7 @@ struct reduction {
      * No alignment is needed. */
     void (*combine)(void *result, const void *left, const void *right, size_t bytes,
                     const struct reduction *reduction);
-    size_t element_bytes; /* a power of two */
+    size_t element_bytes;
     enum operand_class operands;
 };
 
@@ -57,6 +75,15 @@ static inline void reduction_combine(const struct reduction *reduction, void *re
                                      const void *right, size_t bytes)
 {
     reduction->combine(result, left, right, bytes, reduction);
+}
+
+/* The class of a commutative operation that may round. */
+#define OPERANDS_OF_SIZE(element_bytes) (8 % (element_bytes) == 0 ? OPERANDS_ROUNDING : OPERANDS_WIDE)
+
+/* The whole elements within `bytes`, but at least one. */
+static inline size_t whole_elements(size_t bytes, size_t element_bytes)
+{
+    return bytes > element_bytes ? bytes - bytes % element_bytes : element_bytes;
 }
 
 /* Returns NULL for an operation that the element does not have. */

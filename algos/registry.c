@@ -4,27 +4,34 @@
 #include <stdio.h>
 #include <string.h>
 
-#define X(upper, lower, ...) extern const struct registry_list lower##_algorithms;
+#define X(upper, lower, ...) extern const struct registry_list lower##_algorithms, i##lower##_algorithms;
 COLLECTIVES(X)
 #undef X
+
+extern const struct registry_list device_algorithms[COLLECTIVE_COUNT];
 
 static const struct {
     struct algorithm native;
     const struct registry_list *others;
 } registry[COLLECTIVE_COUNT] = {
-#define X(upper, lower, ...) {{.collective = COLLECTIVE_##upper, .name = "native"}, &lower##_algorithms},
+#define ROW(upper, lower)                                                                                    \
+    [COLLECTIVE_##upper] = {{.collective = COLLECTIVE_##upper, .name = "native"}, &lower##_algorithms},
+#define X(upper, lower, ...) ROW(upper, lower) ROW(I##upper, i##lower)
     COLLECTIVES(X)
 #undef X
 };
 
 static size_t count_of(enum collective collective)
 {
-    return 1 + registry[collective].others->count;
+    return 1 + registry[collective].others->count + device_algorithms[collective].count;
 }
 
 static const struct algorithm *algorithm_of(enum collective collective, size_t index)
 {
-    return index == 0 ? &registry[collective].native : registry[collective].others->algorithms[index - 1];
+    const struct registry_list *others = registry[collective].others;
+    return index == 0               ? &registry[collective].native
+           : index <= others->count ? others->algorithms[index - 1]
+                                    : device_algorithms[collective].algorithms[index - 1 - others->count];
 }
 
 static size_t count_before(enum collective end)
@@ -69,24 +76,32 @@ const struct algorithm *registry_find(enum collective collective, const char *na
     return NULL;
 }
 
-static bool unknown_algorithm(enum collective collective, const char *name, struct error *error)
+static bool suits(const struct algorithm *algorithm, enum memory_kind kind)
+{
+    return algorithm_is_native(algorithm) ||
+           !(algorithm->needs & NEED_DEVICE_MEMORY) == (kind != MEMORY_DEVICE);
+}
+
+static bool unknown_algorithm(enum memory_kind kind, enum collective collective, const char *name,
+                              struct error *error)
 {
     char known[sizeof error->message / 2] = "";
     for (size_t index = 0; index < count_of(collective); index++) {
         const size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "",
-                 algorithm_of(collective, index)->name);
+        if (suits(algorithm_of(collective, index), kind))
+            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "",
+                     algorithm_of(collective, index)->name);
     }
-    return error_set(error, "%s has no algorithm '%s'; use one of %s", collective_name(collective), name,
-                     known);
+    return error_set(error, "%s has no %salgorithm '%s'; use one of %s", collective_name(collective),
+                     kind == MEMORY_DEVICE ? "device " : "", name, known);
 }
 
-bool method_resolve(enum collective collective, const struct choice *choice, struct method *method,
-                    struct error *error)
+bool method_resolve_for(enum memory_kind kind, enum collective collective, const struct choice *choice,
+                        struct method *method, struct error *error)
 {
     struct method resolved = {registry_find(collective, choice->algorithm), choice->parameters};
-    if (!resolved.algorithm)
-        return unknown_algorithm(collective, choice->algorithm, error);
+    if (!resolved.algorithm || !suits(resolved.algorithm, kind))
+        return unknown_algorithm(kind, collective, choice->algorithm, error);
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
         const struct parameter_range *range = &resolved.algorithm->parameters[parameter];
         size_t *value = &resolved.parameters.value[parameter];
@@ -111,4 +126,12 @@ struct method method_preset(enum collective collective, const char *name)
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
         method.parameters.value[parameter] = method.algorithm->parameters[parameter].preset;
     return method;
+}
+
+struct method method_of_fixed_tree(enum collective collective)
+{
+    size_t index = 1;
+    while (!(algorithm_of(collective, index)->traits & TRAIT_FIXED_TREE))
+        index++;
+    return method_preset(collective, algorithm_of(collective, index)->name);
 }

@@ -1,5 +1,6 @@
 /* The registry: every algorithm, found by position or by name. Each collective lists its own algorithms in
- * algos/NAME/algorithms.c, and the registry adds `native`, the MPI's own collective, in front of them. */
+ * algos/NAME/algorithms.c, or in algos/post/algorithms.c if it is non-blocking or among neighbours. The
+ * registry adds `native`, the MPI's own collective, in front of them, and those of algos/device/ behind. */
 #pragma once
 
 #include "algos/algorithm.h"
@@ -17,11 +18,20 @@ const struct algorithm *registry_find(enum collective collective, const char *na
 
 /* Looks a choice up and fills in the presets. Fails, saying what is allowed, for an unknown name and for a
  * parameter that the algorithm does not take or that is out of range. */
-bool method_resolve(enum collective collective, const struct choice *choice, struct method *method,
-                    struct error *error);
+bool method_resolve_for(enum memory_kind kind, enum collective collective, const struct choice *choice,
+                        struct method *method, struct error *error);
+
+static inline bool method_resolve(enum collective collective, const struct choice *choice,
+                                  struct method *method, struct error *error)
+{
+    return method_resolve_for(MEMORY_HOST, collective, choice, method, error);
+}
 
 /* Returns an algorithm that is known to exist, with its presets. */
 struct method method_preset(enum collective collective, const char *name);
+
+/* For a blocking reduction: its message-passing algorithm with TRAIT_FIXED_TREE. */
+struct method method_of_fixed_tree(enum collective collective);
 
 struct registry_list {
     const struct algorithm *const *algorithms;

@@ -9,16 +9,16 @@ static const struct rule native_rules[FALLBACK_COUNT] = {
 #undef X
 };
 
-/* A collective has a list of rules per class of operands, and then this one. */
-enum { NODE_PHASE_LIST = OPERAND_CLASS_COUNT, LIST_COUNT };
+/* A collective has a list of rules per class of operands, and then these. */
+enum { NODE_PHASE_LIST = OPERAND_CLASS_COUNT, DEVICE_LIST, LIST_COUNT };
 
-/* Wide operands have kernels only under TUTTI_REPRODUCIBLE. */
 static bool has_list(const struct situation *situation, enum collective collective, int kind)
 {
+    if (kind == DEVICE_LIST)
+        return situation->gpus.on_any_rank && collective_has_device_rules(collective);
     if (kind == NODE_PHASE_LIST)
         return situation->shape.nodes > 1 && situation->shape.ppn > 1 && collective_is_node_phase(collective);
-    return kind == OPERANDS_EXACT ||
-           (collective_traits[collective].reduces && (kind != OPERANDS_WIDE || situation->reproducible));
+    return kind == OPERANDS_EXACT || collective_traits[collective].reduces;
 }
 
 /* Counts one list's rules, and writes them unless `list` is NULL. */
@@ -26,13 +26,14 @@ static size_t make_list(const struct situation *situation, enum collective colle
                         struct rule *list)
 {
     for (size_t count = 0, bytes = 0;; bytes++) {
-        const struct decision decision = kind == NODE_PHASE_LIST
-                                             ? choose_node_phase(situation, collective, bytes)
-                                             : choose(situation, collective, bytes, kind);
+        const struct decision decision =
+            kind == NODE_PHASE_LIST ? choose_node_phase(situation, collective, bytes)
+            : kind == DEVICE_LIST   ? choose_for_device(situation, collective, bytes)
+                                    : choose(situation, collective, bytes, kind);
         bytes = decision.answer.up_to_bytes;
         if (list)
-            list[count] = (struct rule){bytes, algorithm_is_native(decision.method.algorithm), false,
-                                        decision.fallback, decision.method};
+            list[count] = (struct rule){bytes, algorithm_is_native(decision.method.algorithm),
+                                        .fallback = decision.fallback, decision.method};
         count++;
         if (bytes == SIZE_MAX)
             return count;
@@ -55,6 +56,22 @@ static void survey_list(struct rules *rules, const struct situation *situation, 
     rules->all_native[collective] &= !any_served;
 }
 
+/* Staging changes no message. Nor does `native` where the host rules are native too. An empty call has no
+ * vote, since some ranks may skip it. */
+static void survey_device_list(struct rules *rules, enum collective collective, struct rule *list,
+                               size_t count)
+{
+    for (struct rule *rule = list + count; rule-- > list;) {
+        rule->votes = rule->native ? !rules->all_native[collective]
+                                   : rule->method.algorithm->needs & NEED_GPU_ON_EVERY_NODE;
+        if (rule->votes)
+            rules->votes_from_bytes[collective] =
+                rule > list ? rule[-1].up_to_bytes + 1 : collective_traits[collective].sized;
+        rules->any_votes |= rule->votes;
+    }
+    rules->of_device[collective] = list;
+}
+
 struct rules *rules_create(const struct situation *situation)
 {
     size_t count = 0;
@@ -65,19 +82,20 @@ struct rules *rules_create(const struct situation *situation)
     if (!rules)
         return NULL;
     rules_make_native(rules, FALLBACK_OPERATION);
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        rules->any_on_device |=
-            table_lookup_shape(situation->table, MEMORY_DEVICE, collective, situation->shape) != NULL;
     struct rule *next = rules->storage;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         for (int kind = 0; kind < LIST_COUNT; kind++) {
             if (!has_list(situation, collective, kind))
                 continue;
             count = make_list(situation, collective, kind, next);
-            if (kind != NODE_PHASE_LIST)
+            if (kind == DEVICE_LIST) {
+                survey_device_list(rules, collective, next, count);
+            } else if (kind == NODE_PHASE_LIST) {
+                rules->of_node_phase[collective] = next;
+            } else {
                 survey_list(rules, situation, collective, next, count);
-            *(kind == NODE_PHASE_LIST ? &rules->of_node_phase[collective] : &rules->of[kind][collective]) =
-                next;
+                rules->of[kind][collective] = next;
+            }
             next += count;
         }
     return rules;
@@ -85,7 +103,11 @@ struct rules *rules_create(const struct situation *situation)
 
 void rules_make_native(struct rules *rules, enum fallback fallback)
 {
-    rules->any_served = rules->any_messages = rules->any_on_device = false;
+    rules->any_served = rules->any_messages = rules->any_votes = false;
+    for (enum collective collective = 0; collective < COLLECTIVE_BLOCKING_COUNT; collective++) {
+        rules->of_device[collective] = NULL;
+        rules->votes_from_bytes[collective] = SIZE_MAX;
+    }
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         rules->all_native[collective] = true;
         for (enum operand_class operands = 0; operands < OPERAND_CLASS_COUNT; operands++)

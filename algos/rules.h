@@ -8,6 +8,7 @@ struct rule {
     size_t up_to_bytes;
     bool native;
     bool unannounced; /* native, and no other size goes through a channel; see team_announce */
+    bool votes; /* a device rule that all ranks take or none, so they must first learn who has such buffers */
     enum fallback fallback;
     struct method method; /* not to be used when native */
 };
@@ -15,9 +16,12 @@ struct rule {
 struct rules {
     bool all_native[COLLECTIVE_COUNT]; /* at every size and for all operands */
     bool any_served, any_messages;
-    bool any_on_device; /* the table has device rules for the shape */
     const struct rule *of[OPERAND_CLASS_COUNT][COLLECTIVE_COUNT];
-    const struct rule *of_node_phase[COLLECTIVE_COUNT]; /* on several nodes that hold several ranks */
+    const struct rule *of_node_phase[COLLECTIVE_COUNT];      /* on several nodes that hold several ranks */
+    const struct rule *of_device[COLLECTIVE_BLOCKING_COUNT]; /* in a job with GPUs */
+    size_t votes_from_bytes[COLLECTIVE_BLOCKING_COUNT]; /* likewise: the least size at which a device rule
+                                                           votes */
+    bool any_votes;
     struct rule storage[];
 };
 

@@ -161,7 +161,7 @@ static inline struct buffer buffer_split(struct span whole, size_t element_bytes
 static inline size_t problem_chunk_bytes(const struct problem *problem)
 {
     const size_t chunk = problem->parameters.value[PARAMETER_CHUNK];
-    return chunk ? most_of(chunk & ~(problem->element_bytes - 1), problem->element_bytes) : SIZE_MAX;
+    return chunk ? whole_elements(chunk, problem->element_bytes) : SIZE_MAX;
 }
 
 static inline size_t problem_window(const struct problem *problem)

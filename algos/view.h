@@ -41,6 +41,14 @@ static inline size_t view_position(const void *address)
     return (uintptr_t)address % VIEW_SPAN_BYTES;
 }
 
+/* Drops the references to both layouts. */
+static inline void views_release(const struct views *views)
+{
+    for (enum view_side side = 0; side < VIEW_SIDE_COUNT; side++)
+        if (views->of[side].element.node)
+            layout_release(views->of[side].element);
+}
+
 /* Copies between any two addresses, virtual or not. `views` may be NULL if neither is. A copy onto itself is
  * skipped. */
 void view_copy(const struct views *views, char *target, const char *source, size_t bytes);

@@ -20,6 +20,7 @@ static void destroy(void *value)
     scratch_free(&workspace->input_copy);
     scratch_free(&workspace->flights);
     scratch_free(&workspace->blocks);
+    scratch_free(&workspace->operands);
     scratch_free(&workspace->slots);
     free(workspace);
     workspace_own = NULL;
@@ -50,6 +51,18 @@ struct workspace *workspace_create(void)
         abort();
     }
     return workspace_own;
+}
+
+bool workspace_trim(void)
+{
+    struct workspace *workspace = workspace_own;
+    if (!workspace ||
+        !(workspace->steps.kept_bytes + workspace->input_copy.kept_bytes + workspace->operands.kept_bytes))
+        return false;
+    scratch_free(&workspace->steps);
+    scratch_free(&workspace->input_copy);
+    scratch_free(&workspace->operands);
+    return true;
 }
 
 char *scratch_reserve(struct scratch *scratch, size_t bytes)

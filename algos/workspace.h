@@ -17,6 +17,7 @@ struct workspace {
     struct scratch input_copy; /* for an in-place call of an algorithm that needs separate buffers */
     struct scratch flights;    /* the queue of a call with many messages in flight */
     struct scratch blocks;     /* the block lists of a call with varying counts */
+    struct scratch operands;   /* a reduction's, packed */
     struct scratch slots;      /* its short blocks, padded to one length */
     _Alignas(
         64) char work[WORKSPACE_WORK_BYTES]; /* for shared-memory algorithms; resident only as far as used */
@@ -35,6 +36,9 @@ static inline struct workspace *workspace_get(void)
 {
     return __builtin_expect(workspace_own != NULL, 1) ? workspace_own : workspace_create();
 }
+
+/* Between calls: frees the scratch that this thread has kept, and returns whether there was any. */
+bool workspace_trim(void);
 
 /* Returns at least `bytes`, aligned to a cache line, or NULL when out of memory. The old contents are lost.
  */

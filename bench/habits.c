@@ -88,6 +88,37 @@ static void large_type(int is_strided)
     MPI_Bcast(output, 1, is_strided ? strided : gapless, 0, MPI_COMM_WORLD);
 }
 
+static void exchange(int tests)
+{
+    MPI_Request requests[2];
+    MPI_Irecv(output + 1, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(input, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
+    for (int is_done = !tests; !is_done;)
+        MPI_Test(&requests[0], &is_done, MPI_STATUS_IGNORE);
+    MPI_Waitall(2, requests, (MPI_Status[2]){{0}});
+}
+
+static void exchange_across_sum(int exchanges)
+{
+    MPI_Request request;
+    MPI_Iallreduce(input, output, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    while (exchanges-- > 0)
+        exchange(0);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* The ranks take turns to have twice as much to do, which a sum that overlaps well evens out. */
+static void work_across_sum(int count)
+{
+    static int turn;
+    MPI_Request request;
+    MPI_Iallreduce(input, output, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    const double seconds = (5e-6 + count * 2e-9) * (1 + (rank + ++turn) % 2);
+    for (const double start = MPI_Wtime(); MPI_Wtime() - start < seconds;)
+        continue;
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static const struct habit {
     const char *name;
     void (*run)(int argument);
@@ -106,6 +137,12 @@ static const struct habit {
     {"type_per_call", type_per_call, 8, 500},
     {"large_strided", large_type, 1, 1},
     {"large_gapless", large_type, 0, 1},
+    {"exchange_and_wait", exchange, 0, 2000},
+    {"exchange_and_test", exchange, 1, 2000},
+    {"exchanges_across_sum", exchange_across_sum, 100, 20},
+    {"work_across_sum_8B", work_across_sum, 1, 100},
+    {"work_across_sum_32KiB", work_across_sum, 4 << 10, 40},
+    {"work_across_sum_1MiB", work_across_sum, 1 << 17, 4},
     {"sum_8B", NULL, 1, 2000},
     {"sum_8KiB", NULL, 1 << 10, 200},
     {"sum_1MiB", NULL, 1 << 17, 4},

@@ -2,11 +2,11 @@
  *
  * usage: mpiexec -n 2 host_calls TABLE     with rules for both host and device buffers
  *
- * The baseline is the table's host rules alone, in a job without CUDA. It races itself, to show the noise,
- * and the same with the device rules, with the driver loaded, and with both. They take turns in one job, so
- * the driver is loaded throughout and is hidden from the runtime where it should be absent. */
+ * The baseline is the table's host rules alone, on a node without a GPU. It races itself, to show the noise,
+ * and the same with a GPU: alone, with the device rules, and with a CUDA-aware MPI. They take turns in one
+ * job, so the driver is loaded throughout and is hidden from the runtime where it should be absent. */
 #include "gpu/device.h"
-#include "gpu/presence.h"
+#include "gpu/module.h"
 #include "job/ranks.h"
 #include "runtime/device.h"
 #include "runtime/steer.h"
@@ -25,28 +25,26 @@ static const size_t sizes[] = {8, 1 << 10, 128 << 10, 1 << 20};
 
 static const struct setting {
     const char *name;
-    bool has_device_rules, has_driver;
-} settings[] = {{"baseline", false, false},
-                {"itself", false, false},
-                {"device_rules", true, false},
-                {"driver", false, true},
-                {"both", true, true}};
+    bool has_gpu, has_device_rules, mpi_is_aware;
+} settings[] = {{"baseline", false, false, false},
+                {"itself", false, false, false},
+                {"gpu", true, false, false},
+                {"device_rules", true, true, false},
+                {"aware_mpi", true, false, true}};
 
-enum { SETTING_COUNT = sizeof settings / sizeof settings[0], DRIVERLESS_SETTING_COUNT = 3 };
+enum { SETTING_COUNT = sizeof settings / sizeof settings[0] };
 
 static struct study {
     struct table whole, host_part;
-    struct link_map *const volatile *driver_link;
-    struct device_collective learned[SETTING_COUNT][COLLECTIVE_COUNT];
-    bool mpi_is_unaware;
-    int setting_count, current;
+    struct device_votes learned[SETTING_COUNT][COLLECTIVE_BLOCKING_COUNT];
+    int current;
     const char *buffers;
 } study;
 
 static void *open_steered(const struct sample_group *group, struct error *error)
 {
     static MPI_Comm steered;
-    return family_steer(group, &steered, error) ? &steered : NULL;
+    return family_steer(group, true, &steered, error) ? &steered : NULL;
 }
 
 static void close_steered(void *steered)
@@ -57,41 +55,30 @@ static void close_steered(void *steered)
 static size_t list_settings(void *steered, enum collective collective, struct candidate *candidates)
 {
     (void)steered, (void)collective;
-    for (int index = 0; index < study.setting_count; index++)
+    for (int index = 0; index < SETTING_COUNT; index++)
         candidates[index] = (struct candidate){.number = index};
-    return (size_t)study.setting_count;
+    return SETTING_COUNT;
 }
 
-/* Steering forgets what the votes have shown, which a job does not. */
-static void keep_learning(struct communicator *state, enum collective collective, bool saves)
-{
-    if (!state->device)
-        return;
-    struct device_collective *kept = &study.learned[study.current][collective],
-                             *live = &state->device->of[collective];
-    struct device_collective *to = saves ? kept : live, *from = saves ? live : kept;
-    to->idleness = from->idleness;
-    to->votes_to_skip = from->votes_to_skip;
-    if (saves)
-        study.mpi_is_unaware |= state->device->mpi_is_unaware;
-    else if (study.mpi_is_unaware)
-        device_note_unaware_mpi(state);
-}
-
+/* Each setting keeps what its votes have shown, as a job would. */
 static void leave_setting(void *steered, enum collective collective)
 {
-    keep_learning(communicator_find_quickly(*(MPI_Comm *)steered), collective, true);
+    const struct communicator *state = communicator_find_quickly(*(MPI_Comm *)steered);
+    if (state->votes)
+        study.learned[study.current][collective] = state->votes[collective];
 }
 
 static MPI_Comm apply_setting(void *steered, enum collective collective, const struct candidate *candidate)
 {
-    static struct link_map *const volatile nothing_loaded;
     const struct setting *setting = &settings[study.current = candidate->number];
     MPI_Comm communicator = *(MPI_Comm *)steered;
-    gpu_presence_link = setting->has_driver ? study.driver_link : &nothing_loaded;
+    struct communicator *state = communicator_find_quickly(communicator);
+    state->context->has_gpu = setting->has_gpu;
+    state->context->gpus = (struct gpus){setting->has_gpu, setting->has_gpu, setting->mpi_is_aware};
     if (!steer_to_table(communicator, setting->has_device_rules ? &study.whole : &study.host_part))
         PMPI_Comm_call_errhandler(communicator, MPI_ERR_NO_MEM);
-    keep_learning(communicator_find_quickly(communicator), collective, false);
+    if (state->votes)
+        state->votes[collective] = study.learned[study.current][collective];
     return communicator;
 }
 
@@ -117,7 +104,7 @@ static bool race_settings(struct sampler *sampler, enum collective collective, s
     for (int pass = 0; pass < PASSES; pass++) {
         struct race race = {&spec, INFINITY, ROUNDS, ROUNDS, .keeps_all = true};
         struct measurement results[SETTING_COUNT];
-        for (; race.count < study.setting_count; race.count++)
+        for (; race.count < SETTING_COUNT; race.count++)
             race.shortlist[race.count] = race.count;
         if (!race_run(sampler, &race, results, error))
             return false;
@@ -135,9 +122,9 @@ static bool print_size(struct sampler *sampler, size_t bytes, struct error *erro
 {
     double sums[SETTING_COUNT] = {0}, worsts[SETTING_COUNT] = {0};
     int count = 0;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+    for (enum collective collective = 0; collective < COLLECTIVE_BLOCKING_COUNT; collective++) {
         double log_ratios[SETTING_COUNT] = {0};
-        if (collective == COLLECTIVE_BARRIER)
+        if (!collective_has_device_rules(collective))
             continue;
         if (!race_settings(sampler, collective, bytes, log_ratios, error))
             return false;
@@ -148,7 +135,7 @@ static bool print_size(struct sampler *sampler, size_t bytes, struct error *erro
         count++;
     }
     printf("%-9s %8zu", study.buffers, bytes);
-    for (int index = 1; index < study.setting_count; index++)
+    for (int index = 1; index < SETTING_COUNT; index++)
         printf("   %5.2f / %4.2f", exp(sums[index] / count), exp(worsts[index]));
     printf("\n");
     return true;
@@ -178,23 +165,19 @@ static bool run(const struct job_shape *job, const struct fabric *fabric, struct
 {
     study.host_part = study.whole;
     memset(study.host_part.entries[MEMORY_DEVICE], 0, sizeof study.host_part.entries[MEMORY_DEVICE]);
-    const bool has_gpu = gpu_device_count(&(int){0}, error) && gpu_device_open(0, error);
-    const bool has_driver = ranks_agree(job->world, gpu_presence_find() != NULL, error);
-    study.driver_link = gpu_presence_link;
-    study.setting_count = has_driver ? SETTING_COUNT : DRIVERLESS_SETTING_COUNT;
+    if (!ranks_agree(
+            job->world,
+            gpu_module_load(error) && gpu_device_count(&(int){0}, error) && gpu_device_open(0, error), error))
+        return false;
     if (job->rank == 0) {
-        printf(
-            "# time over the baseline's: the collectives' geometric mean / the worst; %s\n# buffers    bytes",
-            has_gpu      ? "with a GPU"
-            : has_driver ? "the driver has no GPU"
-                         : "there is no CUDA driver");
-        for (int index = 1; index < study.setting_count; index++)
+        printf("# time over the baseline's: the collectives' geometric mean / the worst\n# buffers    bytes");
+        for (int index = 1; index < SETTING_COUNT; index++)
             printf(" %14s", settings[index].name);
         printf("\n");
     }
     /* The driver is asked about a mapped array, and not about the heap. */
     mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
-    if (has_driver && !race_on("mapped", job, fabric, error))
+    if (!race_on("mapped", job, fabric, error))
         return false;
     mallopt(M_MMAP_MAX, 0);
     return race_on("heap", job, fabric, error);

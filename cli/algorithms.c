@@ -7,12 +7,12 @@
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    unsigned *wanted = state->input;
+    collective_set *wanted = state->input;
     enum collective collective;
     if (key != ARGP_KEY_ARG)
         return ARGP_ERR_UNKNOWN;
     if (collective_parse(argument, &collective))
-        *wanted |= 1U << collective;
+        *wanted |= collective_bit(collective);
     else
         argp_error(state, "there is no collective '%s'; 'tutti algorithms' lists them", argument);
     return 0;
@@ -52,7 +52,8 @@ static void print_limits(const struct algorithm *algorithm)
         }
     if (algorithm_is_native(algorithm))
         fputs("  the MPI's own collective", stdout);
-    else if (collective_traits[algorithm->collective].reduces && !(algorithm->traits & TRAIT_RANK_ORDER))
+    else if (collective_traits[algorithm->collective].reduces && algorithm->generate &&
+             !(algorithm->traits & TRAIT_RANK_ORDER))
         printf("%sa commutative operation", separator);
 }
 
@@ -66,11 +67,12 @@ static void print_algorithm(const struct algorithm *algorithm)
 
 static int run(int argc, char **argv)
 {
-    unsigned wanted = 0;
+    collective_set wanted = 0;
     argp_parse(&arguments, argc, argv, 0, NULL, &wanted);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         for (size_t index = 0; index < registry_count(); index++)
-            if (registry_at(index)->collective == collective && (!wanted || wanted & 1U << collective))
+            if (registry_at(index)->collective == collective &&
+                (!wanted || wanted & collective_bit(collective)))
                 print_algorithm(registry_at(index));
     return EXIT_SUCCESS;
 }

@@ -67,7 +67,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static void print_result(const struct bench_result *result)
 {
     printf(LAUNCH_RESULT_PREFIX "%d %d %d", result->shape.nodes, result->shape.ppn, result->case_count);
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+    for (enum collective collective = 0; collective < BENCH_COLLECTIVE_COUNT; collective++)
         for (int size = 0; size < BENCH_SIZE_COUNT; size++)
             printf(" %.0f", 100 * result->speedups[collective][size]);
     putchar('\n');
@@ -78,7 +78,7 @@ static bool parse_result(char *text, struct bench_result *result)
     result->shape.nodes = (int)strtol(text, &text, 10);
     result->shape.ppn = (int)strtol(text, &text, 10);
     result->case_count = (int)strtol(text, &text, 10);
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+    for (enum collective collective = 0; collective < BENCH_COLLECTIVE_COUNT; collective++)
         for (int size = 0; size < BENCH_SIZE_COUNT; size++)
             result->speedups[collective][size] = (double)strtol(text, &text, 10) / 100;
     return result->case_count && *text == '\n';

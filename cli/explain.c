@@ -6,7 +6,6 @@
 #include "cli/common/command.h"
 #include "cli/common/filter.h"
 #include "db/runs.h"
-#include "gpu/rule.h"
 #include "table/folder.h"
 #include "table/identity.h"
 
@@ -16,6 +15,8 @@
 #include <string.h>
 
 enum { RUNNERS_UP_SHOWN = 5 };
+
+static const char device_default[] = "native on a CUDA-aware MPI, else staged";
 
 struct request {
     const char *table_path, *database_path;
@@ -30,7 +31,8 @@ enum { KEY_DATABASE = FILTER_KEY(FILTER_COUNT) };
 
 static const struct argp_option options[] = {
     {"bytes", FILTER_KEY(FILTER_BYTES), "SIZE", 0,
-     "The call's size: the whole vector for bcast, reduce and allreduce, otherwise one peer's block", 0},
+     "The call's size: the whole vector for bcast, reduce, allreduce and scans, otherwise one peer's block",
+     0},
     {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "The communicator's nodes (default 1)", 0},
     {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "Its ranks on each node", 0},
     {"buffers", FILTER_KEY(FILTER_BUFFERS), "KIND", 0,
@@ -168,13 +170,24 @@ static bool print_host_choice(const struct request *request, const struct table 
         return false;
     }
     print_needs("given", algorithm->needs & NEEDS_FOUND_AT_RUN_TIME);
-    if (collective_traits[request->collective].reduces && !algorithm_is_native(algorithm) &&
+    if (collective_traits[request->collective].reduces && algorithm->generate &&
         !(algorithm->traits & TRAIT_RANK_ORDER))
         puts("  given      a commutative operation");
     if (algorithm->traits & TRAIT_NATIVE_PHASE)
         puts("  given      a communicator of the whole job; others use messages between the nodes");
     print_node_phases(&situation, &decision.method, request->bytes);
     return true;
+}
+
+static const char *device_text(const struct algorithm *algorithm)
+{
+    if (algorithm_is_native(algorithm))
+        return "gives a CUDA-aware MPI the GPU buffers, and else stages them";
+    if (algorithm->generate)
+        return "sends each message from GPU to GPU, in segments";
+    return algorithm->needs & NEED_GPU_ON_EVERY_NODE
+               ? "runs the host rule on one segment while others are copied"
+               : "copies whole buffers around the host rule";
 }
 
 /* Completes the first line. False for a rule that no call could use. */
@@ -184,13 +197,14 @@ static bool print_choice(const struct request *request, const struct table *tabl
     struct method method;
     char text[CHOICE_TEXT_CAPACITY];
     const bool on_host = request->kind != MEMORY_DEVICE;
-    if (on_host ? !method_resolve(request->collective, &rule->choice, &method, error)
-                : !device_rule_check(request->collective, &rule->choice, error)) {
-        printf("%s\n  because    the rule is not valid\n", on_host ? "native" : "staged");
+    if (!method_resolve_for(request->kind, request->collective, &rule->choice, &method, error)) {
+        printf("%s\n  because    the rule is not valid\n", on_host ? "native" : device_default);
         return false;
     }
-    if (!on_host)
-        printf("%s\n  which      %s\n", choice_format(&rule->choice, text), device_rule_text(&rule->choice));
+    if (!on_host) {
+        printf("%s\n  which      %s\n", choice_format(&rule->choice, text), device_text(method.algorithm));
+        print_needs("given", method.algorithm->needs & NEEDS_FOUND_AT_RUN_TIME);
+    }
     if ((!on_host || print_host_choice(request, table)) && rule->speedup > 0)
         printf("  speed-up   %.2fx over native, when tuned\n", rule->speedup);
     return true;
@@ -212,8 +226,7 @@ static bool explain_table(const struct request *request, const struct table *tab
     const struct table_answer answer = table_choose(table, kind, request->collective, shape, request->bytes);
     const bool is_alone = shape.nodes == 1 && shape.ppn == 1;
     if (!answer.rule || is_alone) {
-        printf("%s\n  because    %s\n",
-               request->kind == MEMORY_DEVICE ? "the default for GPU buffers" : "native",
+        printf("%s\n  because    %s\n", request->kind == MEMORY_DEVICE ? device_default : "native",
                is_alone ? "one rank has nobody to exchange with"
                         : table_why_unserved(table, kind, request->collective, shape));
         return true;

@@ -93,13 +93,13 @@ static const char description[] =
     "  tutti tune --collectives alltoall,allreduce --sizes 1K:1M\n"
     "  tutti tune --nodes 4,64 --ppn 1,32 --dry-run";
 
-static bool parse_collectives(char *list, unsigned *collectives, struct error *error)
+static bool parse_collectives(char *list, collective_set *collectives, struct error *error)
 {
     for (const char *name; (name = strtok_r(list, ", ", &list));) {
         enum collective collective;
         if (!collective_parse(name, &collective))
             return error_set(error, "no collective '%s'; 'tutti algorithms' lists them", name);
-        *collectives |= 1U << collective;
+        *collectives |= collective_bit(collective);
     }
     return *collectives || error_set(error, "name at least one collective");
 }

@@ -8,7 +8,8 @@
 
 struct run {
     struct schedule schedule;
-    struct messenger *messenger;
+    struct transport *transport;
+    struct messenger *messenger; /* the same, unless the host cannot reach the buffers */
     const struct phases *phases;
     generator *generate;
     const struct problem *problem;
@@ -32,6 +33,12 @@ static void run_in_shared_memory(const struct phases *phases, enum collective co
 {
     const struct method *method =
         &rule_for_size(phases->rules->of_node_phase[collective], call->bytes)->method;
+    struct method stand_in;
+    if (call->reduction && call->reduction->operands >= OPERANDS_WIDE &&
+        !(method->algorithm->traits & TRAIT_ANY_ELEMENT)) {
+        stand_in = choose_any_element(collective, phases->channel->ranks, call->bytes, &(size_t){SIZE_MAX});
+        method = &stand_in;
+    }
     shm_begin(phases->channel, signature_of(collective, call->bytes, call->root, 0));
     method->algorithm->run(phases->channel, call, &method->parameters);
     if (phases->count)
@@ -108,19 +115,25 @@ static int take_local_step(struct run *run, const struct step *step)
 static void take(struct schedule *schedule, const struct step *step)
 {
     struct run *run = (struct run *)schedule;
+    struct transport *transport = run->transport;
     const int peer = run->peers ? run->peers[step->peer] : step->peer;
     if (run->status != MPI_SUCCESS)
         return;
     if (step->kind == STEP_SEND)
-        run->status = messenger_send(run->messenger, peer, address_of(run, step->source), step->source.bytes,
-                                     step->ticket);
+        run->status =
+            transport->send(transport, peer, address_of(run, step->source), step->source.bytes, step->ticket);
     else if (step->kind == STEP_RECEIVE)
-        run->status = messenger_receive(run->messenger, peer, address_of(run, step->target),
-                                        step->target.bytes, step->ticket);
+        run->status = transport->receive(transport, peer, address_of(run, step->target), step->target.bytes,
+                                         step->ticket);
     else if (step->kind == STEP_WAIT)
-        run->status = messenger_wait(run->messenger, step->ticket);
-    else
+        run->status = transport->wait(transport, step->ticket);
+    else if (!transport->copy)
         run->status = take_local_step(run, step);
+    else if (step->kind == STEP_COPY)
+        run->status = transport->copy(transport, address_of(run, step->target), address_of(run, step->source),
+                                      least_of(step->target.bytes, step->source.bytes));
+    else
+        run->status = MPI_ERR_INTERN;
 }
 
 static bool take_native(struct schedule *schedule, struct span target, struct span source)
@@ -143,7 +156,8 @@ static void need_scratch(struct schedule *schedule)
 {
     struct run *run = (struct run *)schedule;
     run->areas[AREA_SCRATCH] =
-        scratch_reserve(run->scratch, schedule_measure_scratch(run->generate, run->problem));
+        !run->scratch ? NULL
+                      : scratch_reserve(run->scratch, schedule_measure_scratch(run->generate, run->problem));
     if (!run->areas[AREA_SCRATCH] && run->status == MPI_SUCCESS)
         run->status = MPI_ERR_NO_MEM;
 }
@@ -152,6 +166,8 @@ static int execute(struct run run)
 {
     run.schedule = (struct schedule){
         take, need_scratch, .take_native = run.phases && run.phases->may_go_native ? take_native : NULL};
+    if (run.messenger)
+        run.transport = &run.messenger->transport;
     run.areas[AREA_INPUT] = (char *)run.call->input;
     run.areas[AREA_OUTPUT] = run.call->output;
     run.generate(&run.schedule, run.problem);
@@ -170,4 +186,11 @@ int executor_run(struct messenger *messenger, const struct phases *phases, gener
                                             .scratch = scratch});
     scratch_settle(scratch, messenger->group->world->options.cap_bytes);
     return status == MPI_SUCCESS && messenger->truncated ? MPI_ERR_TRUNCATE : status;
+}
+
+int executor_run_on(struct transport *transport, generator *generate, const struct problem *problem,
+                    const struct call *call)
+{
+    return execute(
+        (struct run){.transport = transport, .generate = generate, .problem = problem, .call = call});
 }

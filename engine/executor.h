@@ -15,3 +15,8 @@ struct phases {
 /* Returns an MPI error code. */
 int executor_run(struct messenger *messenger, const struct phases *phases, generator *generate,
                  const struct problem *problem, const struct call *call);
+
+/* Runs the steps on buffers that only the transport can reach. A step that computes, or that needs scratch or
+ * a node phase, is an error. */
+int executor_run_on(struct transport *transport, generator *generate, const struct problem *problem,
+                    const struct call *call);

@@ -23,19 +23,6 @@ enum {
 /* A later message from the same rank cannot be ahead of the expected one for this long. */
 static const double overtaking_seconds = 2;
 
-void messenger_open(struct messenger *messenger, const struct group *group, int tag,
-                    struct signature signature, const struct views *views, struct shm *channel)
-{
-    memset(messenger, 0, offsetof(struct messenger, own_flights));
-    messenger->group = group;
-    messenger->tag = tag;
-    messenger->signature = signature;
-    messenger->views = views;
-    messenger->channel = channel;
-    messenger->flights = messenger->own_flights;
-    messenger->capacity = MESSENGER_OWN_FLIGHTS;
-}
-
 void messenger_close(struct messenger *messenger)
 {
     if (messenger->flights == messenger->own_flights)
@@ -171,19 +158,12 @@ static void check(const struct messenger *messenger, const struct flight *flight
                     world->options.patience_seconds);
 }
 
-static bool is_truncation(int status)
-{
-    int class = MPI_SUCCESS;
-    return status != MPI_SUCCESS && mpi.Error_class(status, &class) == MPI_SUCCESS &&
-           class == MPI_ERR_TRUNCATE;
-}
-
 /* Where ranks share no size, MPI libraries accept room to spare, and programs rely on that. An empty block is
  * another matter; see wait_stop_for_block. */
 static int deliver(struct messenger *messenger, const struct flight *flight, int result,
                    const MPI_Status *status)
 {
-    const bool truncated = is_truncation(result);
+    const bool truncated = mpi_api_is_truncation(result);
     if (result != MPI_SUCCESS && !truncated)
         return result;
     int bytes = 0;
@@ -220,4 +200,36 @@ int messenger_wait(struct messenger *messenger, size_t ticket)
            flight_at(messenger, messenger->finished)->ticket < ticket)
         status = finish(messenger, flight_at(messenger, messenger->finished++));
     return status;
+}
+
+static int send_for_executor(struct transport *transport, int peer, const char *data, size_t bytes,
+                             size_t ticket)
+{
+    return messenger_send((struct messenger *)transport, peer, data, bytes, ticket);
+}
+
+static int receive_for_executor(struct transport *transport, int peer, char *data, size_t bytes,
+                                size_t ticket)
+{
+    return messenger_receive((struct messenger *)transport, peer, data, bytes, ticket);
+}
+
+static int wait_for_executor(struct transport *transport, size_t ticket)
+{
+    return messenger_wait((struct messenger *)transport, ticket);
+}
+
+void messenger_open(struct messenger *messenger, const struct group *group, int tag,
+                    struct signature signature, const struct views *views, struct shm *channel)
+{
+    memset(messenger, 0, offsetof(struct messenger, own_flights));
+    messenger->transport =
+        (struct transport){send_for_executor, receive_for_executor, wait_for_executor, NULL};
+    messenger->group = group;
+    messenger->tag = tag;
+    messenger->signature = signature;
+    messenger->views = views;
+    messenger->channel = channel;
+    messenger->flights = messenger->own_flights;
+    messenger->capacity = MESSENGER_OWN_FLIGHTS;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/group.h"
+#include "engine/transport.h"
 
 struct flight {
     MPI_Request request;
@@ -15,6 +16,7 @@ struct flight {
 enum { MESSENGER_OWN_FLIGHTS = 16 };
 
 struct messenger {
+    struct transport transport;
     const struct group *group;
     int tag;
     struct signature signature;

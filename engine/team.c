@@ -156,7 +156,7 @@ static bool may_go_native(const struct team *team, const struct algorithm *algor
     const struct world *world = team->group->world;
     const struct operation *operation = (const struct operation *)call->reduction;
     return algorithm->traits & TRAIT_NATIVE_PHASE && world->has_leaders && team->group->is_whole &&
-           call->bytes <= INT_MAX && !(operation && operation->is_wrong_in_some_mpis) &&
+           call->bytes <= INT_MAX && !(operation && operation->is_unfit_for_mpi) &&
            (!world->options.threaded || (team->id == 0 && operands == OPERANDS_EXACT));
 }
 
@@ -173,7 +173,9 @@ static int run_by_messages(struct team *team, const struct method *method, const
     const bool goes_native = may_go_native(team, method->algorithm, call, operands);
     const bool is_regular =
         operands != OPERANDS_EXACT && !group->world->options.follows_cabling && !goes_native;
-    const bool shares_memory = operands != OPERANDS_WIDE && (!is_regular || locality->node_is_regular);
+    const bool shares_memory =
+        (!call->reduction || call->reduction->element_bytes <= SHM_LINE_PAYLOAD_BYTES) &&
+        (!is_regular || locality->node_is_regular);
     struct problem problem = problem_of_call(
         method, call, is_regular ? locality->regular : locality->topology->placement, group->rank);
     if (method->algorithm->needs & NEED_TOPOLOGY)

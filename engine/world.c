@@ -1,5 +1,6 @@
 #include "engine/world.h"
 
+#include "algos/post/overflow.h"
 #include "algos/workspace.h"
 #include "base/extremes.h"
 #include "engine/shared_memory.h"
@@ -147,6 +148,8 @@ static void equip(struct world *world, MPI_Comm node)
     if (world->arena) {
         world->arena->hooks = (struct arena_hooks){drive_progress, stop, world};
         world->arena->patience_seconds = world->options.patience_seconds;
+        network_open(&world->network, world->communicator, world->node_ranks,
+                     1 << (world->number_bits + WORLD_SIGNATURE_BITS));
     }
 }
 
@@ -170,12 +173,19 @@ struct world *world_create(MPI_Comm communicator, const struct world_options *op
     return NULL;
 }
 
+bool world_is_sending(struct world *world)
+{
+    int finalized;
+    mpi.Finalized(&finalized);
+    return !finalized && world->arena && !overflow_reap(&world->network.posts);
+}
+
 void world_destroy(struct world *world)
 {
-    shared_memory_destroy(world->arena);
     /* Open MPI 5 deletes some attributes at a point where it no longer frees communicators. */
     int finalized;
     mpi.Finalized(&finalized);
+    shared_memory_destroy(world->arena);
     if (!finalized && world->leaders != mpi.COMM_NULL)
         mpi.Comm_free(&world->leaders);
     if (!finalized) {

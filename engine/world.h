@@ -5,7 +5,7 @@
 
 #include "algos/algorithm.h"
 #include "algos/shm/arena.h"
-#include "mpi/api.h"
+#include "engine/network.h"
 
 struct group;
 
@@ -36,6 +36,7 @@ struct world {
     bool has_leaders;    /* the same on all ranks */
     MPI_Comm leaders;    /* then, on each node's first rank: a communicator of those */
     unsigned number_bits;
+    struct network network;             /* for posts, where there is an arena */
     _Atomic uint64_t *reserved_numbers; /* with threads: a bit for each */
 
     pthread_mutex_t lock; /* over the groups */
@@ -53,3 +54,7 @@ void world_destroy(struct world *world);
 
 /* Prints the message and ends the job. For faults after which the ranks cannot find together again. */
 _Noreturn void world_stop(const struct world *world, const char *message);
+
+/* Drives the messages that have outlived their calls, and returns whether any is left. The world must last
+ * until none is. */
+bool world_is_sending(struct world *world);

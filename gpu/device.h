@@ -6,10 +6,8 @@
 
 #include <stddef.h>
 
-/* False in a build without the CUDA toolkit. */
-extern __attribute__((visibility("hidden"))) const bool gpu_cuda_is_built;
-
-/* Loads the driver and counts the GPUs. Fails if this node has none that Tutti can use. */
+/* Loads the driver and counts the GPUs. Fails if this node has none that Tutti can use. Staging also needs
+ * gpu_module_load. */
 bool gpu_device_count(int *count, struct error *error);
 
 /* Makes the GPU's primary context current on this thread, until it is closed. */

@@ -2,8 +2,8 @@
  * MPI has loaded the vendor's library by the end of its own start, or says so when asked. */
 #include "gpu/foreign.h"
 
-#include "gpu/device.h"
-#include "mpi/symbol.h"
+#include "gpu/awareness.h"
+#include "gpu/module.h"
 
 #include <fnmatch.h>
 #include <link.h>
@@ -20,17 +20,12 @@ static int is_gpu_library(struct dl_phdr_info *object, size_t size, void *unused
     (void)size, (void)unused;
     const char *path = object->dlpi_name;
     return is_named(path, "libamdhip64[.-]*") || is_named(path, "libhsa-runtime64[.-]*") ||
-           is_named(path, "libze_loader[.-]*") || (!gpu_cuda_is_built && is_named(path, "libcuda.so*"));
-}
-
-static bool mpi_claims(const char *name)
-{
-    int (*query)(void) = mpi_symbol(name);
-    return query && query() == 1;
+           is_named(path, "libze_loader[.-]*") ||
+           (!gpu_module && is_named(path, "libcuda.so*") && gpu_node_has_device());
 }
 
 bool gpu_foreign_memory_is_possible(void)
 {
-    return dl_iterate_phdr(is_gpu_library, NULL) || mpi_claims("MPIX_Query_hip_support") ||
-           mpi_claims("MPIX_Query_rocm_support") || mpi_claims("MPIX_Query_ze_support");
+    return dl_iterate_phdr(is_gpu_library, NULL) || gpu_mpi_claims(GPU_VENDOR_HIP) ||
+           gpu_mpi_claims(GPU_VENDOR_ZE);
 }

@@ -75,19 +75,19 @@ static const struct landmarks *find(MPI_Datatype type)
     return landmarks;
 }
 
-bool landmarks_show_device(const void *buffer, int64_t index, MPI_Datatype type)
+bool landmarks_look_at(struct gpu_sighting *sighting, const void *buffer, int64_t index, MPI_Datatype type)
 {
     MPI_Count low, extent, true_low, true_extent;
     if (mpi.Type_get_extent_x(type, &low, &extent) != MPI_SUCCESS ||
         mpi.Type_get_true_extent_x(type, &true_low, &true_extent) != MPI_SUCCESS || true_extent <= 0)
         return false;
     const char *element = mirror_address(buffer, index * extent);
-    if (gpu_is_device(mirror_address(element, true_low)) ||
-        gpu_is_device(mirror_address(element, true_low + true_extent - 1)))
+    if (gpu_look_at(sighting, mirror_address(element, true_low)) ||
+        gpu_look_at(sighting, mirror_address(element, true_low + true_extent - 1)))
         return true;
     const struct landmarks *landmarks = true_extent < GPU_LEAST_HOLE_BYTES ? NULL : find(type);
     for (size_t place = 0; landmarks && place < landmarks->count; place++)
-        if (gpu_is_device(mirror_address(element, landmarks->offsets[place])))
+        if (gpu_look_at(sighting, mirror_address(element, landmarks->offsets[place])))
             return true;
     return false;
 }

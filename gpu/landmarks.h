@@ -2,9 +2,10 @@
  * run. */
 #pragma once
 
+#include "gpu/pointer.h"
 #include "mpi/api.h"
 
 #include <stdint.h>
 
-/* Whether any part of element `index` of the buffer is in device memory. Thread-safe. */
-bool landmarks_show_device(const void *buffer, int64_t index, MPI_Datatype type);
+/* Looks at element `index` of the buffer, and returns as gpu_look_at does. Thread-safe. */
+bool landmarks_look_at(struct gpu_sighting *sighting, const void *buffer, int64_t index, MPI_Datatype type);

@@ -2,39 +2,41 @@
  * Thread-safe. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "gpu/module.h"
+#include "gpu/ordinary.h"
 
-/* The end of the C library's heap. sbrk(0) gives it too, but UCX redirects that to a function which locks. */
-extern void *__curbrk;
-
-extern __attribute__((visibility("hidden"))) struct gpu_ordinary_memory {
-    uintptr_t heap_start, stack_start, stack_bytes, data_start, data_bytes;
-} gpu_ordinary_memory;
-
-/* A fast test for memory that cannot be the driver's: the brk heap, the top of the main thread's stack, and
- * the program's static data. Most buffers of small messages are there. */
-static inline bool gpu_is_ordinary(const void *address)
+static inline enum gpu_memory gpu_memory_at(const void *address)
 {
-    const struct gpu_ordinary_memory *known = &gpu_ordinary_memory;
-    const uintptr_t place = (uintptr_t)address;
-    return (place < (uintptr_t)__curbrk && place >= known->heap_start) ||
-           place - known->stack_start < known->stack_bytes || place - known->data_start < known->data_bytes;
+    return gpu_is_ordinary(address) || !gpu_module ? GPU_MEMORY_HOST : gpu_module->memory_at(address);
 }
-
-/* Asks the driver whether the address is in device or managed memory. */
-bool gpu_driver_claims(const void *address);
 
 /* Whether the address is in device or managed memory. */
 static inline bool gpu_is_device(const void *address)
 {
-    return !gpu_is_ordinary(address) && gpu_driver_claims(address);
+    return gpu_memory_at(address) != GPU_MEMORY_HOST;
+}
+
+/* What has been seen of a buffer. A zeroed one has seen only host memory. */
+struct gpu_sighting {
+    bool on_device;
+    const void *managed; /* an address in managed memory, if there was any */
+};
+
+/* Returns whether there is no need to look further. */
+static inline bool gpu_look_at(struct gpu_sighting *sighting, const void *address)
+{
+    const enum gpu_memory memory = gpu_memory_at(address);
+    if (memory == GPU_MEMORY_MANAGED)
+        sighting->managed = address;
+    return sighting->on_device |= memory == GPU_MEMORY_DEVICE;
 }
 
 /* The number of bytes from `address` to the end of its device allocation; 0 for host memory. An allocation
  * made with CUDA's virtual memory functions may have unmapped holes of at least GPU_LEAST_HOLE_BYTES. */
-size_t gpu_device_extent(const void *address);
+static inline size_t gpu_device_extent(const void *address)
+{
+    return gpu_is_device(address) ? gpu_module->extent(address) : 0;
+}
 
 enum { GPU_LEAST_HOLE_BYTES = 64 << 10 };
 

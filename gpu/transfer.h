@@ -3,7 +3,7 @@
  * message: both devices use the same pinned memory. */
 #pragma once
 
-#include "gpu/rule.h"
+#include "algos/device/pipeline.h"
 #include "mpi/api.h"
 
 /* Transfers reserve this many tags on the communicator, at the top of the MPI's range. */

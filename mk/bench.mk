@@ -1,14 +1,14 @@
 # `make bench [MPI_PREFIXES='DIR...']` reproduces docs/performance.md for every installed MPI. bench-node,
-# bench-start, bench-host-calls, bench-network, bench-fft and bench-osu (with OSU=FOLDER) each run one part, for this
+# bench-wide, bench-start, bench-host-calls, bench-network, bench-fft and bench-osu (with OSU=FOLDER) each run one part, for this
 # build's MPI.
 
 YARDSTICK ?= ../shared/yardstick
 BENCH_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' YARDSTICK='$(abspath $(YARDSTICK))'
 
-$(YARDSTICK)/collbench.c:
+$(YARDSTICK)/collbench.c $(YARDSTICK)/widebench.c:
 	$(error $@ is missing; set YARDSTICK to the folder that holds it (see docs/performance.md))
 
-$(BUILD)/bench/collbench: $(YARDSTICK)/collbench.c $(BUILD)/objects/configuration
+$(BUILD)/bench/collbench $(BUILD)/bench/widebench: $(BUILD)/bench/%: $(YARDSTICK)/%.c $(BUILD)/objects/configuration
 	@mkdir -p $(@D)
 	$(MPICC) -O2 $< -lm -o $@
 
@@ -21,18 +21,21 @@ $(BUILD)/examples/fft: $(BUILD)/objects/examples/fft.o
 	$(MPICC) $(LINK_FLAGS) $^ -lfftw3 -lm -o $@
 test-programs: $(BUILD)/examples/fft
 
-.PHONY: bench bench-node bench-start bench-host-calls bench-network bench-fft bench-osu
+.PHONY: bench bench-node bench-wide bench-start bench-host-calls bench-network bench-fft bench-osu
 bench:
 	@$(BENCH_ENVIRONMENT) bench/mpis $(MPI_PREFIXES)
-	@$(MAKE) -s -j1 bench-start bench-host-calls bench-tuner bench-network bench-fft
+	@$(MAKE) -s -j1 bench-wide bench-start bench-host-calls bench-tuner bench-network bench-fft
 
 bench-node: all $(BUILD)/bench/collbench $(BUILD)/bench/limits
 	@$(BENCH_ENVIRONMENT) bench/node
 
+bench-wide: all $(BUILD)/bench/widebench
+	@$(BENCH_ENVIRONMENT) bench/wide
+
 bench-start: all $(BUILD)/bench/start
 	@$(BENCH_ENVIRONMENT) bench/start
 
-bench-host-calls: all $(BUILD)/bench/host_calls
+bench-host-calls: all $(BUILD)/bench/host_calls $(BUILD)/tests/gpu/double/libcuda.so.1
 	@$(BENCH_ENVIRONMENT) bench/host-calls
 
 bench-network: all $(BUILD)/bench/collbench $(BUILD)/tests/crowded.so

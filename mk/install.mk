@@ -11,7 +11,7 @@ DIST_PATHS := $(wildcard Makefile README.md CHANGELOG.md LICENSE .ci .clang-form
 
 # Each is SOURCE:DESTINATION.
 in_lib = $(foreach file,$1,$(file):lib/tutti/$(notdir $(file)))
-INSTALLED_PROGRAMS := $(TOOL):bin/tutti $(RUNTIME):lib/libtutti.so
+INSTALLED_PROGRAMS := $(TOOL):bin/tutti $(RUNTIME):lib/libtutti.so $(call in_lib,$(GPU_MODULE))
 INSTALLED_DATA := $(BUILD)/packaging/tutti.pc:lib/pkgconfig/tutti.pc $(call in_lib,$(DEFAULT_RECORD)) \
 	$(BUILD)/packaging/modulefile:share/modulefiles/tutti/$(VERSION) \
 	$(foreach file,$(wildcard packaging/openmpi/*),$(file):share/tutti/openmpi/$(notdir $(file))) \

@@ -20,14 +20,19 @@ static bool bind_all(struct error *error)
 {
     bool found = true;
 #define REQUIRED(name) found = found && find("PMPI_" #name, &mpi.name, error);
-    /* An older library of the same family lacks the large-count calls, and so its programs never make them.
-     */
+    /* An older library of the same family lacks the large-count and persistent calls, and so its programs
+     * never make them. */
 #define OPTIONAL(name) mpi.name = mpi_symbol("PMPI_" #name);
-#define X(upper, lower, Name, sizing, ...) REQUIRED(Name) IF_HAS_DATA(sizing, OPTIONAL(Name##_c))
+#define FORM(Name, ...) OPTIONAL(Name)
+#define X(upper, lower, Name, ...) REQUIRED(Name)
     MPI_API_FUNCTIONS(REQUIRED)
+    COLLECTIVES(FORMS_OF)
     COLLECTIVES(X)
     OPTIONAL(Type_get_envelope_c)
     OPTIONAL(Type_get_contents_c)
+    OPTIONAL(Request_get_status_all)
+    OPTIONAL(Request_get_status_any)
+    OPTIONAL(Request_get_status_some)
 #undef X
 #define X(type, name) mpi.name = MPI_##name;
     MPI_API_HANDLES(X)

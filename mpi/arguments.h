@@ -14,18 +14,34 @@ struct side {
     MPI_Count count;
     MPI_Datatype type;
     const void *counts, *displacements;
+    const MPI_Datatype *types; /* in place of `type`, where the collective lists them */
 };
+
+enum call_form { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT };
 
 /* Both sides of a bcast are its buffer, and both sides of a reduction have its count and type. Whatever MPI
  * says to ignore on this rank may be junk. */
 struct arguments {
-    enum collective collective;
-    bool large; /* a _c call: the lists hold MPI_Count and MPI_Aint, not int */
+    enum collective collective; /* the blocking one, in every form */
+    bool large;                 /* a _c call: the lists hold MPI_Count and MPI_Aint, not int */
     struct side send, receive;
     MPI_Op op;
     int root;
     MPI_Comm communicator;
+    enum call_form form;
+    MPI_Info info;
+    MPI_Request *request;
 };
+
+/* The initializer for a function whose parameters are PARAMETERS(form, width, groups). */
+#define ARGUMENTS(upper, call_form, width, groups)                                                           \
+    {                                                                                                        \
+        .collective = COLLECTIVE_##upper, .large = IS_LARGE_##width, .form = FORM_##call_form,               \
+        SIGNATURE(AS_FIELD, groups) TAIL_##call_form(AS_TAIL_FIELD)                                          \
+    }
+#define AS_FIELD(kind, name, field) .field = (__typeof__((struct arguments){0}.field))name,
+#define AS_TAIL_FIELD(type, name) .name = name
+enum { IS_LARGE_PLAIN, IS_LARGE_LARGE };
 
 #ifdef __SANITIZE_ADDRESS__
 #define ALWAYS_INLINE static inline /* or dispatch.c takes minutes to compile */
@@ -57,10 +73,19 @@ ALWAYS_INLINE void arguments_complete(struct arguments *a)
 
 /* For SIGNATURE: passes a field of the `struct arguments *a` in scope to the plain call, or the large-count
  * one. */
-#define AS_ARGUMENT(kind, name, field) (C_TYPE_##kind(int, int)) a->field,
+#define AS_PLAIN_ARGUMENT(kind, name, field) (C_TYPE_##kind(int, int)) a->field,
 #define AS_LARGE_ARGUMENT(kind, name, field) (C_TYPE_##kind(MPI_Count, MPI_Aint)) a->field,
 
-/* Makes the call on the MPI's own collective, and returns its result. */
+/* The collective whose rules the call follows. */
+ALWAYS_INLINE enum collective arguments_ruling(const struct arguments *a)
+{
+    return a->form == FORM_BLOCKING ? a->collective : collective_nonblocking(a->collective);
+}
+
+/* Makes the call, in any form, on the MPI's own collective, and returns its result. */
+int arguments_pass_on(const struct arguments *a);
+
+/* The same for a blocking call, and quicker where the collective is a constant. */
 ALWAYS_INLINE int arguments_call_native(const struct arguments *a)
 {
     switch (a->collective) {
@@ -70,7 +95,7 @@ ALWAYS_INLINE int arguments_call_native(const struct arguments *a)
 #define X(upper, lower, Name, sizing, groups, ...)                                                           \
     case COLLECTIVE_##upper:                                                                                 \
         IF_HAS_DATA(sizing, CALL_IF_LARGE(Name, groups))                                                     \
-        return mpi.Name(SIGNATURE(AS_ARGUMENT, groups) a->communicator);
+        return mpi.Name(SIGNATURE(AS_PLAIN_ARGUMENT, groups) a->communicator);
         COLLECTIVES(X)
 #undef X
 #undef CALL_IF_LARGE
@@ -88,6 +113,8 @@ ALWAYS_INLINE bool arguments_have_input(const struct arguments *a, int rank)
 ALWAYS_INLINE bool arguments_have_output(const struct arguments *a, int rank)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
+    if (traits->prefix == PREFIX_EXCLUSIVE && rank == 0)
+        return a->send.address == MPI_IN_PLACE;
     return traits->output != BUFFER_NONE && (!traits->output_at_root_only || rank == a->root);
 }
 

@@ -13,6 +13,7 @@ enum {
     ORDERING = 1 << REDUCTION_MINIMUM | 1 << REDUCTION_MAXIMUM,
     LOGICAL = 1 << REDUCTION_LOGICAL_AND | 1 << REDUCTION_LOGICAL_OR | 1 << REDUCTION_LOGICAL_XOR,
     BITWISE = 1 << REDUCTION_BITWISE_AND | 1 << REDUCTION_BITWISE_OR | 1 << REDUCTION_BITWISE_XOR,
+    LOCATING = 1 << REDUCTION_MINIMUM_LOCATION | 1 << REDUCTION_MAXIMUM_LOCATION,
 };
 
 /* MPI's groups of types, each of which admits certain operations. */
@@ -22,90 +23,92 @@ enum group {
     C_UNSIGNED,
     OTHER_SIGNED,
     BOOLEAN,
+    FORTRAN_LOGICAL,
     RAW_BYTE,
-    FLOATING,
+    INTEGER_PAIR,
+    FLOATING, /* this and the rest round */
     COMPLEX,
     LONG_FLOATING,
-    LONG_COMPLEX
+    LONG_COMPLEX,
+    FLOATING_AND_INT,
+    FLOATING_PAIR,
+    GROUP_COUNT
 };
 
-static void find_floating_kernels(enum group group, size_t bytes, enum floating_point served,
-                                  const struct reduction **found)
+/* A type gets the kernels of whichever of its group's elements has its size. */
+static const struct {
+    enum reduction_element first, last;
+    unsigned operations;
+} groups[GROUP_COUNT] = {
+    [C_SIGNED] = {ELEMENT_INT8, ELEMENT_INT64, ARITHMETIC | ORDERING | LOGICAL | BITWISE},
+    [C_UNSIGNED] = {ELEMENT_UINT8, ELEMENT_UINT64, ARITHMETIC | ORDERING | LOGICAL | BITWISE},
+    [OTHER_SIGNED] = {ELEMENT_INT8, ELEMENT_INT64, ARITHMETIC | ORDERING | BITWISE},
+    [BOOLEAN] = {ELEMENT_UINT8, ELEMENT_UINT64, LOGICAL},
+    [FORTRAN_LOGICAL] = {ELEMENT_LOGICAL8, ELEMENT_LOGICAL64, LOGICAL},
+    [RAW_BYTE] = {ELEMENT_UINT8, ELEMENT_UINT8, BITWISE},
+    [INTEGER_PAIR] = {ELEMENT_SHORT_INT, ELEMENT_LONG_LONG, LOCATING},
+    [FLOATING] = {ELEMENT_FLOAT, ELEMENT_DOUBLE, ARITHMETIC | ORDERING},
+    [COMPLEX] = {ELEMENT_FLOAT_COMPLEX, ELEMENT_DOUBLE_COMPLEX, ARITHMETIC},
+    [LONG_FLOATING] = {ELEMENT_LONG_DOUBLE, ELEMENT_LONG_DOUBLE, ARITHMETIC | ORDERING},
+    [LONG_COMPLEX] = {ELEMENT_LONG_DOUBLE_COMPLEX, ELEMENT_LONG_DOUBLE_COMPLEX, ARITHMETIC},
+    [FLOATING_AND_INT] = {ELEMENT_FLOAT_INT, ELEMENT_LONG_DOUBLE_INT, LOCATING},
+    [FLOATING_PAIR] = {ELEMENT_FLOAT_FLOAT, ELEMENT_DOUBLE_DOUBLE, LOCATING},
+};
+
+static const struct reduction *find_kernel(enum group group, size_t bytes, enum reduction_operation operation)
 {
-    const bool is_complex = group == COMPLEX || group == LONG_COMPLEX, is_long = group >= LONG_FLOATING;
-    const size_t part_bytes = is_complex ? bytes / 2 : bytes;
-    const bool is_known = is_long ? part_bytes == sizeof(long double)
-                                  : part_bytes == sizeof(float) || part_bytes == sizeof(double);
-    if (!is_known || served < (is_long ? FLOATING_POINT_ALL : FLOATING_POINT_COMMON))
-        return;
-    const enum reduction_element part = is_long                       ? ELEMENT_LONG_DOUBLE
-                                        : part_bytes == sizeof(float) ? ELEMENT_FLOAT
-                                                                      : ELEMENT_DOUBLE;
     /* A complex sum is the sum of each part. */
-    for (int operation = 0; operation < (is_complex ? REDUCTION_SUM + 1 : REDUCTION_OPERATION_COUNT);
-         operation++)
-        found[operation] = reduction_find(operation, part);
-    if (is_complex && served == FLOATING_POINT_ALL)
-        found[REDUCTION_PRODUCT] =
-            reduction_find(REDUCTION_PRODUCT, ELEMENT_FLOAT_COMPLEX + (part - ELEMENT_FLOAT));
+    if ((group == COMPLEX || group == LONG_COMPLEX) && operation == REDUCTION_SUM)
+        return find_kernel(group == COMPLEX ? FLOATING : LONG_FLOATING, bytes / 2, operation);
+    for (enum reduction_element element = groups[group].first;
+         groups[group].operations >> operation & 1 && element <= groups[group].last; element++)
+        if (reduction_find(operation, element)->element_bytes == bytes)
+            return reduction_find(operation, element);
+    return NULL;
 }
 
-static unsigned integer_operations(enum group group, size_t bytes, enum reduction_element *element)
+/* Of the built-in types only MPI_SHORT_INT has a hole, which lies before its int. */
+struct layout datatype_built_in_layout(MPI_Datatype type, MPI_Count bytes)
 {
-    const unsigned width = (unsigned)__builtin_ctzl(bytes);
-    if (bytes != (size_t)1 << width)
-        return 0;
-    *element = (group == C_SIGNED || group == OTHER_SIGNED ? ELEMENT_INT8 : ELEMENT_UINT8) + width;
-    static const unsigned by_group[] = {
-        [C_SIGNED] = ARITHMETIC | ORDERING | LOGICAL | BITWISE,
-        [C_UNSIGNED] = ARITHMETIC | ORDERING | LOGICAL | BITWISE,
-        [OTHER_SIGNED] = ARITHMETIC | ORDERING | BITWISE,
-        [BOOLEAN] = LOGICAL,
-        [RAW_BYTE] = BITWISE,
-    };
-    return bytes <= sizeof(uint64_t) ? by_group[group] : 0;
+    MPI_Count low, span;
+    mpi.Type_get_true_extent_x(type, &low, &span);
+    const size_t tail_bytes = span > bytes ? sizeof(int) : 0;
+    struct layout_list list = {0};
+    layout_append(&list, (struct layout){.bytes = (size_t)bytes - tail_bytes}, low);
+    layout_append(&list, (struct layout){.bytes = tail_bytes}, low + span - (int64_t)tail_bytes);
+    return layout_finish(&list);
 }
 
-static void find_kernels(enum group group, size_t bytes, enum floating_point served,
-                         const struct reduction **found)
+static void add(MPI_Datatype handle, enum group group, const MPI_Op *ops, struct operation *operations)
 {
-    if (group >= FLOATING) {
-        find_floating_kernels(group, bytes, served, found);
-        return;
-    }
-    enum reduction_element element = ELEMENT_UINT8;
-    const unsigned operations = integer_operations(group, bytes, &element);
-    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
-        if (operations & 1U << operation)
-            found[operation] = reduction_find(operation, element);
-}
-
-static void add(MPI_Datatype handle, enum group group, enum floating_point served, const MPI_Op *ops,
-                struct operation *operations)
-{
-    MPI_Count bytes = 0;
+    MPI_Count low, extent, size;
     if (!handle || handle == mpi.DATATYPE_NULL || datatype_find_predefined(handle) ||
-        mpi.Type_size_x(handle, &bytes) != MPI_SUCCESS || bytes <= 0)
+        mpi.Type_size_x(handle, &size) != MPI_SUCCESS || size <= 0 ||
+        mpi.Type_get_extent_x(handle, &low, &extent) != MPI_SUCCESS)
+        return;
+    const struct layout layout = datatype_built_in_layout(handle, size);
+    const size_t bytes = (size_t)size;
+    const bool dense = extent == size;
+    if (layout.bytes != bytes)
         return;
     unsigned slot = handle_hash((uintptr_t)handle, DATATYPE_SLOT_BITS);
     while (datatype_predefined[slot].handle)
         slot++;
-    datatype_predefined[slot] =
-        (struct datatype){handle, true, {.bytes = (size_t)bytes}, (MPI_Aint)bytes, operations};
-    const struct reduction *kernels[REDUCTION_OPERATION_COUNT] = {0};
-    find_kernels(group, (size_t)bytes, served, kernels);
+    datatype_predefined[slot] = (struct datatype){handle, dense, layout, (MPI_Aint)extent, operations};
     const unsigned doubtful =
         (group == C_UNSIGNED || handle == MPI_OFFSET ? ORDERING : 0) | (bytes < 4 ? ARITHMETIC : 0);
-    for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++)
-        if (kernels[operation])
-            operations[operation] = (struct operation){*kernels[operation], ops[operation], handle,
-                                                       (size_t)bytes, doubtful >> operation & 1};
+    for (enum reduction_operation operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++) {
+        const struct reduction *kernel = find_kernel(group, bytes, operation);
+        if (kernel)
+            operations[operation] = (struct operation){*kernel, ops[operation], handle, bytes,
+                                                       !dense || doubtful >> operation & 1};
+    }
 }
 
-void datatype_start(enum floating_point served)
+void datatype_start(bool exact_only)
 {
-    const MPI_Op operations[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
-                                 MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
+    const MPI_Op operations[] = {MPI_SUM,  MPI_PROD, MPI_MIN, MPI_MAX,  MPI_LAND,   MPI_LOR,
+                                 MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
     for (int operation = 0; operation < REDUCTION_OPERATION_COUNT; operation++) {
         unsigned slot = handle_hash((uintptr_t)operations[operation], DATATYPE_SLOT_BITS);
         while (datatype_operations[slot].handle)
@@ -125,10 +128,16 @@ void datatype_start(enum floating_point served)
         {MPI_C_FLOAT_COMPLEX, COMPLEX}, {MPI_C_DOUBLE_COMPLEX, COMPLEX}, {MPI_CXX_FLOAT_COMPLEX, COMPLEX},
         {MPI_CXX_DOUBLE_COMPLEX, COMPLEX}, {MPI_PACKED, OPAQUE}, {MPI_WCHAR, OPAQUE}, {MPI_LONG_DOUBLE, LONG_FLOATING},
         {MPI_C_LONG_DOUBLE_COMPLEX, LONG_COMPLEX}, {MPI_CXX_LONG_DOUBLE_COMPLEX, LONG_COMPLEX},
-        {MPI_2INT, OPAQUE}, {MPI_INTEGER, OTHER_SIGNED}, {MPI_REAL, FLOATING}, {MPI_DOUBLE_PRECISION, FLOATING},
-        {MPI_COMPLEX, COMPLEX}, {MPI_DOUBLE_COMPLEX, COMPLEX}, {MPI_LOGICAL, OPAQUE}, {MPI_CHARACTER, OPAQUE},
+        {MPI_2INT, INTEGER_PAIR}, {MPI_SHORT_INT, INTEGER_PAIR}, {MPI_LONG_INT, INTEGER_PAIR},
+        {MPI_FLOAT_INT, FLOATING_AND_INT}, {MPI_DOUBLE_INT, FLOATING_AND_INT}, {MPI_LONG_DOUBLE_INT, FLOATING_AND_INT},
+        {MPI_2INTEGER, INTEGER_PAIR}, {MPI_2REAL, FLOATING_PAIR}, {MPI_2DOUBLE_PRECISION, FLOATING_PAIR},
+        {MPI_INTEGER, OTHER_SIGNED}, {MPI_REAL, FLOATING}, {MPI_DOUBLE_PRECISION, FLOATING},
+        {MPI_COMPLEX, COMPLEX}, {MPI_DOUBLE_COMPLEX, COMPLEX}, {MPI_LOGICAL, FORTRAN_LOGICAL}, {MPI_CHARACTER, OPAQUE},
 #if defined(MPI_INTEGER4) && defined(MPI_INTEGER8) && defined(MPI_REAL4) && defined(MPI_REAL8)
         {MPI_INTEGER4, OTHER_SIGNED}, {MPI_INTEGER8, OTHER_SIGNED}, {MPI_REAL4, FLOATING}, {MPI_REAL8, FLOATING},
+#endif
+#if defined(MPI_INTEGER1) && defined(MPI_INTEGER2)
+        {MPI_INTEGER1, OTHER_SIGNED}, {MPI_INTEGER2, OTHER_SIGNED},
 #endif
 #if defined(MPI_COMPLEX8) && defined(MPI_COMPLEX16)
         {MPI_COMPLEX8, COMPLEX}, {MPI_COMPLEX16, COMPLEX},
@@ -137,5 +146,6 @@ void datatype_start(enum floating_point served)
     // clang-format on
     _Static_assert((1 << DATATYPE_SLOT_BITS) + sizeof types / sizeof *types < DATATYPE_SLOTS, "searches end");
     for (size_t index = 0; index < sizeof types / sizeof *types; index++)
-        add(types[index].handle, types[index].group, served, operations, operations_of[index]);
+        add(types[index].handle, exact_only && types[index].group >= FLOATING ? OPAQUE : types[index].group,
+            operations, operations_of[index]);
 }

@@ -13,7 +13,7 @@ struct operation {
     MPI_Op op;
     MPI_Datatype type;
     size_t type_bytes;
-    bool is_wrong_in_some_mpis; /* see docs/safety.md */
+    bool is_unfit_for_mpi; /* the operands are packed, or some MPIs get it wrong; see docs/safety.md */
 };
 
 struct datatype {
@@ -36,14 +36,8 @@ enum { DATATYPE_SLOT_BITS = 8, DATATYPE_SLOTS = 384 };
 extern __attribute__((visibility("hidden"))) struct datatype datatype_predefined[DATATYPE_SLOTS];
 extern __attribute__((visibility("hidden"))) struct datatype_operation datatype_operations[DATATYPE_SLOTS];
 
-/* Which floating-point reductions Tutti computes. */
-enum floating_point {
-    FLOATING_POINT_NONE,
-    FLOATING_POINT_COMMON, /* on float and double, and complex sums */
-    FLOATING_POINT_ALL,    /* also on long double, and complex products */
-};
-
-void datatype_start(enum floating_point served);
+/* With `exact_only`, Tutti computes no reduction whose result could depend on the order. */
+void datatype_start(bool exact_only);
 
 static inline unsigned handle_hash(uintptr_t handle, unsigned bits)
 {
@@ -60,15 +54,26 @@ static inline const struct datatype *datatype_find_predefined(MPI_Datatype handl
     return NULL;
 }
 
-/* Returns NULL unless both are built in, MPI defines the pair, and Tutti has a kernel for it. */
-static inline const struct reduction *datatype_reduction(const struct datatype *type, MPI_Op op)
+/* Returns REDUCTION_OPERATION_COUNT for any but MPI's built-in reductions. */
+static inline enum reduction_operation datatype_operation(MPI_Op op)
 {
     for (const struct datatype_operation *known =
              &datatype_operations[handle_hash((uintptr_t)op, DATATYPE_SLOT_BITS)];
          known->handle; known++)
         if (known->handle == op)
-            return type->operations && type->operations[known->operation].reduction.combine
-                       ? &type->operations[known->operation].reduction
-                       : NULL;
-    return NULL;
+            return known->operation;
+    return REDUCTION_OPERATION_COUNT;
 }
+
+/* Returns NULL unless both are built in, MPI defines the pair, and Tutti has a kernel for it. */
+static inline const struct reduction *datatype_reduction(const struct datatype *type, MPI_Op op)
+{
+    const enum reduction_operation operation = datatype_operation(op);
+    return operation < REDUCTION_OPERATION_COUNT && type->operations &&
+                   type->operations[operation].reduction.combine
+               ? &type->operations[operation].reduction
+               : NULL;
+}
+
+/* For a type that has no parts, and holds that many bytes. */
+struct layout datatype_built_in_layout(MPI_Datatype type, MPI_Count bytes);

@@ -34,6 +34,34 @@
 #define GROUP_receive_v(A) \
     A(OUTPUT, output, receive.address) A(COUNTS, receive_counts, receive.counts) \
     A(DISPLACEMENTS, receive_displacements, receive.displacements) A(TYPE, receive_type, receive.type)
+#define GROUP_send_w(A) \
+    A(INPUT, input, send.address) A(COUNTS, send_counts, send.counts) \
+    A(DISPLACEMENTS, send_displacements, send.displacements) A(TYPES, send_types, send.types)
+#define GROUP_receive_w(A) \
+    A(OUTPUT, output, receive.address) A(COUNTS, receive_counts, receive.counts) \
+    A(DISPLACEMENTS, receive_displacements, receive.displacements) A(TYPES, receive_types, receive.types)
+#define GROUP_send_far(A) \
+    A(INPUT, input, send.address) A(COUNTS, send_counts, send.counts) \
+    A(ADDRESSES, send_displacements, send.displacements) A(TYPES, send_types, send.types)
+#define GROUP_receive_far(A) \
+    A(OUTPUT, output, receive.address) A(COUNTS, receive_counts, receive.counts) \
+    A(ADDRESSES, receive_displacements, receive.displacements) A(TYPES, receive_types, receive.types)
+
+/* COLLECTIVES(FORMS_OF) expands to FORM(Name, upper, form, width, groups), which the user defines, for each of
+ * MPI's functions. `form` is BLOCKING, NONBLOCKING or PERSISTENT, and `width` is PLAIN or LARGE. */
+#define FORMS_OF(...) FORMS_WITH(FORM, __VA_ARGS__)
+#define FORMS_WITH(FORM, upper, lower, Name, sizing, groups, ...) \
+    FORM(Name, upper, BLOCKING, PLAIN, groups) \
+    FORM(I##lower, upper, NONBLOCKING, PLAIN, groups) \
+    FORM(Name##_init, upper, PERSISTENT, PLAIN, groups) \
+    IF_HAS_DATA(sizing, FORM(Name##_c, upper, BLOCKING, LARGE, groups) \
+                        FORM(I##lower##_c, upper, NONBLOCKING, LARGE, groups) \
+                        FORM(Name##_init_c, upper, PERSISTENT, LARGE, groups))
+
+/* The arguments from the communicator on, as A(type, name). */
+#define TAIL_BLOCKING(A) A(MPI_Comm, communicator)
+#define TAIL_NONBLOCKING(A) TAIL_BLOCKING(A), A(MPI_Request *, request)
+#define TAIL_PERSISTENT(A) TAIL_BLOCKING(A), A(MPI_Info, info), A(MPI_Request *, request)
 // clang-format on
 
 /* The C type of each KIND, given the types of a count and of a displacement. */
@@ -42,11 +70,20 @@
 #define C_TYPE_COUNT(count, displacement) count
 #define C_TYPE_COUNTS(count, displacement) const count *
 #define C_TYPE_DISPLACEMENTS(count, displacement) const displacement *
+#define C_TYPE_ADDRESSES(count, displacement) const MPI_Aint *
+#define C_TYPE_TYPES(count, displacement) const MPI_Datatype *
 #define C_TYPE_TYPE(count, displacement) MPI_Datatype
 #define C_TYPE_OP(count, displacement) MPI_Op
 #define C_TYPE_RANK(count, displacement) int
 
 /* For SIGNATURE: a parameter of the plain call, one of the large-count call, and its name alone. */
-#define AS_PARAMETER(kind, name, field) C_TYPE_##kind(int, int) name,
+#define AS_PLAIN_PARAMETER(kind, name, field) C_TYPE_##kind(int, int) name,
 #define AS_LARGE_PARAMETER(kind, name, field) C_TYPE_##kind(MPI_Count, MPI_Aint) name,
 #define AS_NAME(kind, name, field) name,
+
+/* A function's whole list of parameters, and their names. */
+#define PARAMETERS(form, width, groups)                                                                      \
+    SIGNATURE(AS_##width##_PARAMETER, groups) TAIL_##form(AS_TAIL_PARAMETER)
+#define NAMES(form, groups) SIGNATURE(AS_NAME, groups) TAIL_##form(AS_TAIL_NAME)
+#define AS_TAIL_PARAMETER(type, name) type name
+#define AS_TAIL_NAME(type, name) name

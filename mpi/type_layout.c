@@ -231,18 +231,6 @@ static struct layout derived_layout(MPI_Datatype type, struct recipe *recipe)
     return layout;
 }
 
-/* Of the built-in types only MPI_SHORT_INT has a hole, which lies before its int. */
-static struct layout built_in_layout(MPI_Datatype type, MPI_Count bytes)
-{
-    MPI_Count low, span;
-    mpi.Type_get_true_extent_x(type, &low, &span);
-    const size_t tail_bytes = span > bytes ? sizeof(int) : 0;
-    struct layout_list list = {0};
-    layout_append(&list, (struct layout){.bytes = (size_t)bytes - tail_bytes}, low);
-    layout_append(&list, (struct layout){.bytes = tail_bytes}, low + span - (int64_t)tail_bytes);
-    return layout_finish(&list);
-}
-
 /* A run of a built-in type is what programs most often make for one call, and needs few queries. */
 static bool read_built_in_run(MPI_Datatype type, struct recipe *recipe, struct type_layout *result)
 {
@@ -266,7 +254,7 @@ bool type_layout_of(MPI_Datatype type, struct type_layout *result)
 {
     const struct datatype *predefined = datatype_find_predefined(type);
     if (predefined) {
-        *result = (struct type_layout){predefined->layout, predefined->extent};
+        *result = (struct type_layout){layout_retain(predefined->layout), predefined->extent};
         return true;
     }
     struct recipe recipe;
@@ -279,7 +267,7 @@ bool type_layout_of(MPI_Datatype type, struct type_layout *result)
         mpi.Type_size_x(type, &bytes) != MPI_SUCCESS)
         return false;
     const struct layout layout = bytes == 0               ? (struct layout){0}
-                                 : recipe.type_count == 0 ? built_in_layout(type, bytes)
+                                 : recipe.type_count == 0 ? datatype_built_in_layout(type, bytes)
                                                           : derived_layout(type, &recipe);
     /* A type that was misread must be an error, never a wrong answer. */
     if (layout.bytes != (size_t)bytes) {

@@ -1,8 +1,9 @@
 #include "profiler/calls.h"
 
 #include "base/clock.h"
-#include "mpi/predefined.h"
+#include "mpi/user_operation.h"
 #include "profiler/groups.h"
+#include "runtime/environment.h"
 
 #include <search.h>
 #include <stdatomic.h>
@@ -15,35 +16,25 @@ struct pending {
     struct cell *cell;
     struct arrival *arrival; /* NULL unless its arrivals are compared */
     bool counts;             /* this rank counts the communicator's calls */
+    size_t bytes;
 };
 
 static void *requests;
 static atomic_int request_count;
 
-static struct cell_key key_for(const char *name, enum call_form form, const struct watched *watched)
+static void count_call(struct cell *cell, bool counts, size_t bytes)
 {
-    struct cell_key key = {.form = form,
-                           COLLECTIVE_COUNT,
-                           watched->obstacle,
-                           .shape = watched->shape,
-                           watched->ranks,
-                           watched->is_spread};
-    strncpy(key.name, name, sizeof key.name - 1);
-    return key;
-}
-
-static void count_call(struct cell *cell, bool counts)
-{
+    cell->bytes += (double)bytes;
     cell->calls += counts;
     cell->rank_calls++;
 }
 
 /* Returns the call's record if arrivals are compared on the communicator, or NULL. */
-static struct arrival *record(struct watched *watched, struct arrival call, struct cell *cell)
+static struct arrival *record(struct watched *watched, struct arrival call, struct cell *cell, size_t bytes)
 {
     call.busy_seconds = call.end_seconds - call.start_seconds;
     cell->seconds += call.busy_seconds;
-    count_call(cell, watched->rank == 0);
+    count_call(cell, watched->rank == 0, bytes);
     if (!watched->is_compared)
         return NULL;
     struct arrival *arrival = arrivals_add(&watched->arrivals);
@@ -73,41 +64,34 @@ static size_t size_of(const struct arguments *a, const struct watched *watched)
 
 static void classify_operands(const struct arguments *a, struct cell_key *key)
 {
-    const struct datatype *type = datatype_find_predefined(a->send.type);
-    const struct reduction *reduction = type ? datatype_reduction(type, a->op) : NULL;
+    MPI_Count bytes = 0;
+    const struct datatype *predefined = datatype_find_predefined(a->send.type);
+    if (!predefined && a->send.type != mpi.DATATYPE_NULL)
+        mpi.Type_size_x(a->send.type, &bytes);
+    const struct reduction *reduction =
+        user_operation_find(predefined ? predefined : &(struct datatype){.layout.bytes = (size_t)bytes},
+                            a->op, environment.exact, &(struct user_operation){0});
     if (reduction)
         key->operands = reduction->operands;
     else if (key->obstacle == FALLBACK_NONE)
         key->obstacle = FALLBACK_OPERATION;
 }
 
-void calls_note_served(const struct arguments *a, double start_seconds)
+static struct cell *find_cell(const struct arguments *a, const struct watched *watched, size_t bytes)
 {
-    const double end_seconds = clock_seconds();
-    pthread_mutex_lock(&profiler_lock);
-    struct watched *watched = groups_find(a->communicator);
-    const size_t bytes = size_of(a, watched);
-    struct cell_key key = key_for(collective_name(a->collective), FORM_BLOCKING, watched);
-    key.collective = a->collective;
-    key.size_class = bytes <= 1 ? (int)bytes : 65 - __builtin_clzll(bytes - 1);
+    struct cell_key key = {.collective = arguments_ruling(a),
+                           watched->obstacle,
+                           .shape = watched->shape,
+                           watched->ranks,
+                           watched->is_spread,
+                           bytes <= 1 ? (int)bytes : 65 - __builtin_clzll(bytes - 1)};
+    if (a->form == FORM_PERSISTENT)
+        snprintf(key.name, sizeof key.name, "%s_init", collective_name(a->collective));
+    else
+        strncpy(key.name, collective_name(key.collective), sizeof key.name - 1);
     if (collective_traits[a->collective].reduces)
         classify_operands(a, &key);
-    struct cell *cell = cells_find(&key);
-    cell->bytes += (double)bytes;
-    const bool is_root = collective_traits[a->collective].input_at_root_only && watched->rank == a->root;
-    record(watched, (struct arrival){cell, start_seconds, end_seconds, .is_root = is_root}, cell);
-    pthread_mutex_unlock(&profiler_lock);
-}
-
-void calls_note_other(const char *name, MPI_Comm handle, double start_seconds)
-{
-    const double end_seconds = clock_seconds();
-    pthread_mutex_lock(&profiler_lock);
-    struct watched *watched = groups_find(handle);
-    const struct cell_key key = key_for(name, FORM_BLOCKING, watched);
-    struct cell *cell = cells_find(&key);
-    record(watched, (struct arrival){cell, start_seconds, .end_seconds = end_seconds}, cell);
-    pthread_mutex_unlock(&profiler_lock);
+    return cells_find(&key);
 }
 
 static int compare_requests(const void *a, const void *b)
@@ -127,26 +111,35 @@ static void finish(struct pending *pending)
 /* Ranks may start persistent collectives in different orders, so their arrivals are not compared. An MPI may
  * give every call that has finished at once the same handle, which is therefore followed only if it is its
  * own. */
-void calls_note_request(const char *name, enum call_form form, MPI_Comm handle, MPI_Request request,
-                        double start_seconds)
+static void follow_request(struct watched *watched, const struct arguments *a, struct arrival call,
+                           size_t bytes)
 {
-    const double end_seconds = clock_seconds();
-    pthread_mutex_lock(&profiler_lock);
-    struct watched *watched = groups_find(handle);
-    const struct cell_key key = key_for(name, form, watched);
     struct pending *pending = profiler_require(malloc(sizeof *pending));
-    *pending = (struct pending){request, cells_find(&key), .counts = watched->rank == 0};
-    const bool is_followed = watched->ranks > 1 || form == FORM_PERSISTENT;
+    *pending = (struct pending){*a->request, call.cell, .counts = watched->rank == 0, .bytes = bytes};
+    const bool is_followed = watched->ranks > 1 || a->form == FORM_PERSISTENT;
     const bool is_own =
         is_followed && *(void **)profiler_require(tsearch(pending, &requests, compare_requests)) == pending;
-    if (form == FORM_NON_BLOCKING)
-        pending->arrival =
-            record(watched,
-                   (struct arrival){is_own ? NULL : pending->cell, start_seconds, .end_seconds = end_seconds},
-                   pending->cell);
+    call.cell = is_own ? NULL : call.cell;
+    if (a->form == FORM_NONBLOCKING)
+        pending->arrival = record(watched, call, pending->cell, bytes);
     request_count += is_own;
     if (!is_own)
         free(pending);
+}
+
+void calls_note(const struct arguments *a, double start_seconds)
+{
+    const double end_seconds = clock_seconds();
+    pthread_mutex_lock(&profiler_lock);
+    struct watched *watched = groups_find(a->communicator);
+    const size_t bytes = size_of(a, watched);
+    const bool is_root = collective_traits[a->collective].input_at_root_only && watched->rank == a->root;
+    const struct arrival call = {find_cell(a, watched, bytes), start_seconds, end_seconds,
+                                 .is_root = is_root};
+    if (a->form == FORM_BLOCKING)
+        record(watched, call, call.cell, bytes);
+    else
+        follow_request(watched, a, call, bytes);
     pthread_mutex_unlock(&profiler_lock);
 }
 
@@ -191,7 +184,7 @@ void calls_after_requests(struct request_call *call, bool has_started)
                 continue;
             add_time(*found, (end_seconds - call->start_seconds) / call->active_count, end_seconds);
             if (has_started)
-                count_call((*found)->cell, (*found)->counts);
+                count_call((*found)->cell, (*found)->counts, (*found)->bytes);
             else if (call->requests[item->index] == mpi.REQUEST_NULL)
                 finish(*found);
         }

@@ -4,11 +4,8 @@
 #include "mpi/arguments.h"
 #include "profiler/cells.h"
 
-/* Each is called after a call that succeeded and began at `start_seconds`. */
-void calls_note_served(const struct arguments *arguments, double start_seconds);
-void calls_note_other(const char *name, MPI_Comm handle, double start_seconds);
-void calls_note_request(const char *name, enum call_form form, MPI_Comm handle, MPI_Request request,
-                        double start_seconds);
+/* After a call that succeeded and began at `start_seconds`. */
+void calls_note(const struct arguments *arguments, double start_seconds);
 
 enum { CALLS_FEW_REQUESTS = 8 };
 

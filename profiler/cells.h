@@ -5,16 +5,13 @@
 #include "algos/reduction.h"
 #include "table/table.h"
 
-enum call_form { FORM_BLOCKING, FORM_NON_BLOCKING, FORM_PERSISTENT };
-
 enum { CELL_NAME_CAPACITY = 32 };
 
 /* Holds no pointers and no padding, so it can be compared and sent as bytes. */
 struct cell_key {
     char name[CELL_NAME_CAPACITY]; /* "allreduce", "iallreduce", "allreduce_init" */
-    enum call_form form;
-    enum collective collective; /* COLLECTIVE_COUNT for a call that Tutti does not serve */
-    enum fallback obstacle;     /* why this call stays with the MPI under any table */
+    enum collective collective;    /* whose rules it follows */
+    enum fallback obstacle;        /* why this call stays with the MPI under any table */
     enum operand_class operands;
     struct shape shape;
     int ranks;

@@ -45,52 +45,26 @@ int entry_Finalize(WORDS_0)
 DESTRUCTOR(Comm_free, false)
 DESTRUCTOR(Comm_disconnect, true)
 
-#define TIMED(call, note)                                                                                    \
-    const double start_seconds = clock_seconds();                                                            \
-    const int status = call;                                                                                 \
-    if (status == MPI_SUCCESS && profiler_is_running)                                                        \
-        note;                                                                                                \
-    return status
+static int pass_on_and_note(struct arguments *a)
+{
+    const double start_seconds = clock_seconds();
+    const int status = arguments_pass_on(a);
+    arguments_complete(a);
+    if (status == MPI_SUCCESS && profiler_is_running)
+        calls_note(a, start_seconds);
+    return status;
+}
 
-#define AS_ASSIGNMENT(kind, name, field) a.field = (__typeof__(a.field))name;
-#define SERVED(Name, collective, is_large, AS_KIND, groups)                                                  \
-    static int entry_##Name(SIGNATURE(AS_KIND, groups) MPI_Comm handle)                                      \
+#define FORM(Name, upper, form, width, groups)                                                               \
+    static int entry_##Name(PARAMETERS(form, width, groups))                                                 \
     {                                                                                                        \
-        struct arguments a = {collective, is_large, .communicator = handle};                                 \
-        SIGNATURE(AS_ASSIGNMENT, groups)                                                                     \
-        arguments_complete(&a);                                                                              \
-        TIMED(mpi.Name(SIGNATURE(AS_NAME, groups) handle), calls_note_served(&a, start_seconds));            \
+        return pass_on_and_note(&(struct arguments)ARGUMENTS(upper, form, width, groups));                   \
     }
-#define X(upper, lower, Name, sizing, groups, ...)                                                           \
-    SERVED(Name, COLLECTIVE_##upper, false, AS_PARAMETER, groups)                                            \
-    IF_HAS_DATA(sizing, SERVED(Name##_c, COLLECTIVE_##upper, true, AS_LARGE_PARAMETER, groups))
-COLLECTIVES(X)
-#undef X
-
-/* The communicator is argument `count` in every form, and a request is the last. */
-#define OTHER(Name, text, count)                                                                             \
-    int entry_##Name(WORDS_##count)                                                                          \
-    {                                                                                                        \
-        TIMED(NATIVE(Name)(NAMES_##count), calls_note_other(text, (MPI_Comm)a##count, start_seconds));       \
-    }
-#define WITH_REQUEST(Name, text, form, count, last)                                                          \
-    int entry_##Name(WORDS_##last)                                                                           \
-    {                                                                                                        \
-        TIMED(NATIVE(Name)(NAMES_##last),                                                                    \
-              calls_note_request(text, form, (MPI_Comm)a##count, *(MPI_Request *)a##last, start_seconds));   \
-    }
-#define BLOCKING_FORMS(unused, Name, name, count, ...) OTHER(Name, #name, count) OTHER(Name##_c, #name, count)
-#define REQUEST_FORMS(unused, Name, name, count, with_request, with_info)                                    \
-    WITH_REQUEST(I##name, "i" #name, FORM_NON_BLOCKING, count, with_request)                                 \
-    WITH_REQUEST(I##name##_c, "i" #name, FORM_NON_BLOCKING, count, with_request)                             \
-    WITH_REQUEST(Name##_init, #name "_init", FORM_PERSISTENT, count, with_info)                              \
-    WITH_REQUEST(Name##_init_c, #name "_init", FORM_PERSISTENT, count, with_info)
-OTHER_COLLECTIVES(BLOCKING_FORMS, )
-SERVED_COLLECTIVES(REQUEST_FORMS, )
-OTHER_COLLECTIVES(REQUEST_FORMS, )
+COLLECTIVES(FORMS_OF)
+#undef FORM
 
 #define ON_REQUESTS(Name, arguments, count, requests, starts)                                                \
-    int entry_##Name(WORDS_##arguments)                                                                      \
+    static int entry_##Name(WORDS_##arguments)                                                               \
     {                                                                                                        \
         struct request_call call;                                                                            \
         calls_before_requests(&call, (int)count, (const MPI_Request *)requests);                             \
@@ -109,7 +83,7 @@ ON_REQUESTS(Testall, 4, a1, a2, false)
 ON_REQUESTS(Testany, 5, a1, a2, false)
 ON_REQUESTS(Testsome, 5, a1, a2, false)
 
-int entry_Request_free(word request)
+static int entry_Request_free(word request)
 {
     if (request)
         calls_forget_request(*(MPI_Request *)request);
@@ -127,7 +101,9 @@ bool tutti_back_end_open(const struct front *front, struct error *error)
 #define ENTRY(Name, ...)                                                                                     \
     front->route(ENTRY_##Name, SPELLING_MPI, (entry_function *)entry_##Name);                                \
     front->route(ENTRY_##Name, SPELLING_PMPI, (entry_function *)entry_##Name);
-    EACH_ENTRY
+    EACH_COLLECTIVE_ENTRY ENTRY_POINTS(ENTRY_OF_ROW) ENTRY(Start) ENTRY(Startall) ENTRY(Request_free)
+        ENTRY(Wait) ENTRY(Waitall) ENTRY(Waitany) ENTRY(Waitsome) ENTRY(Test) ENTRY(Testall) ENTRY(Testany)
+            ENTRY(Testsome)
 #undef ENTRY
-    return true;
+                return true;
 }

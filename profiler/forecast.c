@@ -23,11 +23,12 @@ struct line {
 /* Why the call stays with the MPI under any table, or NULL. */
 static const char *obstacle_of(const struct cell_key *key)
 {
-    return key->form == FORM_NON_BLOCKING        ? "Tutti does not serve non-blocking calls"
-           : key->form == FORM_PERSISTENT        ? "Tutti does not serve persistent calls"
-           : key->collective == COLLECTIVE_COUNT ? "Tutti does not serve this collective"
-           : key->obstacle != FALLBACK_NONE      ? fallback_texts[key->obstacle]
-                                                 : NULL;
+    const struct collective_traits *traits = &collective_traits[key->collective];
+    if (key->obstacle != FALLBACK_NONE)
+        return fallback_texts[key->obstacle];
+    return key->shape.nodes > 1 && (!collective_is_blocking(key->collective) || traits->among_neighbours)
+               ? "Tutti serves these calls only within a node"
+               : NULL;
 }
 
 /* Returns why the table gains nothing known here, or NULL after setting `speedup`. Like `tutti explain`, it

@@ -43,7 +43,7 @@ void profiler_start(void)
     mpi.Comm_rank(world, &rank);
     if (rank == 0)
         require_output();
-    datatype_start(environment.exact ? FLOATING_POINT_NONE : FLOATING_POINT_COMMON);
+    datatype_start(environment.exact);
     groups_start(world);
     profiler_is_running = true;
     start_seconds = clock_seconds();

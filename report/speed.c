@@ -174,7 +174,8 @@ static void draw_times(struct page *page, const struct tuned_shape *tuned)
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         const struct query_filters filters = series_filters(page, tuned, collective);
         struct chart chart = {QUANTITY_SIZE, QUANTITY_SECONDS,
-                              .x_label = collective == COLLECTIVE_BARRIER ? "no size" : "size"};
+                              .x_label =
+                                  collective_traits[collective].input == BUFFER_NONE ? "no size" : "size"};
         chart_add(page, &chart, "report-rivals", &filters, CHART_FAINT);
         chart_add(page, &chart, "report-native", &filters, CHART_REFERENCE);
         chart_add(page, &chart, "report-winners", &filters, CHART_WINNERS);

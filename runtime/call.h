@@ -116,6 +116,18 @@ ALWAYS_INLINE bool call_is_refused_alias(const struct arguments *a, const struct
 #endif
 }
 
+/* Fills the buffers in, unless it returns false. */
+ALWAYS_INLINE bool call_is_valid(struct communicator *state, const struct arguments *a,
+                                 struct typed_buffer *input, struct typed_buffer *output)
+{
+    if (!arguments_are_plausible(a, state->rank, state->ranks) ||
+        !call_resolve_buffers(state, a, input, output))
+        return false;
+    return !call_lacks_address(input, a->large, state->ranks) &&
+           !call_lacks_address(output, a->large, state->ranks) &&
+           !call_is_refused_alias(a, input, output, state->rank);
+}
+
 /* Room for the input's blocks and then the output's, until this thread's next call. */
 static inline struct block *call_blocks(const struct communicator *state)
 {

@@ -5,47 +5,53 @@
 #include "engine/team.h"
 #include "mpi/datatype.h"
 #include "runtime/context.h"
+#include "runtime/handle_map.h"
 
-struct device_state;
+struct device_votes;
 
 struct communicator {
-    _Atomic(MPI_Comm) handle;
-    struct communicator *_Atomic next;
-    bool plain; /* started, with nothing to count, time or stage */
+    struct handle_entry entry;
+    bool plain;         /* started, with nothing to count, time, stage or vote on */
+    bool plain_on_host; /* started, with nothing to count or time */
     bool started, inter, counting, profiling;
     bool watched; /* by an attribute, in case it is freed by a call that Tutti does not see */
     int rank, ranks;
     const struct rules *rules;
     struct team team;
     MPI_Comm errors_returned;
-    struct context *context;     /* NULL in a stand-in, which has no team either */
-    struct device_state *device; /* one allocation; see device.h */
-    struct rules *own_rules;     /* the tuner's; or NULL */
-    uint64_t children;           /* how many constructors have been called on it */
+    struct context *context;      /* NULL in a stand-in, which has no team either */
+    struct device_votes *votes;   /* one per blocking collective, or NULL if no rule votes */
+    struct rules *own_rules;      /* the tuner's; or NULL */
+    uint64_t children;            /* how many constructors have been called on it */
+    uint64_t persistent_calls;    /* likewise, of those that Tutti serves */
+    atomic_uint other_references; /* besides the handle's: a request's each */
     struct datatype_cache datatypes;
 };
 
-enum { COMMUNICATOR_BUCKET_BITS = 12 };
-extern __attribute__((
-    visibility("hidden"))) struct communicator *_Atomic communicator_buckets[1 << COMMUNICATOR_BUCKET_BITS];
+extern __attribute__((visibility("hidden"))) struct handle_map communicator_map;
 
 /* False until the first state is made. */
 extern __attribute__((visibility("hidden"))) atomic_bool communicator_any_made;
 
-/* Takes no lock. States are recycled but never freed, so a race with another thread's communicator coming or
- * going can only cause a miss. */
+/* It may miss while another thread makes or frees a communicator. */
 static inline struct communicator *communicator_find_quickly(MPI_Comm handle)
 {
-    struct communicator *state =
-        atomic_load_explicit(&communicator_buckets[handle_hash((uintptr_t)handle, COMMUNICATOR_BUCKET_BITS)],
-                             memory_order_acquire);
-    while (state && atomic_load_explicit(&state->handle, memory_order_relaxed) != handle)
-        state = atomic_load_explicit(&state->next, memory_order_acquire);
-    return state;
+    return (struct communicator *)handle_map_find_quickly(&communicator_map, (uintptr_t)handle);
 }
 
 /* Never misses, and takes no lock either. */
 struct communicator *communicator_find(MPI_Comm handle);
+
+/* A request keeps the state, though the program may free the communicator. */
+static inline void communicator_retain(struct communicator *state)
+{
+    state->other_references++;
+}
+
+void communicator_release(struct communicator *state);
+
+/* Calls the error handler, if the communicator is still there. Returns `status`. */
+int communicator_raise(const struct communicator *state, enum collective collective, int status);
 
 /* Makes the state, and takes over the reference to `group`. All its ranks pass the same `id`. It never waits.
  * Returns NULL, and takes nothing over, when out of memory. */

@@ -1,5 +1,6 @@
 #include "runtime/conditions.h"
 
+#include "gpu/awareness.h"
 #include "gpu/foreign.h"
 #include "mpi/symbol.h"
 #include "runtime/environment.h"
@@ -33,4 +34,12 @@ struct conditions conditions_agree(MPI_Comm communicator)
                         ? "the MPI's fault tolerance is on"
                         : "a rank may use GPU memory that Tutti cannot reach");
     return (struct conditions){found & TOOL, obstacle};
+}
+
+struct gpus conditions_agree_on_gpus(MPI_Comm communicator, bool has_gpu)
+{
+    enum { WITH = 1, WITHOUT = 2, UNAWARE = 4 };
+    int found = !has_gpu ? WITHOUT : gpu_mpi_is_aware() ? WITH : WITH | UNAWARE;
+    mpi.Allreduce(MPI_IN_PLACE, &found, 1, mpi.INT, mpi.BOR, communicator);
+    return (struct gpus){found & WITH, !(found & WITHOUT), found & WITH && !(found & UNAWARE)};
 }

@@ -1,7 +1,7 @@
 /* What any one rank may bring into a job, and all ranks must then allow for. */
 #pragma once
 
-#include "algos/fallback.h"
+#include "algos/choose.h"
 #include "mpi/api.h"
 
 #include <stdatomic.h>
@@ -19,3 +19,6 @@ extern __attribute__((visibility("hidden"))) atomic_bool conditions_tool_was_met
 
 /* Collective, on a private communicator. Every rank gets the same. */
 struct conditions conditions_agree(MPI_Comm communicator);
+
+/* Likewise. */
+struct gpus conditions_agree_on_gpus(MPI_Comm communicator, bool has_gpu);

@@ -4,22 +4,27 @@
 #include "engine/census.h"
 #include "engine/group.h"
 #include "engine/vote.h"
+#include "gpu/module.h"
 #include "runtime/conditions.h"
 #include "runtime/environment.h"
 
+#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 /* Takes the private communicator over. */
 static struct context *build(MPI_Comm private, const struct policy *policy,
-                             const struct world_options *options)
+                             const struct world_options *options, bool has_gpu)
 {
+    const struct gpus gpus = conditions_agree_on_gpus(private, has_gpu);
     struct context *context = malloc(sizeof *context);
     if (!vote_all(private, context != NULL) || !context) {
         mpi.Comm_free(&private);
         free(context);
         return NULL;
     }
-    *context = (struct context){world_create(private, options), policy, .references = 1};
+    *context =
+        (struct context){world_create(private, options), policy, .has_gpu = has_gpu, gpus, .references = 1};
     if (context->world)
         return context;
     free(context);
@@ -69,23 +74,22 @@ struct context *context_create(MPI_Comm communicator, bool threaded, enum fallba
     struct context *context = build(
         private, policy,
         &(struct world_options){cap_bytes, policy->fabric, serves, threaded, environment.follows_cabling,
-                                environment.patience_seconds, wants_leaders(&policy->table)});
+                                environment.patience_seconds, wants_leaders(&policy->table)},
+        gpu_module != NULL);
     if (context)
         context->has_tool = conditions.has_tool;
     return context;
 }
 
 struct context *context_create_with(MPI_Comm communicator, const struct policy *policy,
-                                    const struct world_options *options)
+                                    const struct world_options *options, bool has_gpu)
 {
     MPI_Comm private = census_take(communicator, 0);
-    return private == mpi.COMM_NULL ? NULL : build(private, policy, options);
+    return private == mpi.COMM_NULL ? NULL : build(private, policy, options, has_gpu);
 }
 
-void context_release(struct context *context)
+static void destroy(struct context *context)
 {
-    if (--context->references > 0)
-        return;
     for (struct rule_set *set = context->rule_sets, *next; set; set = next) {
         next = set->next;
         free(set->rules);
@@ -96,6 +100,43 @@ void context_release(struct context *context)
     free(context);
 }
 
+/* Those without references whose messages have yet to arrive. */
+static struct context *lingering;
+static pthread_mutex_t lingering_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* `added` may be NULL. Returns whether `awaited` still lingers, or any if that is NULL. */
+static bool reap(struct context *added, const struct context *awaited)
+{
+    bool lingers = false;
+    pthread_mutex_lock(&lingering_lock);
+    if (added) {
+        added->next = lingering;
+        lingering = added;
+    }
+    for (struct context **link = &lingering, *context; (context = *link);)
+        if (world_is_sending(context->world)) {
+            lingers |= !awaited || context == awaited;
+            link = &context->next;
+        } else {
+            *link = context->next;
+            destroy(context);
+        }
+    pthread_mutex_unlock(&lingering_lock);
+    return lingers;
+}
+
+void context_release(struct context *context)
+{
+    if (--context->references == 0)
+        reap(context, NULL);
+}
+
+void context_await_end(const struct context *context)
+{
+    while (reap(NULL, context))
+        sched_yield();
+}
+
 /* Two threads may add the same set, which is harmless. */
 const struct rules *context_rules(struct context *context, const struct group *group, unsigned meets)
 {
@@ -104,9 +145,9 @@ const struct rules *context_rules(struct context *context, const struct group *g
             set->is_spread == group->is_spread)
             return set->rules;
     const struct policy *policy = context->policy;
-    struct rules *rules =
-        rules_create(&(struct situation){&policy->table, environment.forced, policy->without_rule,
-                                         group->shape, meets, environment.reproducible, group->is_spread});
+    struct rules *rules = rules_create(
+        &(struct situation){&policy->table, environment.forced, policy->without_rule, group->shape, meets,
+                            environment.reproducible, group->is_spread, context->gpus});
     struct rule_set *set = malloc(sizeof *set);
     if (!rules || !set) {
         free(rules);

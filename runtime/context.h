@@ -18,6 +18,9 @@ struct context {
     struct world *world;
     const struct policy *policy;
     bool has_tool; /* see conditions.h */
+    bool has_gpu;  /* this rank's buffers may be in one */
+    struct gpus gpus;
+    struct context *next; /* once it has no references */
     atomic_ulong references, next_serial;
     struct rule_set *_Atomic rule_sets;
 };
@@ -28,9 +31,14 @@ struct context *context_create(MPI_Comm communicator, bool threaded, enum fallba
 
 /* Likewise with a given policy, for the tuner. */
 struct context *context_create_with(MPI_Comm communicator, const struct policy *policy,
-                                    const struct world_options *options);
+                                    const struct world_options *options, bool has_gpu);
 
 void context_release(struct context *context);
 
 /* The rules last as long as the context. Returns NULL when out of memory. */
 const struct rules *context_rules(struct context *context, const struct group *group, unsigned meets);
+
+/* A release never waits, so a context may outlast its last reference until other ranks have taken its
+ * messages. This waits for that one, or for all if it is NULL. Call it only where the MPI ends, since all
+ * ranks have completed their calls by then. */
+void context_await_end(const struct context *context);

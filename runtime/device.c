@@ -3,26 +3,24 @@
 #include "base/extremes.h"
 #include "gpu/awareness.h"
 #include "gpu/pointer.h"
-#include "gpu/presence.h"
 #include "runtime/device_paths.h"
-#include "runtime/environment.h"
+#include "runtime/request.h"
+#include "runtime/serve_sides.h"
+#include "runtime/staging.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum ballot {
-    BALLOT_DRIVER = 1 << 0,
+    BALLOT_MANAGED = 1 << 0,
     BALLOT_DEVICE = 1 << 1,
     BALLOT_UNSUITABLE = 1 << 2, /* this rank's arguments rule the path out */
-    BALLOT_UNAWARE = 1 << 3,
-    BALLOT_WORTHWHILE = 1 << 4,
-    BALLOT_MISSED = 1 << 5,
+    BALLOT_WORTHWHILE = 1 << 3,
+    BALLOT_MISSED = 1 << 4,
 };
 
-enum { IDLENESS_PER_SKIP = 16, MOST_IDLENESS = 255 * IDLENESS_PER_SKIP };
-
-static _Atomic uint64_t calls[COLLECTIVE_COUNT][DEVICE_PATH_COUNT];
+/* After so many votes that find no GPU buffer, each further one doubles the pause. A call without a shared
+ * size may be long, so that missing its path costs more. */
+enum { IDLE_VOTES_BEFORE_SKIPPING = 8, MOST_DOUBLINGS = 8, MOST_UNSIZED_DOUBLINGS = 4 };
 
 int device_raise(MPI_Comm communicator, const char *function, int status, const struct error *error)
 {
@@ -35,93 +33,13 @@ int device_raise(MPI_Comm communicator, const char *function, int status, const 
     return status;
 }
 
-/* Under TUTTI_REPRODUCIBLE the floating-point rule is never native. Otherwise it is wherever the other is. */
-static const struct rule *host_rule(const struct communicator *state, enum collective collective,
-                                    size_t bytes)
+bool device_prepare(struct communicator *state)
 {
-    return rules_find(state->rules, collective,
-                      collective_traits[collective].reduces ? OPERANDS_ROUNDING : OPERANDS_EXACT, bytes);
-}
-
-/* Where the host rule is native too, a rank that stages makes the same MPI call as one that does not. */
-static bool needs_vote(const struct device_state *device, enum device_path path, const struct rule *host)
-{
-    return path == DEVICE_NATIVE ? !device->mpi_is_unaware && !host->native : path != DEVICE_STAGED;
-}
-
-static size_t first_voting_size(const struct communicator *state, enum collective collective)
-{
-    const struct sized_device_rule *rule = state->device->of[collective].rules;
-    for (size_t bytes = 0;;) {
-        const struct rule *host = host_rule(state, collective, bytes);
-        /* An empty call has no vote to skip, and some ranks may be making it with the null type. */
-        if (needs_vote(state->device, rule->rule.path, host))
-            return most_of(bytes, collective_traits[collective].sized);
-        const size_t last_bytes = least_of(rule->up_to_bytes, host->up_to_bytes);
-        if (last_bytes == SIZE_MAX)
-            return SIZE_MAX;
-        rule += rule->up_to_bytes == last_bytes;
-        bytes = last_bytes + 1;
-    }
-}
-
-static void find_voting_sizes(struct communicator *state)
-{
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        state->device->of[collective].votes_from_bytes = first_voting_size(state, collective);
-}
-
-void device_note_unaware_mpi(struct communicator *state)
-{
-    state->device->mpi_is_unaware = true;
-    find_voting_sizes(state);
-}
-
-/* Returns the end of what it wrote. */
-static struct sized_device_rule *resolve_rules(const struct table *table, enum collective collective,
-                                               struct shape shape, struct sized_device_rule *rule)
-{
-    for (size_t bytes = 0;; bytes = rule++->up_to_bytes + 1) {
-        const struct table_answer answer = table_choose(table, MEMORY_DEVICE, collective, shape, bytes);
-        struct error reported_on_loading;
-        *rule = (struct sized_device_rule){answer.up_to_bytes, {.path = DEVICE_STAGED}, answer.rule != NULL};
-        if (answer.rule && collective != COLLECTIVE_BARRIER)
-            device_rule_resolve(collective, &answer.rule->choice, &rule->rule, &reported_on_loading);
-        if (environment.reproducible && collective_traits[collective].reduces &&
-            rule->rule.path == DEVICE_NATIVE)
-            rule->rule.path = DEVICE_STAGED;
-        if (answer.up_to_bytes == SIZE_MAX)
-            return rule + 1;
-    }
-}
-
-bool device_prepare(struct communicator *state, const struct table *table)
-{
-    size_t count = 0;
-    bool any = false;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entry *entry =
-            table_lookup_shape(table, MEMORY_DEVICE, collective, state->team.group->shape);
-        count += entry ? entry->rule_count : 1;
-        any |= entry != NULL;
-    }
-    const bool mpi_is_unaware = state->device && state->device->mpi_is_unaware;
-    free(state->device);
-    state->device = NULL;
-    if (!any)
-        return true;
-    struct device_state *device = calloc(1, sizeof *device + count * sizeof device->storage[0]);
-    if (!device)
-        return false;
-    struct sized_device_rule *next = device->storage;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        device->of[collective].rules = next;
-        next = resolve_rules(table, collective, state->team.group->shape, next);
-    }
-    device->mpi_is_unaware = mpi_is_unaware;
-    state->device = device;
-    find_voting_sizes(state);
-    return true;
+    if (state->rules->any_votes && !state->votes)
+        state->votes = calloc(COLLECTIVE_BLOCKING_COUNT, sizeof *state->votes);
+    state->plain_on_host = !state->counting && !state->profiling;
+    state->plain = state->plain_on_host && !state->rules->any_votes && !state->context->has_gpu;
+    return state->votes || !state->rules->any_votes;
 }
 
 int device_vote(struct communicator *state, int bits)
@@ -134,27 +52,53 @@ int device_vote(struct communicator *state, int bits)
     return all;
 }
 
-static void count(const struct communicator *state, enum collective collective, enum device_path path)
+static void count(const struct communicator *state, const struct arguments *a, const char *path)
 {
     if (state->counting)
-        calls[collective][path]++;
+        statistics_count_device(arguments_ruling(a), path);
 }
 
-static bool goes_native(struct communicator *state, const struct arguments *a)
+static int serve_on_host(struct communicator *state, const struct arguments *a)
 {
-    size_t bytes;
-    return !state->context ||
-           (device_measure(state, a, &bytes) && host_rule(state, a->collective, bytes)->native);
+    return serve_sides_takes(a) ? serve_sides(state, a) : serve_host(state, a);
 }
 
-static int serve_locally(struct communicator *state, const struct arguments *a, bool holds_buffer,
-                         bool must_stage)
+static int run_staged(struct communicator *state, const struct arguments *a, enum gpu_memory memory)
 {
-    if (!holds_buffer)
-        return serve_host(state, a);
-    const bool passes = !must_stage && gpu_mpi_is_aware() && goes_native(state, a);
-    count(state, a->collective, passes ? DEVICE_NATIVE : DEVICE_STAGED);
-    return passes ? serve_host(state, a) : device_run_staged(state, a);
+    struct arguments host = *a;
+    struct staging *staging = staging_open(state, &host);
+    if (memory == GPU_MEMORY_DEVICE)
+        count(state, a, "staged");
+    staging_load(staging); /* also for a persistent call: MPICH 4.0 copies a gather's own block at once */
+    const int status = serve_on_host(state, &host);
+    if (status == MPI_SUCCESS && a->form != FORM_BLOCKING) {
+        request_add_staging(a->request, a->form == FORM_PERSISTENT, staging);
+        return status;
+    }
+    if (status == MPI_SUCCESS)
+        staging_store(staging);
+    staging_close(staging);
+    return status;
+}
+
+/* Whether this rank's call on the host path would go to the MPI, whatever the other ranks' buffers are. */
+static bool goes_native(const struct communicator *state, const struct arguments *a)
+{
+    return state->rules->all_native[arguments_ruling(a)] ||
+           (serve_sides_takes(a) && serve_leaves_gpu_buffers(state, a));
+}
+
+/* `rule` may be NULL. */
+static int serve_locally(struct communicator *state, const struct arguments *a, enum gpu_memory memory,
+                         const struct rule *rule)
+{
+    if (memory == GPU_MEMORY_HOST)
+        return serve_on_host(state, a);
+    const bool must_stage = rule && !rule->native && !rule->votes;
+    if (must_stage || !gpu_mpi_is_aware() || !goes_native(state, a))
+        return run_staged(state, a, memory);
+    count(state, a, "native");
+    return serve_on_host(state, a);
 }
 
 static bool is_copied_whole(const struct typed_buffer *buffer)
@@ -165,7 +109,7 @@ static bool is_copied_whole(const struct typed_buffer *buffer)
 }
 
 /* Returns false unless the call is valid and its types are dense. */
-static bool describe(struct communicator *state, const struct arguments *a, enum device_path path,
+static bool describe(struct communicator *state, const struct arguments *a, const struct algorithm *algorithm,
                      struct call *call)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
@@ -181,7 +125,7 @@ static bool describe(struct communicator *state, const struct arguments *a, enum
         return false;
     *call = call_of(state, a, &input, &output);
     /* The MPI's rounding depends on the vector's length. */
-    if (path == DEVICE_PIPELINED)
+    if (!algorithm->generate)
         return !(traits->reduces && environment.exact);
     const bool overwrites_input = a->collective != COLLECTIVE_BCAST && traits->input == traits->output &&
                                   input.side.address == output.side.address;
@@ -191,64 +135,36 @@ static bool describe(struct communicator *state, const struct arguments *a, enum
 }
 
 /* A collective without a shared size has one rule for all its calls, and only long blocks gain from it. */
-static bool is_worthwhile(const struct communicator *state, enum collective collective,
-                          const struct device_rule *rule, const struct call *call)
+static bool is_worthwhile(const struct communicator *state, const struct method *method,
+                          const struct call *call)
 {
-    if (rule->path != DEVICE_DIRECT || collective_traits[collective].sized)
+    if (collective_traits[method->algorithm->collective].sized)
         return true;
     size_t longest_bytes = call->bytes;
     for (int rank = 0; call->input_blocks && rank < state->ranks; rank++)
         longest_bytes = most_of(longest_bytes, call->input_blocks[rank].bytes);
-    return longest_bytes > rule->pipeline.segment_bytes;
+    return longest_bytes > pipeline_of(&method->parameters).segment_bytes;
 }
 
-/* The rule that this call must vote on, if any. */
-static const struct device_rule *find_rule(struct communicator *state, const struct arguments *a,
-                                           bool holds_buffer, bool *must_stage)
+static void learn(struct device_votes *votes, int ballots, bool is_sized)
 {
-    struct device_collective *of = &state->device->of[a->collective];
-    const bool skipped = device_skips_vote(state, a);
-    size_t bytes;
-    if (!arguments_are_plausible(a, state->rank, state->ranks) || !device_measure(state, a, &bytes) ||
-        (bytes == 0 && collective_traits[a->collective].sized))
-        return NULL;
-    const struct sized_device_rule *sized = of->rules;
-    while (bytes > sized->up_to_bytes)
-        sized++;
-    *must_stage = sized->given && sized->rule.path == DEVICE_STAGED;
-    if (!needs_vote(state->device, sized->rule.path, host_rule(state, a->collective, bytes)))
-        return NULL;
-    of->missed |= skipped && holds_buffer;
-    return skipped ? NULL : &sized->rule;
-}
-
-/* A program that keeps passing host buffers votes ever more rarely, and sooner so if it has no CUDA at all.
- */
-static void learn(struct communicator *state, enum collective collective, int votes)
-{
-    struct device_state *device = state->device;
-    struct device_collective *of = &device->of[collective];
-    of->missed = false;
-    if (votes & (BALLOT_DEVICE | BALLOT_MISSED))
-        of->idleness = 0;
-    else if (of->idleness < MOST_IDLENESS)
-        of->idleness += votes & BALLOT_DRIVER ? 1 : of->idleness + 1;
-    of->votes_to_skip = of->idleness / IDLENESS_PER_SKIP;
-    if (votes & BALLOT_UNAWARE && !device->mpi_is_unaware)
-        device_note_unaware_mpi(state);
+    votes->missed = false;
+    if (ballots & (BALLOT_DEVICE | BALLOT_MANAGED | BALLOT_MISSED))
+        votes->idle = 0;
+    else if (votes->idle < IDLE_VOTES_BEFORE_SKIPPING + (is_sized ? MOST_DOUBLINGS : MOST_UNSIZED_DOUBLINGS))
+        votes->idle++;
+    votes->to_skip =
+        votes->idle > IDLE_VOTES_BEFORE_SKIPPING ? (1U << (votes->idle - IDLE_VOTES_BEFORE_SKIPPING)) - 1 : 0;
 }
 
 /* What a failed rank has sent cannot be trusted, so every rank is told. */
-static int run_together(struct communicator *state, const struct arguments *a, const struct device_rule *rule,
+static int run_together(struct communicator *state, const struct arguments *a, const struct method *method,
                         const struct call *call)
 {
-    count(state, a->collective, rule->path);
-    if (rule->path == DEVICE_NATIVE)
-        return arguments_call_native(a);
     struct error error = {""};
-    int status = rule->path == DEVICE_DIRECT
-                     ? device_run_direct(&state->team, a->collective, call, rule->pipeline, &error)
-                     : device_run_pipelined(state, a, call, rule->pipeline, &error);
+    const int status = method->algorithm->generate
+                           ? device_run_direct(&state->team, method, call, &error)
+                           : device_run_pipelined(state, a, call, pipeline_of(&method->parameters), &error);
     if (status != MPI_SUCCESS && !error.message[0])
         return status;
     if (!device_vote(state, status != MPI_SUCCESS))
@@ -259,36 +175,50 @@ static int run_together(struct communicator *state, const struct arguments *a, c
                         status == MPI_SUCCESS ? MPI_ERR_OTHER : status, &error);
 }
 
-int device_serve(struct communicator *state, const struct arguments *a)
+static int vote_and_serve(struct communicator *state, const struct arguments *a, const struct rule *rule,
+                          enum gpu_memory memory, size_t bytes)
 {
-    const bool has_driver = gpu_may_be_loaded() && gpu_presence_find();
-    const bool holds_buffer = has_driver && device_holds_buffer(state, a);
-    bool must_stage = false;
-    const struct device_rule *rule = state->device ? find_rule(state, a, holds_buffer, &must_stage) : NULL;
-    if (!rule)
-        return serve_locally(state, a, holds_buffer, must_stage);
+    struct device_votes *votes = &state->votes[a->collective];
     struct call call;
-    const bool suitable =
-        rule->path == DEVICE_NATIVE ? gpu_mpi_is_aware() : describe(state, a, rule->path, &call);
-    const int votes = device_vote(
-        state, (has_driver ? BALLOT_DRIVER : 0) | (holds_buffer ? BALLOT_DEVICE : 0) |
-                   (suitable ? 0 : BALLOT_UNSUITABLE) |
-                   (suitable && is_worthwhile(state, a->collective, rule, &call) ? BALLOT_WORTHWHILE : 0) |
-                   (state->device->of[a->collective].missed ? BALLOT_MISSED : 0) |
-                   (gpu_mpi_is_aware() ? 0 : BALLOT_UNAWARE));
-    learn(state, a->collective, votes);
-    if (!(votes & BALLOT_DEVICE) || !(votes & BALLOT_WORTHWHILE) || votes & BALLOT_UNSUITABLE)
-        return serve_locally(state, a, holds_buffer, false);
-    return run_together(state, a, rule, &call);
+    const bool is_suitable = rule->native || describe(state, a, rule->method.algorithm, &call);
+    const bool is_short = bytes <= DEVICE_ALWAYS_VOTES_ABOVE_BYTES;
+    const int ballots = device_vote(state, (memory == GPU_MEMORY_DEVICE    ? BALLOT_DEVICE
+                                            : memory == GPU_MEMORY_MANAGED ? BALLOT_MANAGED
+                                                                           : 0) |
+                                               (!is_suitable ? BALLOT_UNSUITABLE
+                                                : rule->native || is_worthwhile(state, &rule->method, &call)
+                                                    ? BALLOT_WORTHWHILE
+                                                    : 0) |
+                                               (votes->missed ? BALLOT_MISSED : 0));
+    if (is_short)
+        learn(votes, ballots, collective_traits[a->collective].sized);
+    const bool has_device = ballots & BALLOT_DEVICE, has_any = ballots & (BALLOT_DEVICE | BALLOT_MANAGED);
+    const bool takes_path =
+        !rule->native && has_device && ballots & BALLOT_WORTHWHILE && !(ballots & BALLOT_UNSUITABLE);
+    if (takes_path) {
+        count(state, a, rule->method.algorithm->name);
+        return run_together(state, a, &rule->method, &call);
+    }
+    /* The call is not one that the rule was measured on, so it gets the default. */
+    if (!has_any || !serve_leaves_gpu_buffers(state, a))
+        return serve_locally(state, a, memory, NULL);
+    count(state, a, "native");
+    return arguments_pass_on(a);
 }
 
-__attribute__((destructor)) static void report(void)
+int device_serve(struct communicator *state, const struct arguments *a)
 {
-    if (!environment.statistics || environment.process != getpid())
-        return;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        for (enum device_path path = 0; path < DEVICE_PATH_COUNT; path++)
-            if (calls[collective][path])
-                error_print("%s device:%s %" PRIu64, collective_name(collective), device_path_name(path),
-                            calls[collective][path]);
+    const enum gpu_memory memory = gpu_module ? staging_survey(state, a) : GPU_MEMORY_HOST;
+    const struct rule *list = a->form == FORM_BLOCKING ? state->rules->of_device[a->collective] : NULL;
+    size_t bytes;
+    if (!list || !device_measure(state, a, &bytes))
+        return serve_locally(state, a, memory, NULL);
+    const struct rule *rule = rule_for_size(list, bytes);
+    if (state->votes && device_skips_vote(state, a, bytes)) {
+        state->votes[a->collective].missed |= rule->votes && memory != GPU_MEMORY_HOST;
+        return serve_locally(state, a, memory, rule);
+    }
+    return state->votes && rule->votes && arguments_are_plausible(a, state->rank, state->ranks)
+               ? vote_and_serve(state, a, rule, memory, bytes)
+               : serve_locally(state, a, memory, rule);
 }

@@ -1,9 +1,8 @@
-/* Keeps calls on host buffers on the quick path, in a job that has loaded CUDA or whose table has device
- * rules. Inlined into each collective's entry point, like serve.h. */
+/* Keeps calls on host buffers on the quick path, in a job with GPUs. Inlined into each collective's entry
+ * point, like serve.h. */
 #pragma once
 
 #include "gpu/mirror.h"
-#include "gpu/presence.h"
 #include "runtime/device.h"
 
 /* Looks where device_holds_buffer does, but gives up on types that may begin elsewhere than at their address.
@@ -43,12 +42,12 @@ ALWAYS_INLINE bool device_bypass_buffers(struct communicator *state, const struc
 }
 
 /* True if the call is surely on host buffers and needs no vote, so that `serve` may take it unobserved. After
- * a false nothing has changed, and device_serve decides. It also finds out what a newly loaded library is. */
+ * a false nothing has changed, and device_serve decides. */
 ALWAYS_INLINE bool device_bypass(struct communicator *state, const struct arguments *a)
 {
-    if (__builtin_expect(state->plain && !gpu_may_be_loaded(), 1))
+    if (__builtin_expect(state->plain, 1))
         return true;
-    return (state->plain || (state->device && !state->counting && !state->profiling)) &&
-           (!gpu_may_be_loaded() || (gpu_presence_driver && device_bypass_buffers(state, a))) &&
-           (state->plain || device_skips_vote(state, a));
+    size_t bytes;
+    return state->plain_on_host && (!state->context->has_gpu || device_bypass_buffers(state, a)) &&
+           (!state->votes || (device_measure(state, a, &bytes) && device_skips_vote(state, a, bytes)));
 }

@@ -4,11 +4,13 @@
 #include "runtime/environment.h"
 #include "runtime/lifecycle.h"
 #include "runtime/serve.h"
+#include "runtime/serve_sides.h"
 
 static int serve_any_memory(struct communicator *state, const struct arguments *arguments)
 {
-    return state->device || gpu_may_be_loaded() ? device_serve(state, arguments)
-                                                : serve_host(state, arguments);
+    if (gpu_module || state->votes)
+        return device_serve(state, arguments);
+    return serve_sides_takes(arguments) ? serve_sides(state, arguments) : serve_host(state, arguments);
 }
 
 static int serve_and_profile(struct communicator *state, const struct arguments *arguments)
@@ -19,26 +21,26 @@ static int serve_and_profile(struct communicator *state, const struct arguments 
     size_t bytes = 0;
     if (status == MPI_SUCCESS &&
         (!collective_traits[arguments->collective].sized || call_measure(state, arguments, &bytes)))
-        statistics_profile(arguments->collective, state->team.group->shape, bytes, nanoseconds);
+        statistics_profile(arguments_ruling(arguments), state->team.group->shape, bytes, nanoseconds);
     return status;
 }
 
 /* Without state, only statistics and GPU buffers need anything done. */
 static inline bool is_unobserved(void)
 {
-    return !environment.statistics && !gpu_may_be_loaded();
+    return !environment.statistics && !gpu_module;
 }
 
 static int serve_without_state(const struct arguments *arguments)
 {
     if (arguments->communicator == mpi.COMM_NULL || is_unobserved())
-        return arguments_call_native(arguments);
+        return arguments_pass_on(arguments);
     struct rules rules;
     struct communicator stand_in = {.rules = &rules};
     communicator_describe(&stand_in, arguments->communicator);
     lifecycle_start();
-    if (!stand_in.counting && gpu_presence_driver && device_bypass_buffers(&stand_in, arguments))
-        return arguments_call_native(arguments);
+    if (!stand_in.counting && !serve_sides_takes(arguments) && device_bypass_buffers(&stand_in, arguments))
+        return arguments_pass_on(arguments);
     rules_make_native(&rules, stand_in.counting ? lifecycle_explain(&stand_in, arguments->communicator)
                                                 : FALLBACK_NONE);
     return serve_any_memory(&stand_in, arguments);
@@ -51,12 +53,10 @@ static void start(struct communicator *state)
     const unsigned meets = team_start(&state->team);
     if (meets != group->meets)
         state->rules = context_rules(state->context, group, meets);
-    if (!state->rules ||
-        (state->rules->any_on_device && !device_prepare(state, &state->context->policy->table)))
+    if (!state->rules || !device_prepare(state))
         world_stop(group->world, "a rank is out of memory for a communicator's rules");
     communicator_watch(state);
     state->started = true;
-    state->plain = !state->counting && !state->profiling && !state->device;
 }
 
 static int dispatch_carefully(struct communicator *state, const struct arguments *arguments)
@@ -83,37 +83,63 @@ ALWAYS_INLINE int dispatch(struct arguments arguments)
     return dispatch_carefully(state, SERVE_COPY(&arguments));
 }
 
-#define AS_FIELD(kind, name, field) .field = (__typeof__((struct arguments){0}.field))name,
-#define ARGUMENTS(upper, groups, is_large)                                                                   \
-    {                                                                                                        \
-        .collective = COLLECTIVE_##upper, .large = is_large,                                                 \
-        SIGNATURE(AS_FIELD, groups).communicator = communicator                                              \
-    }
-
-#define X(upper, lower, Name, sizing, groups, ...)                                                           \
-    int dispatch_##Name(SIGNATURE(AS_PARAMETER, groups) MPI_Comm communicator)                               \
-    {                                                                                                        \
-        return dispatch((struct arguments)ARGUMENTS(upper, groups, false));                                  \
-    }
-COLLECTIVES(X)
-#undef X
-
-static bool fits_plain_call(const struct arguments *a)
+/* Most large-count calls have small counts, and share the plain call's quick path. */
+ALWAYS_INLINE bool fits_plain_call(const struct arguments *a)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
     return traits->input != BUFFER_VARYING && traits->output != BUFFER_VARYING &&
            a->send.count == (int)a->send.count && a->receive.count == (int)a->receive.count;
 }
 
-/* Most large-count calls have small counts, and share the plain call's quick path. */
-#define LARGE_ENTRY_POINT(upper, Name, groups)                                                               \
-    int dispatch_##Name##_c(SIGNATURE(AS_LARGE_PARAMETER, groups) MPI_Comm communicator)                     \
-    {                                                                                                        \
-        struct arguments given = ARGUMENTS(upper, groups, true), *a = &given;                                \
-        if (fits_plain_call(a))                                                                              \
-            return dispatch_##Name(SIGNATURE(AS_ARGUMENT, groups) communicator);                             \
-        arguments_complete(a);                                                                               \
-        return dispatch_carefully(NULL, a);                                                                  \
+ALWAYS_INLINE bool size_goes_native(struct communicator *state, struct arguments a)
+{
+    const struct collective_traits *traits = &collective_traits[a.collective];
+    size_t bytes;
+    arguments_complete(&a);
+    if (!traits->sized || !datatype_find_predefined(a.send.type) ||
+        !datatype_find_predefined(a.receive.type) || !call_measure(state, &a, &bytes))
+        return false;
+    for (enum operand_class operands = 0; operands < (traits->reduces ? OPERAND_CLASS_COUNT : 1); operands++)
+        if (!rules_find(state->rules, arguments_ruling(&a), operands, bytes)->native)
+            return false;
+    return true;
+}
+
+/* Whether a call that serve_sides would take can go straight to the MPI. */
+ALWAYS_INLINE bool is_left_alone(const struct arguments *a)
+{
+    struct communicator *state = communicator_find_quickly(a->communicator);
+    return state ? state->plain &&
+                       (state->rules->all_native[arguments_ruling(a)] || size_goes_native(state, *a))
+                 : !communicator_any_made && is_unobserved();
+}
+
+static int dispatch_out_of_line(struct arguments *arguments)
+{
+    arguments_complete(arguments);
+    return dispatch_carefully(NULL, arguments);
+}
+
+// clang-format off
+#define ENTRY_POINT(Name, upper, form, width, groups, if_inlined) \
+    int dispatch_##Name(PARAMETERS(form, width, groups)) \
+    { \
+        const struct arguments given = ARGUMENTS(upper, form, width, groups), *a = &given; \
+        if (!serve_sides_takes(a)) \
+            return if_inlined; \
+        return is_left_alone(a) ? mpi.Name(NAMES(form, groups)) : dispatch_out_of_line(SERVE_COPY(a)); \
     }
-#define X(upper, lower, Name, sizing, groups, ...) IF_HAS_DATA(sizing, LARGE_ENTRY_POINT(upper, Name, groups))
+#define REQUEST_ENTRY_POINTS(Name, Name_init, upper, width, groups) \
+    ENTRY_POINT(Name, upper, NONBLOCKING, width, groups, MPI_ERR_INTERN) \
+    ENTRY_POINT(Name_init, upper, PERSISTENT, width, groups, MPI_ERR_INTERN)
+
+#define X(upper, lower, Name, sizing, groups, ...) \
+    ENTRY_POINT(Name, upper, BLOCKING, PLAIN, groups, dispatch(given)) \
+    REQUEST_ENTRY_POINTS(I##lower, Name##_init, upper, PLAIN, groups) \
+    IF_HAS_DATA(sizing, \
+        ENTRY_POINT(Name##_c, upper, BLOCKING, LARGE, groups, fits_plain_call(a) \
+            ? dispatch_##Name(SIGNATURE(AS_PLAIN_ARGUMENT, groups) communicator) \
+            : dispatch_out_of_line(SERVE_COPY(a))) \
+        REQUEST_ENTRY_POINTS(I##lower##_c, Name##_init_c, upper, LARGE, groups))
+// clang-format on
 COLLECTIVES(X)

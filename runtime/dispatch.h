@@ -4,9 +4,7 @@
 
 #include "mpi/api.h"
 
-/* dispatch_Bcast has MPI_Bcast's signature and meaning, dispatch_Bcast_c has MPI_Bcast_c's, and so on. */
-#define X(upper, lower, Name, sizing, ...)                                                                   \
-    __typeof__(PMPI_##Name) dispatch_##Name;                                                                 \
-    IF_HAS_DATA(sizing, __typeof__(PMPI_##Name##_c) dispatch_##Name##_c;)
-COLLECTIVES(X)
-#undef X
+/* dispatch_Bcast has MPI_Bcast's signature and meaning, dispatch_Ibcast_c has MPI_Ibcast_c's, and so on. */
+#define FORM(Name, ...) __typeof__(*mpi.Name) dispatch_##Name;
+COLLECTIVES(FORMS_OF)
+#undef FORM

@@ -4,6 +4,7 @@
 #include "engine/vote.h"
 #include "mpi/keyval.h"
 #include "runtime/environment.h"
+#include "runtime/request.h"
 
 #include <pthread.h>
 
@@ -17,9 +18,7 @@ static atomic_int sessions; /* the open ones; MPI_Init opens one too */
 
 static void start(void)
 {
-    datatype_start(environment.exact          ? FLOATING_POINT_NONE
-                   : environment.reproducible ? FLOATING_POINT_ALL
-                                              : FLOATING_POINT_COMMON);
+    datatype_start(environment.exact);
 }
 
 void lifecycle_start(void)
@@ -126,8 +125,10 @@ static int on_finalize(MPI_Comm handle, int key, void *value, void *extra)
 {
     (void)handle, (void)key, (void)value, (void)extra;
     struct context *context = atomic_exchange(&job, NULL);
+    request_forget_all(context);
     communicator_forget_all(context);
     context_release(context);
+    context_await_end(sessions == 1 ? NULL : context);
     return MPI_SUCCESS;
 }
 
@@ -155,8 +156,11 @@ void lifecycle_after_session_init(void)
  * handles come back. */
 void lifecycle_before_session_finalize(void)
 {
-    if (sessions == 1)
-        communicator_forget_all(NULL);
+    if (sessions != 1)
+        return;
+    request_forget_all(NULL);
+    communicator_forget_all(NULL);
+    context_await_end(NULL);
 }
 
 void lifecycle_after_finalize(void)

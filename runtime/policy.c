@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "engine/vote.h"
 #include "fabric/fabric.h"
-#include "gpu/rule.h"
 #include "runtime/environment.h"
 #include "table/folder.h"
 #include "table/identity.h"
@@ -64,8 +63,7 @@ static bool check_entry(enum memory_kind kind, enum collective collective, const
 {
     struct method method;
     for (const struct table_rule *rule = entry->rules; rule < entry->rules + entry->rule_count; rule++)
-        if (kind != MEMORY_DEVICE ? !method_resolve(collective, &rule->choice, &method, error)
-                                  : !device_rule_check(collective, &rule->choice, error))
+        if (!method_resolve_for(kind, collective, &rule->choice, &method, error))
             return error_prefix(error, "%d", rule->line);
     return true;
 }
@@ -78,7 +76,7 @@ static void warn_of_invalid_rule(const struct table *table, const char *path)
             for (size_t index = 0; index < table->entries[kind][collective].count; index++)
                 if (!check_entry(kind, collective, &table->entries[kind][collective].items[index], &error)) {
                     error_print("%s:%s. Such rules %s.", path, error.message,
-                                kind != MEMORY_DEVICE ? "go native" : "stage whole buffers");
+                                kind != MEMORY_DEVICE ? "go native" : "get the default for GPU buffers");
                     return;
                 }
 }

@@ -39,19 +39,10 @@ int serve_invalid(struct communicator *state, const struct arguments *arguments)
     return serve_native(state, arguments, FALLBACK_INVALID, true);
 }
 
-static int raise_error(const struct communicator *state, const struct arguments *a, int status)
-{
-    if (status == MPI_ERR_TRUNCATE)
-        error_print("%s: rank %d was sent more than its receive count has room for",
-                    collective_name(a->collective), state->rank);
-    mpi.Comm_call_errhandler(a->communicator, status);
-    return status;
-}
-
 int serve_setback(struct communicator *state, const struct arguments *arguments, int status)
 {
     return status == TEAM_FOLLOW ? serve_irregular(state, arguments, state->team.shm->followed_bytes)
-                                 : raise_error(state, arguments, status);
+                                 : communicator_raise(state, arguments->collective, status);
 }
 
 /* A call whose buffers are ready for any algorithm. */
@@ -68,17 +59,10 @@ struct irregular {
 static char *open_side(struct irregular *irregular, enum view_side side, const struct typed_buffer *buffer,
                        const char *base)
 {
-    const struct layout element = buffer->type.layout;
-    if (buffer->type.dense)
-        return (char *)base;
-    if (!element.node && (buffer->type.extent == (MPI_Aint)element.bytes ||
-                          (buffer->form == BUFFER_ONE && buffer->side.count == 1)))
-        return (char *)((uintptr_t)base + (uintptr_t)element.offset);
-    /* Another thread may free the type while the call runs. */
-    irregular->views.of[side] =
-        (struct typed_array){(char *)base, layout_retain(element), buffer->type.extent};
-    irregular->call.views = &irregular->views;
-    return view_address(side);
+    char *address = typed_buffer_open(buffer, base, side, &irregular->views);
+    if (view_is_virtual(address))
+        irregular->call.views = &irregular->views;
+    return address;
 }
 
 static char *block_at(const char *buffer, const struct block *blocks, size_t block_bytes, int rank)
@@ -184,10 +168,9 @@ int serve_irregular(struct communicator *state, const struct arguments *argument
         if (status != TEAM_FOLLOW)
             break;
     }
-    for (enum view_side side = 0; side < VIEW_SIDE_COUNT; side++)
-        layout_release(irregular.views.of[side].element);
+    views_release(&irregular.views);
     serve_count(state, rule);
     if (status != MPI_SUCCESS)
-        return raise_error(state, arguments, status);
+        return communicator_raise(state, arguments->collective, status);
     return rule->native ? arguments_call_native(arguments) : MPI_SUCCESS;
 }

@@ -15,6 +15,11 @@ int serve_host(struct communicator *state, const struct arguments *arguments);
  * both sides. `bytes` is its size as far as this rank knows. */
 int serve_irregular(struct communicator *state, const struct arguments *arguments, size_t bytes);
 
+/* For a reduction without a kernel, or on a type with gaps. `rule` is the one
+ * for floating-point operands of its size. */
+int serve_operation(struct communicator *state, const struct arguments *arguments, const struct rule *rule,
+                    size_t bytes);
+
 /* For a call that the standard forbids. Unless the MPI would accept it, the MPI gets it, to raise its own
  * error. */
 int serve_invalid(struct communicator *state, const struct arguments *arguments);
@@ -67,11 +72,9 @@ ALWAYS_INLINE int serve_any(struct communicator *state, const struct arguments *
                             const struct reduction *reduction, size_t bytes, bool observed)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
-    const int rank = state->rank, ranks = state->ranks;
+    const int rank = state->rank;
     struct typed_buffer input, output;
-    if (!arguments_are_plausible(a, rank, ranks) || !call_resolve_buffers(state, a, &input, &output) ||
-        call_lacks_address(&input, a->large, ranks) || call_lacks_address(&output, a->large, ranks) ||
-        call_is_refused_alias(a, &input, &output, rank))
+    if (!call_is_valid(state, a, &input, &output))
         return serve_invalid(state, SERVE_COPY(a));
     /* MPI libraries send nothing for an empty call, and some programs make it on some ranks only. */
     if (traits->sized && !bytes) {
@@ -136,8 +139,8 @@ ALWAYS_INLINE int serve(struct communicator *state, const struct arguments *a, b
     if (rule->unannounced)
         return serve_native(state, a, rule->fallback, observed);
     const struct reduction *reduction = traits->reduces ? datatype_reduction(type, a->op) : NULL;
-    if (traits->reduces && !reduction)
-        return serve_native(state, a, rule->native ? rule->fallback : FALLBACK_OPERATION, observed);
+    if (traits->reduces && (!reduction || !type->dense))
+        return serve_operation(state, SERVE_COPY(a), rule, bytes);
     if (traits->reduces && reduction->operands != OPERANDS_ROUNDING)
         rule = rules_find(rules, a->collective, reduction->operands, bytes);
     struct call call = {

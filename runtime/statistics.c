@@ -17,7 +17,7 @@ static const char *const fallback_texts[FALLBACK_COUNT] = {
 };
 
 static _Atomic uint64_t calls[ALGORITHM_CAPACITY], node_phases[ALGORITHM_CAPACITY],
-    fallbacks[COLLECTIVE_COUNT][FALLBACK_COUNT];
+    device_calls[ALGORITHM_CAPACITY], fallbacks[COLLECTIVE_COUNT][FALLBACK_COUNT];
 
 /* Open addressing. A key of zero is a free cell. */
 static struct {
@@ -29,6 +29,11 @@ void statistics_count(const struct algorithm *algorithm, enum fallback fallback)
     calls[registry_index(algorithm)]++;
     if (fallback != FALLBACK_NONE)
         fallbacks[algorithm->collective][fallback]++;
+}
+
+void statistics_count_device(enum collective collective, const char *path)
+{
+    device_calls[registry_index(registry_find(collective, path))]++;
 }
 
 void statistics_count_node_phase(const struct algorithm *algorithm)
@@ -64,6 +69,10 @@ static void print_counts(void)
                 error_print("fell back: %s (%" PRIu64 " of %s's calls)", fallback_texts[fallback],
                             fallbacks[collective][fallback], collective_name(collective));
     }
+    for (size_t index = 0; index < registry_count(); index++)
+        if (device_calls[index])
+            error_print("%s device:%s %" PRIu64, collective_name(registry_at(index)->collective),
+                        registry_at(index)->name, device_calls[index]);
     for (size_t index = 0; index < registry_count(); index++)
         if (node_phases[index])
             error_print("node phase: %s %s %" PRIu64, collective_name(registry_at(index)->collective),

@@ -6,6 +6,8 @@
 #include "algos/fallback.h"
 
 void statistics_count(const struct algorithm *algorithm, enum fallback fallback);
+/* `path` is `native`, or the name of an algorithm for device memory. */
+void statistics_count_device(enum collective collective, const char *path);
 void statistics_count_node_phase(const struct algorithm *algorithm);
 
 /* Sizes are rounded up to a power of two. */

@@ -8,7 +8,7 @@
 static const struct policy no_rules = {.without_rule = FALLBACK_NO_RULE, .is_steered = true};
 
 struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const struct fabric *fabric,
-                        struct error *error)
+                        bool has_gpu, struct error *error)
 {
     if (!mpi_api_bind(error))
         return NULL;
@@ -17,7 +17,7 @@ struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const st
     const struct world_options options = {memory_cap_bytes, fabric, true,
                                           .follows_cabling = environment.follows_cabling,
                                           .wants_leaders = true};
-    struct context *context = context_create_with(communicator, &no_rules, &options);
+    struct context *context = context_create_with(communicator, &no_rules, &options, has_gpu);
     struct communicator *state = context ? lifecycle_adopt_root(communicator, context) : NULL;
     if (context)
         context_release(context);
@@ -41,14 +41,12 @@ bool steer_to_table(MPI_Comm communicator, const struct table *table)
 {
     struct communicator *state = communicator_find(communicator);
     const struct group *group = state->team.group;
-    struct rules *rules =
-        rules_create(&(struct situation){table, .without_rule = FALLBACK_NO_RULE, .shape = group->shape,
-                                         .meets = group->meets, .is_spread = group->is_spread});
+    struct rules *rules = rules_create(&(struct situation){
+        table, .without_rule = FALLBACK_NO_RULE, .shape = group->shape, .meets = group->meets,
+        .is_spread = group->is_spread, .gpus = state->context->gpus});
     if (!rules)
         return false;
     free(state->own_rules);
     state->rules = state->own_rules = rules;
-    const bool prepared = device_prepare(state, table);
-    state->plain = !state->device;
-    return prepared;
+    return device_prepare(state);
 }

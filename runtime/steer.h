@@ -5,10 +5,10 @@
 
 /* Collective, before any dispatch_* call on `communicator`, which has at least two ranks. Binds the MPI,
  * starts the runtime and sets up everything that any algorithm could use; all collectives start native.
- * Returns the team, whose group's `meets` says which algorithms apply, or NULL on all ranks. Freeing the
- * communicator releases it all. */
+ * Without `has_gpu`, buffers are taken for host memory. Returns the team, whose group's `meets` says which
+ * algorithms apply, or NULL on all ranks. Freeing the communicator releases it all. */
 struct team *steer_open(MPI_Comm communicator, size_t memory_cap_bytes, const struct fabric *fabric,
-                        struct error *error);
+                        bool has_gpu, struct error *error);
 
 /* Cheap and not collective, but every rank must do the same. Serves every size of the method's collective
  * with it. */

@@ -55,3 +55,18 @@ ALWAYS_INLINE size_t typed_buffer_own_bytes(const struct typed_buffer *buffer, b
 {
     return (size_t)typed_buffer_count(buffer, large, rank) * buffer->type.layout.bytes;
 }
+
+/* Returns where algorithms are to see a side whose first element is at `base`. If that is a virtual address,
+ * `views` has a reference to the layout, since the type may be freed while the call runs. */
+static inline char *typed_buffer_open(const struct typed_buffer *buffer, const char *base,
+                                      enum view_side side, struct views *views)
+{
+    const struct layout element = buffer->type.layout;
+    if (buffer->type.dense)
+        return (char *)base;
+    if (!element.node && (buffer->type.extent == (MPI_Aint)element.bytes ||
+                          (buffer->form == BUFFER_ONE && buffer->side.count == 1)))
+        return (char *)((uintptr_t)base + (uintptr_t)element.offset);
+    views->of[side] = (struct typed_array){(char *)base, layout_retain(element), buffer->type.extent};
+    return view_address(side);
+}

@@ -7,10 +7,11 @@
 #include <mpi.h>
 
 enum { BENCH_SIZE_COUNT = 10 };
+#define BENCH_COLLECTIVE_COUNT (COLLECTIVE_SCATTER + 1)
 
 struct bench_result {
     struct shape shape;
-    double speedups[COLLECTIVE_COUNT]
+    double speedups[BENCH_COLLECTIVE_COUNT]
                    [BENCH_SIZE_COUNT]; /* 0 where there is no case, or it was not measured */
     int case_count;                    /* those that should have been */
 };

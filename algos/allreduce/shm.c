@@ -11,7 +11,7 @@
 SHM_BODY void combine_all(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                           const struct parameters *parameters)
 {
-    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, false, parameters);
+    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, false, call, parameters);
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
         const size_t bytes = least_of(call->bytes - offset, chunk_bytes);
         const char *input = call->input + offset;
@@ -60,7 +60,7 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
     sliced_reduce_by_cma(shm, call, true);
 }
 
-#define ALLREDUCE COLLECTIVE_ALLREDUCE, .traits = TRAIT_IN_PLACE
+#define ALLREDUCE COLLECTIVE_ALLREDUCE, .traits = SHM_REDUCTION_TRAITS
 #define FLAT ALLREDUCE | TRAIT_READS_ALL
 
 const struct algorithm allreduce_shm_inline = {FLAT, SHM_INLINE_ENTRY, .run = run_inline};
@@ -69,7 +69,8 @@ const struct algorithm allreduce_shm_streamed = {FLAT, SHM_STREAMED_ENTRY, .run 
 const struct algorithm allreduce_shm_sliced = {ALLREDUCE, SHM_SLICED_ENTRY, .run = sliced_run};
 const struct algorithm allreduce_shm_sliced_streamed = {ALLREDUCE, SHM_SLICED_STREAMED_ENTRY,
                                                         .run = sliced_run_streamed};
-const struct algorithm allreduce_shm_direct = {ALLREDUCE, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm allreduce_shm_direct = {COLLECTIVE_ALLREDUCE, SHM_DIRECT_ENTRY,
+                                               .traits = TRAIT_IN_PLACE, .run = run_direct};
 const struct algorithm allreduce_shm_tree = {
     ALLREDUCE,          .name = "shm_tree",        .parameters[PARAMETER_RADIX] = SHM_RADIX_RANGE,
     .needs = SHM_NEEDS, .race_to_bytes = 16 << 10, .run = run_tree,

@@ -102,3 +102,4 @@ const struct algorithm alltoall_shm_levels_inline = {ALLTOALL, LEVELS_INLINE_ENT
 const struct algorithm alltoall_shm_levels_chunked = {ALLTOALL, LEVELS_ENTRY("shm_levels_chunked"),
                                                       .race_to_bytes = 128, .run = run_chunked};
 const struct algorithm alltoallv_shm_levels = {COLLECTIVE_ALLTOALLV, PADDED_ENTRY, .run = run_varying};
+const struct algorithm alltoallw_shm_levels = {COLLECTIVE_ALLTOALLW, PADDED_ENTRY, .run = run_varying};

@@ -93,3 +93,5 @@ const struct algorithm alltoallv_leaf_padded = {COLLECTIVE_ALLTOALLV, "leaf_padd
 const struct algorithm alltoallv_routed = {COLLECTIVE_ALLTOALLV, "routed", .plan = PLAN_ROUTED, FREE_RUNNING};
 const struct algorithm alltoallv_routed_lockstep = {COLLECTIVE_ALLTOALLV, "routed_lockstep",
                                                     .plan = PLAN_ROUTED, LOCKSTEP};
+const struct algorithm alltoallw_leaf_padded = {COLLECTIVE_ALLTOALLW, "leaf_padded", .plan = PLAN_PADDED,
+                                                FREE_RUNNING};

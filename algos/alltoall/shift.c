@@ -1,9 +1,8 @@
-/* Shift and windowed alltoall and alltoallv. In step s a rank sends to the one s ahead and receives from
- * the one s behind. `shift` keeps close to that pace. `windowed` starts a window of whole blocks at once,
- * and with a window of P or more it posts everything.
- * `shift` wins for long blocks when rank order suits the fabric; `windowed` for middling blocks, and on
- * fabrics that share links fairly or route adaptively.
- * Both cost P - 1 messages of one block. */
+/* Shift and windowed alltoall, alltoallv and alltoallw. In step s a rank sends to the one s ahead and
+ * receives from the one s behind. `shift` keeps close to that pace. `windowed` starts a window of whole
+ * blocks at once, and with a window of P or more it posts everything. `shift` wins for long blocks when rank
+ * order suits the fabric; `windowed` for middling blocks, and on fabrics that share links fairly or route
+ * adaptively. Both cost P - 1 messages of one block. */
 #include "algos/patterns/exchange.h"
 
 static void generate(struct schedule *schedule, const struct problem *problem)
@@ -14,31 +13,12 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     exchange_finish(schedule, problem);
 }
 
-const struct algorithm alltoall_shift = {
-    .collective = COLLECTIVE_ALLTOALL,
-    .name = "shift",
-    .parameters = {EXCHANGE_PARAMETERS},
-    .race_from_bytes = KIB,
-    .generate = generate,
-};
+#define SHIFT "shift", .parameters = {EXCHANGE_PARAMETERS}, .generate = generate
+#define WINDOWED "windowed", .parameters = {WINDOW(32, 4, 32, 65536)}, .generate = generate
 
-const struct algorithm alltoallv_shift = {
-    .collective = COLLECTIVE_ALLTOALLV,
-    .name = "shift",
-    .parameters = {EXCHANGE_PARAMETERS},
-    .generate = generate,
-};
-
-const struct algorithm alltoall_windowed = {
-    .collective = COLLECTIVE_ALLTOALL,
-    .name = "windowed",
-    .parameters = {WINDOW(32, 4, 32, 65536)},
-    .generate = generate,
-};
-
-const struct algorithm alltoallv_windowed = {
-    .collective = COLLECTIVE_ALLTOALLV,
-    .name = "windowed",
-    .parameters = {WINDOW(32, 4, 32, 65536)},
-    .generate = generate,
-};
+const struct algorithm alltoall_shift = {COLLECTIVE_ALLTOALL, SHIFT, .race_from_bytes = KIB};
+const struct algorithm alltoallv_shift = {COLLECTIVE_ALLTOALLV, SHIFT};
+const struct algorithm alltoallw_shift = {COLLECTIVE_ALLTOALLW, SHIFT};
+const struct algorithm alltoall_windowed = {COLLECTIVE_ALLTOALL, WINDOWED};
+const struct algorithm alltoallv_windowed = {COLLECTIVE_ALLTOALLV, WINDOWED};
+const struct algorithm alltoallw_windowed = {COLLECTIVE_ALLTOALLW, WINDOWED};

@@ -259,3 +259,5 @@ const struct algorithm gatherv_shm_letters = {COLLECTIVE_GATHERV, LETTERS};
 const struct algorithm gatherv_shm_letters_streamed = {COLLECTIVE_GATHERV, STREAMED};
 const struct algorithm scatterv_shm_letters = {COLLECTIVE_SCATTERV, LETTERS};
 const struct algorithm scatterv_shm_letters_streamed = {COLLECTIVE_SCATTERV, STREAMED};
+const struct algorithm alltoallw_shm_letters = {COLLECTIVE_ALLTOALLW, LETTERS};
+const struct algorithm alltoallw_shm_letters_streamed = {COLLECTIVE_ALLTOALLW, STREAMED};

@@ -59,7 +59,8 @@ static void reduce_chunk(struct schedule *schedule, const struct problem *proble
 void fixed_tree_reduce(struct schedule *schedule, const struct problem *problem)
 {
     const struct span input = problem->input.whole;
-    const size_t chunk_bytes = least_of(input.bytes, REDUCE_CHUNK_BYTES);
+    const size_t chunk_bytes =
+        least_of(input.bytes, whole_elements(REDUCE_CHUNK_BYTES, problem->element_bytes));
     const struct span theirs = schedule_scratch(schedule, chunk_bytes),
                       partial = schedule_scratch(schedule, chunk_bytes);
     for (size_t chunk = 0; chunk < piece_count(input.bytes, chunk_bytes); chunk++) {

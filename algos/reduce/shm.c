@@ -37,7 +37,7 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
     sliced_reduce_by_cma(shm, call, false);
 }
 
-#define REDUCE COLLECTIVE_REDUCE, .traits = TRAIT_IN_PLACE
+#define REDUCE COLLECTIVE_REDUCE, .traits = SHM_REDUCTION_TRAITS
 #define TREE .parameters[PARAMETER_RADIX] = SHM_RADIX_RANGE
 
 const struct algorithm reduce_shm_inline = {REDUCE, SHM_INLINE_ENTRY, TREE, .run = run_inline};
@@ -46,4 +46,5 @@ const struct algorithm reduce_shm_streamed = {REDUCE, SHM_STREAMED_ENTRY, TREE, 
 const struct algorithm reduce_shm_sliced = {REDUCE, SHM_SLICED_ENTRY, .run = sliced_run};
 const struct algorithm reduce_shm_sliced_streamed = {REDUCE, SHM_SLICED_STREAMED_ENTRY,
                                                      .run = sliced_run_streamed};
-const struct algorithm reduce_shm_direct = {REDUCE, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm reduce_shm_direct = {COLLECTIVE_REDUCE, SHM_DIRECT_ENTRY, .traits = TRAIT_IN_PLACE,
+                                            .run = run_direct};

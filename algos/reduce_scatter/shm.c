@@ -51,14 +51,16 @@ static void run_direct(struct shm *shm, const struct call *call, const struct pa
     run_streamed(shm, call, &shm_fallback_parameters);
 }
 
-#define EQUAL COLLECTIVE_REDUCE_SCATTER_BLOCK, .traits = TRAIT_IN_PLACE
-#define VARYING COLLECTIVE_REDUCE_SCATTER
+#define EQUAL COLLECTIVE_REDUCE_SCATTER_BLOCK, .traits = SHM_REDUCTION_TRAITS
+#define VARYING COLLECTIVE_REDUCE_SCATTER, .traits = TRAIT_ANY_ELEMENT
 
 const struct algorithm reduce_scatter_block_shm_inline = {EQUAL, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm reduce_scatter_block_shm_chunked = {EQUAL, SHM_CHUNKED_ENTRY, .run = run_chunked};
 const struct algorithm reduce_scatter_block_shm_streamed = {EQUAL, SHM_STREAMED_ENTRY, .run = run_streamed};
-const struct algorithm reduce_scatter_block_shm_direct = {EQUAL, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm reduce_scatter_block_shm_direct = {COLLECTIVE_REDUCE_SCATTER_BLOCK, SHM_DIRECT_ENTRY,
+                                                          .traits = TRAIT_IN_PLACE, .run = run_direct};
 const struct algorithm reduce_scatter_shm_inline = {VARYING, SHM_INLINE_ENTRY, .run = run_inline};
 const struct algorithm reduce_scatter_shm_chunked = {VARYING, SHM_CHUNKED_ENTRY, .run = run_chunked};
 const struct algorithm reduce_scatter_shm_streamed = {VARYING, SHM_STREAMED_ENTRY, .run = run_streamed};
-const struct algorithm reduce_scatter_shm_direct = {VARYING, SHM_DIRECT_ENTRY, .run = run_direct};
+const struct algorithm reduce_scatter_shm_direct = {COLLECTIVE_REDUCE_SCATTER, SHM_DIRECT_ENTRY,
+                                                    .run = run_direct};

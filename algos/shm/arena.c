@@ -10,6 +10,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+_Static_assert(sizeof(struct arena_head) <= ARENA_PAGE_BYTES, "the directory follows");
+
 enum {
     FEW_RANKS = 16,
     LARGEST_SHARE_BYTES = 64 << 20,
@@ -18,6 +20,9 @@ enum {
     HOME_SIXTEENTHS = 5,
     LINE_SIXTEENTHS = 3,
     DATA_SIXTEENTHS = 6,
+    /* Beyond the share. Like the rings, they are resident only as far as the budget allows. */
+    SLOT_SIXTEENTHS = 2,
+    POOL_SIXTEENTHS = 9,
     /* A thread that waited for another thread's ring could deadlock, so there are spares for this many
        threads per node. Until they are used, they take only address space. */
     SPARE_RINGS_PER_NODE = 2048,
@@ -46,6 +51,17 @@ static void add_rings(struct arena_plan *plan, enum ring_kind kind, size_t ring_
     const unsigned kept = (unsigned)most_of(area_bytes / ring_bytes, 1);
     plan->rings[kind] = (struct ring_plan){ring_bytes, plan->segment_bytes, kept, kept + (unsigned)spares};
     plan->segment_bytes += plan->rings[kind].count * ring_bytes;
+}
+
+static void add_pool(struct arena_plan *plan, size_t slots_bytes, size_t pool_bytes, size_t limit_bytes)
+{
+    if (plan->segment_bytes + slots_bytes + pool_bytes > limit_bytes)
+        return;
+    plan->slots_start = plan->segment_bytes;
+    plan->slots_bytes = slots_bytes;
+    plan->pool_start = plan->slots_start + slots_bytes;
+    plan->pool_bytes = pool_bytes;
+    plan->segment_bytes = plan->pool_start + pool_bytes;
 }
 
 struct arena_plan arena_plan(int ranks, size_t cap_bytes, size_t mapping_limit_bytes, bool threaded)
@@ -80,7 +96,11 @@ struct arena_plan arena_plan(int ranks, size_t cap_bytes, size_t mapping_limit_b
                               : 0;
     add_rings(&plan, RING_LINES, line_bytes, LINE_SIXTEENTHS * sixteenth, spares);
     add_rings(&plan, RING_DATA, data_bytes, DATA_SIXTEENTHS * sixteenth, spares);
-    return plan.segment_bytes <= (threaded ? limit_bytes : share_bytes) ? plan : (struct arena_plan){0};
+    if (plan.segment_bytes > (threaded ? limit_bytes : share_bytes))
+        return (struct arena_plan){0};
+    add_pool(&plan, whole_pages(SLOT_SIXTEENTHS * sixteenth), whole_pages(POOL_SIXTEENTHS * sixteenth),
+             limit_bytes);
+    return plan;
 }
 
 #ifndef MADV_POPULATE_WRITE

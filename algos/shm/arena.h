@@ -7,6 +7,7 @@
  *   homes       those channels
  *   rings       of cache lines and of plain data, which the owner lends to its busy communicators (see
  * lease.h)
+ *   slots, pool   for calls that can be left between their start and their end (see mailbox.h and pool.h)
  *
  * Pages become resident only as they are used. */
 #pragma once
@@ -33,8 +34,11 @@ struct arena_plan {
         size_t bytes, start;  /* a power of two, and the first ring's offset */
         unsigned kept, count; /* the rings from `kept` on are spares, whose pages go back after each call */
     } rings[RING_KIND_COUNT];
+    size_t slots_start, slots_bytes, pool_start, pool_bytes; /* empty if they do not fit */
     size_t cap_bytes;
 };
+
+enum { ARENA_NUMBER_BITS = 13 };
 
 struct arena_head {
     pid_t process;
@@ -46,6 +50,8 @@ struct arena_head {
     atomic_uint longest_probe;                              /* in the directory */
     _Alignas(2 * SHM_LINE_BYTES) _Atomic uint64_t activity; /* these two are for distance.h */
     _Alignas(ARENA_PAGE_BYTES / 2) _Atomic uint64_t idle;
+    /* In the first segment: a bit for each number that a channel has taken; see mailbox.h. */
+    _Alignas(ARENA_PAGE_BYTES / 4) _Atomic uint64_t numbers[(1 << ARENA_NUMBER_BITS) / 64];
 };
 
 struct arena_entry {
@@ -68,6 +74,14 @@ struct arena_hooks {
     void (*progress)(void *context);                  /* lets the MPI work while this rank waits */
     void (*stop)(void *context, const char *message); /* ends the job; does not return */
     void *context;
+};
+
+struct pool_block;
+
+/* See pool.h. A zeroed one is empty. */
+struct pool {
+    struct pool_block *first, *latest; /* of a list in order of address */
+    size_t resident_bytes;
 };
 
 enum { ARENA_HOME_CLASSES = 64 };
@@ -93,6 +107,9 @@ struct arena {
     uint32_t free_homes[ARENA_HOME_CLASSES]; /* lists, linked through the homes' first words */
     struct shm *oldest_closed, *newest_closed;
     size_t closed_count;
+    size_t slots_used_bytes;
+    void *free_slots; /* a list */
+    struct pool pool;
 };
 
 /* Plans for a node with that many ranks. Rings shrink to suit a small cap, or a limit on the length of the

@@ -1,6 +1,7 @@
 #include "algos/shm/channel.h"
 
 #include "algos/shm/lease.h"
+#include "algos/shm/pool.h"
 #include "algos/shm/wait.h"
 #include "base/budget.h"
 #include "base/extremes.h"
@@ -42,7 +43,8 @@ static int size_class(int ranks, int *capacity)
 
 static size_t anchor_bytes(int ranks)
 {
-    return ((size_t)ranks * sizeof(struct shm_anchor) + _Alignof(struct shm_home) - 1) &
+    return ((size_t)ranks * (sizeof(struct shm_anchor) + sizeof(struct shm_address)) +
+            _Alignof(struct shm_home) - 1) &
            -_Alignof(struct shm_home);
 }
 
@@ -51,6 +53,7 @@ static void find_homes(struct shm *shm, char *block)
     int capacity;
     size_class(shm->ranks, &capacity);
     shm->anchors = (struct shm_anchor *)block;
+    shm->addresses = (struct shm_address *)(shm->anchors + capacity);
     shm->homes = (struct shm_home *)(block + anchor_bytes(capacity));
     shm->own_home = &shm->homes[shm->rank];
     shm->own_ring = shm_home_ring(shm, shm->rank);
@@ -99,6 +102,7 @@ static bool free_homes_if_done(const struct shm *shm)
     for (int rank = 0; rank < shm->ranks; rank++)
         if (!atomic_load_explicit(&shm->homes[rank].done, memory_order_acquire))
             return false;
+    mailbox_clear_homes(shm);
     for (struct shm_home *home = shm->homes; home < shm->homes + shm->ranks; home++) {
         atomic_store_explicit(&home->released, 0, memory_order_relaxed);
         atomic_store_explicit(&home->released_by_cache, 0, memory_order_relaxed);
@@ -117,7 +121,7 @@ static bool free_homes_if_done(const struct shm *shm)
 static bool wind_up(struct shm *shm)
 {
     if (shm->own_home) {
-        if (!lease_return_if_read(shm))
+        if (!lease_return_if_read(shm) || (shm->mailbox && !mailbox_close_if_read(shm)))
             return false;
         atomic_store_explicit(&shm->own_home->done, true, memory_order_release);
         shm->own_home = NULL;
@@ -261,6 +265,10 @@ void channel_close(struct shm *shm)
 
 void channel_forget_closed(struct arena *arena)
 {
-    while (arena->closed_count)
-        free(take_oldest_closed(arena));
+    pool_forget(arena);
+    while (arena->closed_count) {
+        struct shm *shm = take_oldest_closed(arena);
+        mailbox_release(shm->mailbox);
+        free(shm);
+    }
 }

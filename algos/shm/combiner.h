@@ -23,10 +23,22 @@ static inline size_t combiner_limit_bytes(const struct shm *shm)
 }
 
 SHM_BODY size_t combiner_chunk_bytes(const struct shm_medium *medium, const struct shm *shm,
-                                     bool part_for_each, const struct parameters *parameters)
+                                     bool part_for_each, const struct call *call,
+                                     const struct parameters *parameters)
 {
     const size_t bytes = medium_chunk_bytes(medium, shm, part_for_each, parameters);
-    return medium->is_one_line ? bytes : least_of(bytes, combiner_limit_bytes(shm));
+    if (medium->is_one_line)
+        return bytes;
+    const size_t limited_bytes = least_of(bytes, combiner_limit_bytes(shm));
+    return call->reduction->operands < OPERANDS_WIDE
+               ? limited_bytes
+               : whole_elements(limited_bytes, call->reduction->element_bytes);
+}
+
+/* The widest element that the algorithms with TRAIT_ANY_ELEMENT take as plain data. */
+static inline size_t combiner_widest_element_bytes(const struct shm *shm)
+{
+    return least_of(bulk_part_limit(shm, true), combiner_limit_bytes(shm));
 }
 
 /* Room for a result that has no place in the output. A combiner leaves it alone. */

@@ -12,6 +12,9 @@
 #define SHM_RADIX_RANGE {2, 1024, 4, {2, 4, 16}}
 // clang-format on
 
+/* The traits of a reduction that is written over a medium. */
+#define SHM_REDUCTION_TRAITS (TRAIT_IN_PLACE | TRAIT_ANY_ELEMENT)
+
 #define SHM_BULK_ENTRY(text, from_bytes)                                                                     \
     .name = text, .needs = SHM_NEEDS, .parameters[PARAMETER_CHUNK] = SHM_CHUNK_RANGE,                        \
     .race_from_bytes = from_bytes

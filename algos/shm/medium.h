@@ -191,8 +191,10 @@ static inline size_t bulk_fill(const struct shm_round *round, const char *source
                                bool may_stream)
 {
     struct shm *shm = round->shm;
+    enum { FENCE_PAYS_FROM_BYTES = 1 << 10 };
     char *target = shm_own_data(shm, bytes);
-    shm_copy(shm, target, source, bytes, may_stream && distance_is_far(&shm->distance));
+    shm_copy(shm, target, source, bytes,
+             may_stream && bytes >= FENCE_PAYS_FROM_BYTES && distance_is_far(&shm->distance));
     atomic_store_explicit(shm->activity, round->sequence, memory_order_relaxed);
     return (size_t)(target - shm->segments);
 }

@@ -17,12 +17,17 @@ static inline size_t shm_longest_block(const struct shm *shm, const struct block
     return bytes;
 }
 
-/* One of nearly equal shares of `bytes`, cut on cache lines. */
-static inline struct block shm_slice(const struct shm *shm, size_t bytes, int rank)
+/* One of nearly equal shares of `bytes`, cut at multiples of `unit_bytes`. */
+static inline struct block shm_share(const struct shm *shm, size_t bytes, size_t unit_bytes, int rank)
 {
-    const size_t share = ((bytes - 1) / ((size_t)shm->ranks * SHM_LINE_BYTES) + 1) * SHM_LINE_BYTES;
+    const size_t share = ((bytes - 1) / ((size_t)shm->ranks * unit_bytes) + 1) * unit_bytes;
     const size_t offset = least_of((size_t)rank * share, bytes);
     return (struct block){offset, least_of(share, bytes - offset)};
+}
+
+static inline struct block shm_slice(const struct shm *shm, size_t bytes, int rank)
+{
+    return shm_share(shm, bytes, SHM_LINE_BYTES, rank);
 }
 
 SHM_BODY void shm_bcast(const struct shm_medium *medium, struct shm *shm, const struct call *call,
@@ -199,7 +204,7 @@ SHM_BODY void shm_combine_parts(const struct shm_medium *medium, const struct sh
 SHM_BODY void shm_reduce(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                          const struct parameters *parameters)
 {
-    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, false, parameters);
+    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, false, call, parameters);
     const int bits = 31 - __builtin_clz((unsigned)parameters->value[PARAMETER_RADIX]);
     const int rank = shm->rank, ranks = shm->ranks, root = call->root;
     for (size_t offset = 0; offset < call->bytes; offset += chunk_bytes) {
@@ -229,7 +234,7 @@ SHM_BODY void shm_reduce(const struct shm_medium *medium, struct shm *shm, const
 SHM_BODY void shm_reduce_scatter(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                                  const struct parameters *parameters)
 {
-    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, true, parameters);
+    const size_t chunk_bytes = combiner_chunk_bytes(medium, shm, true, call, parameters);
     const size_t longest_bytes = shm_longest_block(shm, call->input_blocks, call->bytes);
     const struct block own = shm_block(call->input_blocks, call->bytes, shm->rank);
     for (size_t offset = 0, bytes; offset < longest_bytes; offset += chunk_bytes) {

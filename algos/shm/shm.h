@@ -73,6 +73,9 @@ struct shm_home {
     /* In the first member of each cache: a position that all its members have released. Any of them may write
      * it. */
     _Alignas(SHM_LINE_BYTES) _Atomic uint64_t released_by_cache;
+    /* See mailbox.h. It has started all posts before the first of these, and read those before the second. */
+    _Atomic uint64_t started, finished;
+    atomic_uint number; /* in the first member: zero, or the mailboxes' number plus one */
     _Alignas(2 * SHM_LINE_BYTES) struct shm_line lines[SHM_HOME_LINES];
 };
 
@@ -82,6 +85,12 @@ struct shm_anchor {
     _Atomic uint64_t
         last_at_home;        /* its lines after this position are in the long ring; zero if it has none */
     _Atomic uint64_t offset; /* in the arena */
+};
+
+/* Where a member's posts are. Both are zero at first, and seldom change. */
+struct shm_address {
+    _Atomic uint64_t slots;         /* their offset in the arena */
+    _Atomic uint64_t last_overflow; /* the latest post that went by messages, plus one */
 };
 
 struct line_ring {
@@ -110,6 +119,8 @@ enum shm_outcome {
     SHM_TRUNCATED, /* done, but a block was longer than the room for it */
     SHM_FOLLOW,    /* not begun: repeat the call with `followed_bytes` as its size */
 };
+
+struct mailbox;
 
 struct shm {
     int rank, ranks;
@@ -146,6 +157,8 @@ struct shm {
     int maker;                 /* the member that allocated the homes */
     struct arena_entry *entry; /* in its directory; NULL until found */
     struct shm *next_closed;
+    struct shm_address *addresses; /* one per member */
+    struct mailbox *mailbox;       /* NULL until the first post */
 };
 
 /* The sequence word of a call's lines is this, plus a multiple of their round's position. */

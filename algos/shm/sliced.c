@@ -2,18 +2,24 @@
 #include "algos/shm/entry.h"
 #include "algos/shm/patterns.h"
 
+static size_t unit_of(const struct call *call)
+{
+    return call->reduction->operands < OPERANDS_WIDE ? SHM_LINE_BYTES : call->reduction->element_bytes;
+}
+
 static void reduce_stripe(const struct shm_medium *medium, struct shm *shm, const struct call *call,
                           size_t offset, size_t bytes)
 {
-    const size_t slice_bytes = shm_slice(shm, bytes, 0).bytes;
-    const struct block own = shm_slice(shm, bytes, shm->rank);
+    const size_t unit_bytes = unit_of(call);
+    const size_t slice_bytes = shm_share(shm, bytes, unit_bytes, 0).bytes;
+    const struct block own = shm_share(shm, bytes, unit_bytes, shm->rank);
     const char *input = call->input + offset;
     char *result = call->output ? call->output + offset + own.offset : combiner_spare();
     struct shm_round round;
 
     line_open(&round, shm, shm->ranks - 1, slice_bytes);
     for (int distance = 1; distance < shm->ranks; distance++) {
-        const struct block slice = shm_slice(shm, bytes, shm_ahead(shm, distance));
+        const struct block slice = shm_share(shm, bytes, unit_bytes, shm_ahead(shm, distance));
         medium->put(&round, distance - 1, input + slice.offset, slice.bytes);
     }
     shm_combine_parts(&bulk_medium, &round, true, call->reduction, result, input + own.offset, own.bytes);
@@ -23,7 +29,7 @@ static void reduce_stripe(const struct shm_medium *medium, struct shm *shm, cons
     medium->put(&round, 0, result, own.bytes);
     for (int distance = 1; call->output && distance < shm->ranks; distance++) {
         const int peer = shm_behind(shm, distance);
-        const struct block slice = shm_slice(shm, bytes, peer);
+        const struct block slice = shm_share(shm, bytes, unit_bytes, peer);
         bulk_get(&round, peer, 0, call->output + offset + slice.offset, slice.bytes);
     }
     round_close(&round);
@@ -33,7 +39,7 @@ void sliced_reduce(const struct shm_medium *medium, struct shm *shm, const struc
                    const struct parameters *parameters)
 {
     const size_t chunk_bytes =
-        combiner_chunk_bytes(&bulk_medium, shm, true, parameters) & -(size_t)SHM_LINE_BYTES;
+        whole_elements(combiner_chunk_bytes(&bulk_medium, shm, true, call, parameters), unit_of(call));
     const size_t stripe_bytes = chunk_bytes * (size_t)shm->ranks;
     for (size_t offset = 0; offset < call->bytes; offset += stripe_bytes)
         reduce_stripe(medium, shm, call, offset, least_of(call->bytes - offset, stripe_bytes));

@@ -48,11 +48,11 @@ void bench_summary_print(const struct bench_result *launches, int count)
     printf(" %8s\n", "geomean");
     double worst = INFINITY, means[BENCH_LAUNCH_LIMIT], least = INFINITY, most = 0;
     int measured = 0;
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+    for (enum collective collective = 0; collective < BENCH_COLLECTIVE_COUNT; collective++)
         measured += print_collective(launches, count, collective, &worst);
     for (int launch = 0; launch < count; launch++) {
         double log_sum = 0, cases = 0;
-        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        for (enum collective collective = 0; collective < BENCH_COLLECTIVE_COUNT; collective++)
             for (int size = 0; size < BENCH_SIZE_COUNT; size++)
                 if (launches[launch].speedups[collective][size] > 0)
                     log_sum += log(launches[launch].speedups[collective][size]), cases++;

@@ -4,8 +4,6 @@
 
 #include <stdint.h>
 
-const bool gpu_cuda_is_built = true;
-
 bool gpu_device_count(int *count, struct error *error)
 {
     return cuda_start(count, error);

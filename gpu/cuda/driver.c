@@ -1,28 +1,21 @@
 #include "gpu/cuda/driver.h"
 
-#include "gpu/presence.h"
-
 #include <dlfcn.h>
-#include <pthread.h>
 
 struct cuda_driver cuda;
-static atomic_bool bound;
 
-static void bind_once(void)
+bool cuda_bind(struct error *error)
 {
-    void *library = gpu_presence_find();
+    if (cuda.library)
+        return true;
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!library || !dlsym(library, "cuPointerGetAttributes"))
+        return error_set(error, "no CUDA driver (libcuda.so.1) is installed");
 #define X(name) cuda.name = dlsym(library, CUDA_QUOTED(name));
     CUDA_FUNCTIONS(X)
 #undef X
-    bound = cuda.cuPointerGetAttributes != NULL;
-}
-
-bool cuda_bind(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!bound && gpu_presence_find())
-        pthread_once(&once, bind_once);
-    return bound;
+    cuda.library = library;
+    return true;
 }
 
 bool cuda_is_recent(struct error *error)
@@ -46,9 +39,7 @@ bool cuda_check(CUresult result, const char *action, struct error *error)
 
 bool cuda_start(int *gpu_count, struct error *error)
 {
-    if (!dlopen("libcuda.so.1", RTLD_LAZY) || !cuda_bind())
-        return error_set(error, "no CUDA driver (libcuda.so.1) is installed");
-    if (!cuda_is_recent(error) || !cuda_check(cuda.cuInit(0), "start", error) ||
+    if (!cuda_bind(error) || !cuda_is_recent(error) || !cuda_check(cuda.cuInit(0), "start", error) ||
         !cuda_check(cuda.cuDeviceGetCount(gpu_count), "count the GPUs", error))
         return false;
     return *gpu_count > 0 || error_set(error, "the CUDA driver shows no GPU");

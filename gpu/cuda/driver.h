@@ -21,6 +21,7 @@
 #define CUDA_QUOTED(name) #name
 
 struct cuda_driver {
+    void *library;
 #define X(name) __typeof__(name) *name;
     CUDA_FUNCTIONS(X)
 #undef X
@@ -28,8 +29,8 @@ struct cuda_driver {
 
 extern __attribute__((visibility("hidden"))) struct cuda_driver cuda;
 
-/* Fills `cuda` if the application has loaded the driver. Functions that it lacks stay NULL. Any thread. */
-bool cuda_bind(void);
+/* Loads the driver, without starting it, and fills `cuda`. Functions that it lacks stay NULL. */
+bool cuda_bind(struct error *error);
 
 /* After cuda_bind: fails for a driver that is too old for anything but telling what a pointer is. */
 bool cuda_is_recent(struct error *error);

@@ -1,6 +1,7 @@
 #include "gpu/cuda/pointer.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -26,16 +27,15 @@ static unsigned memory_type(const void *address, unsigned *managed)
     return host_faults_at(address) ? CU_MEMORYTYPE_DEVICE : 0;
 }
 
-bool gpu_driver_claims(const void *address)
+enum gpu_memory cuda_memory_at(const void *address)
 {
     unsigned managed = 0;
-    return address && cuda_bind() && (memory_type(address, &managed) == CU_MEMORYTYPE_DEVICE || managed);
+    const unsigned type = address ? memory_type(address, &managed) : 0;
+    return managed ? GPU_MEMORY_MANAGED : type == CU_MEMORYTYPE_DEVICE ? GPU_MEMORY_DEVICE : GPU_MEMORY_HOST;
 }
 
-size_t gpu_device_extent(const void *address)
+size_t cuda_extent(const void *address)
 {
-    if (!gpu_is_device(address))
-        return 0;
     CUdeviceptr start = 0;
     size_t bytes = 0;
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};

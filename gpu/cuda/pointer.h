@@ -1,7 +1,12 @@
 #pragma once
 
 #include "gpu/cuda/driver.h"
-#include "gpu/pointer.h"
+#include "gpu/module.h"
+
+enum gpu_memory cuda_memory_at(const void *address);
+
+/* For device or managed memory: see gpu_device_extent. */
+size_t cuda_extent(const void *address);
 
 /* The context in which device memory is to be copied. */
 CUcontext cuda_context_of(const void *address);

@@ -1,11 +1,10 @@
-#include "gpu/queue.h"
-
+/* The module's queues, and its table of functions. */
+#include "algos/device/pipeline.h"
 #include "gpu/cuda/pointer.h"
 
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Well below any device's CU_DEVICE_ATTRIBUTE_MAX_PITCH. */
 enum { PITCH_LIMIT_BYTES = 1 << 30 };
@@ -17,12 +16,18 @@ struct gpu_queue {
     CUstream stream;
     CUevent marks[GPU_DEPTH_CAPACITY];
     CUresult failure;
+    bool has_copies;                  /* since it was last finished */
     CUstreamCaptureMode capture_mode; /* the thread's own, while the queue has replaced it */
 };
 
 /* Queues are never destroyed: nothing tells whether their context still exists. */
 static struct gpu_queue *idle_queues;
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool failed(const struct gpu_queue *queue)
+{
+    return queue->failure != CUDA_SUCCESS;
+}
 
 static void note(struct gpu_queue *queue, CUresult result)
 {
@@ -88,11 +93,8 @@ static struct gpu_queue *create(CUcontext context, unsigned long long context_id
     return NULL;
 }
 
-bool gpu_queue_acquire(const void *address, struct gpu_queue **queue, struct error *error)
+static bool acquire(const void *address, struct gpu_queue **queue, struct error *error)
 {
-    *queue = NULL;
-    if (!gpu_is_device(address))
-        return true;
     CUcontext context = cuda_context_of(address);
     unsigned long long context_id;
     if (!cuda_is_recent(error) ||
@@ -104,20 +106,18 @@ bool gpu_queue_acquire(const void *address, struct gpu_queue **queue, struct err
     return *queue != NULL;
 }
 
-bool gpu_queue_finish(struct gpu_queue *queue, struct error *error)
+static bool finish(struct gpu_queue *queue, struct error *error)
 {
-    if (!queue)
-        return true;
     if (enter(queue))
         note(queue, leave(queue, cuda.cuStreamSynchronize(queue->stream)));
+    queue->has_copies = false;
     return cuda_check(queue->failure, "copy a device buffer", error);
 }
 
-bool gpu_queue_release(struct gpu_queue *queue, struct error *error)
+/* An idle request may hold a queue for longer than its context lasts. */
+static bool release(struct gpu_queue *queue, struct error *error)
 {
-    if (!queue)
-        return true;
-    bool succeeded = gpu_queue_finish(queue, error);
+    bool succeeded = (!queue->has_copies && !failed(queue)) || finish(queue, error);
     queue->failure = CUDA_SUCCESS;
     pthread_mutex_lock(&idle_lock);
     queue->next = idle_queues;
@@ -126,29 +126,26 @@ bool gpu_queue_release(struct gpu_queue *queue, struct error *error)
     return succeeded;
 }
 
-void gpu_queue_copy(struct gpu_queue *queue, void *to, const void *from, size_t bytes)
+static void copy(struct gpu_queue *queue, void *to, const void *from, size_t bytes)
 {
-    if (bytes == 0)
-        return;
-    if (!queue)
-        memcpy(to, from, bytes);
-    else if (!gpu_queue_failed(queue) && enter(queue))
+    queue->has_copies = true;
+    if (!failed(queue) && enter(queue))
         note(queue, leave(queue, cuda.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, queue->stream)));
 }
 
-bool gpu_queue_reaches(const struct gpu_queue *queue, const void *address)
+static bool reaches(const struct gpu_queue *queue, const void *address)
 {
-    return !queue || !gpu_is_device(address) || cuda_context_of(address) == queue->context;
+    return cuda_context_of(address) == queue->context;
 }
 
 /* Memory from a pool is out of another GPU's reach, except for a peer copy. */
-void gpu_queue_copy_foreign(struct gpu_queue *queue, void *to, const void *from, size_t bytes)
+static void copy_foreign(struct gpu_queue *queue, void *to, const void *from, size_t bytes)
 {
-    CUcontext source = gpu_is_device(from) ? cuda_context_of(from) : NULL;
-    CUcontext target = gpu_is_device(to) ? cuda_context_of(to) : NULL;
+    CUcontext source = cuda_memory_at(from) != GPU_MEMORY_HOST ? cuda_context_of(from) : NULL;
+    CUcontext target = cuda_memory_at(to) != GPU_MEMORY_HOST ? cuda_context_of(to) : NULL;
     if (source && enter_context(queue, source))
         note(queue, leave(queue, cuda.cuStreamSynchronize(NULL)));
-    if (gpu_queue_failed(queue) || !enter_context(queue, target ? target : source))
+    if (failed(queue) || !enter_context(queue, target ? target : source))
         return;
     note(queue, source && target
                     ? cuda.cuMemcpyPeerAsync((uintptr_t)to, target, (uintptr_t)from, source, bytes, NULL)
@@ -156,39 +153,39 @@ void gpu_queue_copy_foreign(struct gpu_queue *queue, void *to, const void *from,
     note(queue, leave(queue, cuda.cuStreamSynchronize(NULL)));
 }
 
-void gpu_queue_copy_rows(struct gpu_queue *queue, void *to, size_t to_pitch, const void *from,
-                         size_t from_pitch, size_t row_bytes, size_t rows)
+static void copy_rows(struct gpu_queue *queue, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                      size_t row_bytes, size_t rows)
 {
-    if (!queue || rows == 1 || to_pitch > PITCH_LIMIT_BYTES || from_pitch > PITCH_LIMIT_BYTES) {
+    if (rows == 1 || to_pitch > PITCH_LIMIT_BYTES || from_pitch > PITCH_LIMIT_BYTES) {
         for (size_t row = 0; row < rows; row++)
-            gpu_queue_copy(queue, (char *)to + row * to_pitch, (const char *)from + row * from_pitch,
-                           row_bytes);
+            copy(queue, (char *)to + row * to_pitch, (const char *)from + row * from_pitch, row_bytes);
         return;
     }
-    CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                          .srcDevice = (uintptr_t)from,
-                          .srcPitch = from_pitch,
-                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                          .dstDevice = (uintptr_t)to,
-                          .dstPitch = to_pitch,
-                          .WidthInBytes = row_bytes,
-                          .Height = rows};
-    if (!gpu_queue_failed(queue) && enter(queue))
-        note(queue, leave(queue, cuda.cuMemcpy2DAsync(&copy, queue->stream)));
+    queue->has_copies = true;
+    CUDA_MEMCPY2D strided = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                             .srcDevice = (uintptr_t)from,
+                             .srcPitch = from_pitch,
+                             .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                             .dstDevice = (uintptr_t)to,
+                             .dstPitch = to_pitch,
+                             .WidthInBytes = row_bytes,
+                             .Height = rows};
+    if (!failed(queue) && enter(queue))
+        note(queue, leave(queue, cuda.cuMemcpy2DAsync(&strided, queue->stream)));
 }
 
-void gpu_queue_mark(struct gpu_queue *queue, size_t mark)
+static void set_mark(struct gpu_queue *queue, size_t mark)
 {
-    if (!queue || gpu_queue_failed(queue) || !enter(queue))
+    if (failed(queue) || !enter(queue))
         return;
     CUevent *event = &queue->marks[mark];
     CUresult result = *event ? CUDA_SUCCESS : cuda.cuEventCreate(event, CU_EVENT_DISABLE_TIMING);
     note(queue, leave(queue, result == CUDA_SUCCESS ? cuda.cuEventRecord(*event, queue->stream) : result));
 }
 
-bool gpu_queue_reached(struct gpu_queue *queue, size_t mark)
+static bool reached(struct gpu_queue *queue, size_t mark)
 {
-    if (!queue || gpu_queue_failed(queue) || !enter(queue))
+    if (failed(queue) || !enter(queue))
         return true;
     CUresult result = leave(queue, cuda.cuEventQuery(queue->marks[mark]));
     if (result == CUDA_ERROR_NOT_READY)
@@ -197,21 +194,25 @@ bool gpu_queue_reached(struct gpu_queue *queue, size_t mark)
     return true;
 }
 
-bool gpu_queue_failed(const struct gpu_queue *queue)
+static bool pin(struct gpu_queue *queue, void *memory, size_t bytes)
 {
-    return queue && queue->failure != CUDA_SUCCESS;
+    return (cuda_is_pinned(memory) ||
+            (enter(queue) && leave(queue, cuda.cuMemHostRegister(
+                                              memory, bytes, CU_MEMHOSTREGISTER_PORTABLE)) == CUDA_SUCCESS));
 }
 
-bool gpu_queue_pin(struct gpu_queue *queue, void *memory, size_t bytes)
+static bool unpin(struct gpu_queue *queue, void *memory)
 {
-    return queue && (cuda_is_pinned(memory) ||
-                     (enter(queue) &&
-                      leave(queue, cuda.cuMemHostRegister(memory, bytes, CU_MEMHOSTREGISTER_PORTABLE)) ==
-                          CUDA_SUCCESS));
+    return (!cuda_is_pinned(memory) ||
+            (enter(queue) && leave(queue, cuda.cuMemHostUnregister(memory)) == CUDA_SUCCESS));
 }
 
-bool gpu_queue_unpin(struct gpu_queue *queue, void *memory)
+static void await_default_stream(struct gpu_queue *queue)
 {
-    return queue && (!cuda_is_pinned(memory) ||
-                     (enter(queue) && leave(queue, cuda.cuMemHostUnregister(memory)) == CUDA_SUCCESS));
+    if (enter(queue))
+        note(queue, leave(queue, cuda.cuStreamSynchronize(NULL)));
 }
+
+__attribute__((visibility("default"))) const struct gpu_module tutti_gpu_module = {
+    TUTTI_VERSION, cuda_bind,    cuda_memory_at, cuda_extent, acquire, finish, release, await_default_stream,
+    reaches,       copy_foreign, copy_rows,      set_mark,    reached, failed, pin,     unpin};

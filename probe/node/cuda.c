@@ -105,7 +105,7 @@ bool cuda_probe(bool measure, struct cuda_node *node, struct error *error)
 {
     memset(node, 0, sizeof *node);
     int count;
-    if (!gpu_device_count(&count, error))
+    if (!gpu_module_load(error) || !gpu_device_count(&count, error))
         return false;
     count = count < CUDA_GPU_CAPACITY ? count : CUDA_GPU_CAPACITY;
     cuda.cuDriverGetVersion(&node->driver_version);

@@ -1,6 +1,7 @@
-/* The calls that start and end the MPI, and those that make and free communicators. Each is passed on to the
- * MPI, and the runtime takes note. */
+/* The calls that start and end the MPI, and those that make and free communicators and other objects. Each is
+ * passed on to the MPI, and the runtime takes note. */
 #include "runtime/lifecycle.h"
+#include "mpi/held.h"
 #include "runtime/exports/binding.h"
 #include "runtime/exports/tools.h"
 
@@ -59,6 +60,16 @@ int entry_Comm_free(word handle)
 int entry_Comm_disconnect(word handle)
 {
     return communicator_free((destructor *)NATIVE_ADDRESS(Comm_disconnect), (MPI_Comm *)handle);
+}
+
+int entry_Op_free(word handle)
+{
+    return held_free_operation((MPI_Op *)handle);
+}
+
+int entry_Type_free(word handle)
+{
+    return held_free_type((MPI_Datatype *)handle);
 }
 
 /* The parent is the first argument. */

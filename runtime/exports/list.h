@@ -33,9 +33,19 @@
     X(Graph_create, 6) \
     X(Dist_graph_create, 9) \
     X(Dist_graph_create_adjacent, 10) \
-    X(Intercomm_merge, 3)
+    X(Intercomm_merge, 3) \
+    X(Op_free, 1) \
+    X(Type_free, 1)
 // clang-format on
 #endif
+
+// clang-format off
+/* Likewise the calls on requests, which go straight to completion_NAME. */
+#define COMPLETION_CALLS(X) \
+    X(Start, 1) X(Startall, 2) X(Request_free, 1) X(Cancel, 1) \
+    X(Wait, 2) X(Waitall, 3) X(Waitany, 4) X(Waitsome, 5) X(Test, 3) X(Testall, 4) X(Testany, 5) X(Testsome, 5) \
+    X(Request_get_status, 3) X(Request_get_status_all, 4) X(Request_get_status_any, 5) X(Request_get_status_some, 5)
+// clang-format on
 
 typedef uintptr_t word;
 
@@ -65,15 +75,15 @@ typedef uintptr_t word;
 
 /* Expands ENTRY(Name, parameters, arguments), which the user defines, for the collectives and then the rest.
  */
-#define EACH_ENTRY EACH_COLLECTIVE_ENTRY ENTRY_POINTS(ENTRY_OF_ROW)
+#define EACH_ENTRY EACH_COLLECTIVE_ENTRY ENTRY_POINTS(ENTRY_OF_ROW) COMPLETION_CALLS(ENTRY_OF_ROW)
 #define EACH_COLLECTIVE_ENTRY COLLECTIVES(ENTRIES_OF_COLLECTIVE)
 
 #define AS_WORD(kind, name, field) word name,
 #define ENTRY_OF_ROW(Name, count) ENTRY(Name, (WORDS_##count), (NAMES_##count))
-#define ENTRY_OF_GROUPS(Name, groups)                                                                        \
-    ENTRY(Name, (SIGNATURE(AS_WORD, groups) word comm), (SIGNATURE(AS_NAME, groups) comm))
-#define ENTRIES_OF_COLLECTIVE(upper, lower, Name, sizing, groups, ...)                                       \
-    ENTRY_OF_GROUPS(Name, groups) IF_HAS_DATA(sizing, ENTRY_OF_GROUPS(Name##_c, groups))
+#define AS_TAIL_WORD(type, name) word name
+#define ENTRY_OF_FORM(Name, upper, form, width, groups)                                                      \
+    ENTRY(Name, (SIGNATURE(AS_WORD, groups) TAIL_##form(AS_TAIL_WORD)), (NAMES(form, groups)))
+#define ENTRIES_OF_COLLECTIVE(...) FORMS_WITH(ENTRY_OF_FORM, __VA_ARGS__)
 
 enum entry {
 #define ENTRY(Name, ...) ENTRY_##Name,

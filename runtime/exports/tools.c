@@ -12,16 +12,13 @@ static bool is_served(MPI_Comm handle)
     return !state || state->context->has_tool;
 }
 
-#define BELOW_TOOL(Name, AS_KIND, groups)                                                                    \
-    static int below_tool_##Name(SIGNATURE(AS_KIND, groups) MPI_Comm handle)                                 \
+#define FORM(Name, upper, form, width, groups)                                                               \
+    static int below_tool_##Name(PARAMETERS(form, width, groups))                                            \
     {                                                                                                        \
-        return (is_served(handle) ? dispatch_##Name : mpi.Name)(SIGNATURE(AS_NAME, groups) handle);          \
+        return (is_served(communicator) ? dispatch_##Name : mpi.Name)(NAMES(form, groups));                  \
     }
-#define X(upper, lower, Name, sizing, groups, ...)                                                           \
-    BELOW_TOOL(Name, AS_PARAMETER, groups)                                                                   \
-    IF_HAS_DATA(sizing, BELOW_TOOL(Name##_c, AS_LARGE_PARAMETER, groups))
-COLLECTIVES(X)
-#undef X
+COLLECTIVES(FORMS_OF)
+#undef FORM
 
 void tools_before_set_up(void)
 {

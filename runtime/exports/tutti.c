@@ -1,4 +1,5 @@
 /* tutti_send and tutti_recv: one transfer each, with a type that is not contiguous packed on the host. */
+#include "algos/registry.h"
 #include "gpu/mirror.h"
 #include "gpu/transfer.h"
 #include "runtime/device_paths.h"
@@ -47,11 +48,11 @@ static struct pipeline tuned_pipeline(struct shape shape, size_t bytes)
 {
     const struct table_rule *given =
         table_choose(&policy_local()->table, MEMORY_DEVICE, COLLECTIVE_BCAST, shape, bytes).rule;
-    struct device_rule rule = {.pipeline = device_preset_pipeline};
+    struct method method = {0};
     struct error reported_on_loading;
     if (given)
-        device_rule_resolve(COLLECTIVE_BCAST, &given->choice, &rule, &reported_on_loading);
-    return rule.pipeline;
+        method_resolve_for(MEMORY_DEVICE, COLLECTIVE_BCAST, &given->choice, &method, &reported_on_loading);
+    return pipeline_of(&method.parameters);
 }
 
 /* The MPI's own call touches no buffer in these cases, and knows what to say. */

@@ -10,8 +10,8 @@ BACK_END=$BUILD/lib/tutti/libtutti-$ABI.so
 CROWDED=$BUILD/tests/crowded.so
 PROGRAMS=$BUILD/tests/mpi
 unset "${!TUTTI_@}"
-# A GPU would add device rules and measurements to what the tests expect. The driver's double ignores this.
-[[ -n ${REAL_GPU:-} ]] || export CUDA_VISIBLE_DEVICES=
+# A GPU would add device rules and measurements to what the tests expect.
+[[ -n ${REAL_GPU:-} ]] || export TUTTI_CUDA=0
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1

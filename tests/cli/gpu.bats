@@ -4,12 +4,13 @@ load common
 
 GPU=$BUILD/tests/gpu
 TABLE=$BATS_FILE_TMPDIR/table.yaml
+PLAIN_TABLE=$ROOT/tests/cli/plain.yaml
 PIPELINED=(bcast reduce allreduce allgather alltoall reduce_scatter_block gather scatter)
 DIRECT=(bcast allgather allgatherv alltoall alltoallv gather gatherv scatter scatterv)
 
 setup() {
     [[ -e $GPU/double/libcuda.so.1 ]] || skip "built without the CUDA toolkit"
-    [[ -n ${REAL_GPU:-} ]] || export LD_LIBRARY_PATH=$GPU/double${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    [[ -n ${REAL_GPU:-} ]] || export TUTTI_CUDA=1 LD_LIBRARY_PATH=$GPU/double${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     # These tests are of Tutti's own paths, also where the MPI has one.
     export TUTTI_CUDA_AWARE=0
 }
@@ -27,6 +28,10 @@ rules() {
 device_table() {
     printf 'tutti_table: 1\ndevice:\n%s\n' "$(rules "$@")" >"$TABLE"
     export TUTTI_TABLE=$TABLE TUTTI_STATS=1
+}
+
+use_plain_table() {
+    export TUTTI_TABLE=$PLAIN_TABLE
 }
 
 add_host_rules() {
@@ -52,7 +57,7 @@ on_netcluster() {
 
 @test "whole buffers are staged around the shared-memory algorithms" {
     device_table staged alltoall
-    add_host_rules shm_chunked "${PIPELINED[@]}" alltoallv
+    add_host_rules shm_chunked "${PIPELINED[@]}"
     run -0 launch 2 "$GPU/collectives"
     [[ $output == *"tutti: alltoall shm_chunked "* ]]
 }
@@ -83,6 +88,7 @@ on_netcluster() {
     [[ $output != *"v device:direct"* ]]
 }
 
+# bats test_tags=network
 @test "every path works across nodes" {
     needs_netcluster
     device_table 'direct, segment: 1088, depth: 3' "${DIRECT[@]}"
@@ -124,10 +130,10 @@ on_netcluster() {
 @test "an invalid device rule is named once, and stages whole buffers" {
     device_table 'direct, depth: 17' bcast
     run -0 launch 2 "$GPU/collectives" all_buffers_are_on_devices
-    [[ $(grep -c "table.yaml:3: depth must be from 1 to 16" <<<"$output") == 1 ]]
+    [[ $(grep -c "table.yaml:3: bcast direct takes a depth from 1 to 16" <<<"$output") == 1 ]]
     served_by staged bcast
     run -1 "$TUTTI" explain "$TABLE" bcast --bytes 8 --ppn 2 --buffers device
-    [[ $output == *"ppn 2: staged"* ]]
+    [[ $output == *"ppn 2: native on a CUDA-aware MPI, else staged"* ]]
 }
 
 @test "copies overlap transfers, and any CUDA error becomes an MPI error without a hang" {
@@ -141,10 +147,51 @@ on_netcluster() {
 
 @test "a driver that fails every call still keeps device pointers from the MPI" {
     needs_double
-    for path in staged pipelined direct; do
+    for path in pipelined direct; do
         device_table "$path" bcast
         launch 2 "$GPU/observed" a_broken_driver_fails_only_calls_on_device_memory
     done
+}
+
+@test "a rank that cannot stage its buffer ends the job, even where errors are returned" {
+    needs_double
+    LAUNCH_SECONDS=30 run ! launch 2 "$GPU/observed" the_root_cannot_stage
+    ((status != 124))
+    [[ $output == *"bcast: CUDA could not copy a device buffer"* ]]
+}
+
+@test "under a plain table every form takes device buffers, also beside a node without a GPU" {
+    use_plain_table
+    run -0 launch 3 TUTTI_STATS=1 "$GPU/collectives" every_form_takes_device_buffers
+    [[ $output == *"tutti: iallreduce shm_posted"* ]]
+    served_by staged iallreduce neighbor_alltoallw
+    printf 'device:\n%s\n' "$(rules pipelined "${PIPELINED[@]}")" | cat "$PLAIN_TABLE" - >"$TABLE"
+    for aware in 0 1; do
+        launch 2 TUTTI_TABLE="$TABLE" "$ROOT/tests/mpi/on_rank" 1 "export TUTTI_CUDA=0 TUTTI_CUDA_AWARE=$aware" \
+            "$GPU/collectives" one_rank_alone_has_cuda
+    done
+}
+
+@test "reproducible reductions stay Tutti's in every form, although the MPI is CUDA-aware" {
+    run -0 launch 2 TUTTI_{REPRODUCIBLE,CUDA_AWARE,STATS}=1 "$GPU/collectives" floating_point_sums_start_early
+    [[ $output == *"tutti: iallreduce shm_posted "* && $output != *"iallreduce native"* ]]
+}
+
+@test "a node without a GPU loads no GPU code, although it has the driver and the table has device rules" {
+    [[ ! -e /proc/driver/nvidia ]] || skip "this node has a GPU"
+    unset TUTTI_CUDA
+    device_table pipelined allreduce
+    launch 2 "$GPU/observed" no_gpu_code_is_loaded
+    run ! launch 2 TUTTI_CUDA=1 "$GPU/observed" no_gpu_code_is_loaded
+}
+
+@test "under a host-only table, a CUDA-aware MPI keeps its device buffers, and managed memory is never copied" {
+    needs_double
+    launch 2 "$GPU/observed" managed_memory_is_not_copied
+    use_plain_table
+    launch 2 "$GPU/observed" managed_memory_is_not_copied
+    launch 2 TUTTI_CUDA_AWARE=1 "$GPU/observed" managed_memory_is_not_copied only_an_aware_mpi_sees_device_pointers \
+        an_aware_mpi_gets_the_call_although_one_buffer_is_on_the_host
 }
 
 @test "device calls between the votes bring the votes back" {
@@ -152,8 +199,12 @@ on_netcluster() {
     run -0 launch 2 "$GPU/observed" host_and_device_calls_take_turns
     # Each of two communicators may stage 128 of its 1,000 calls.
     awk '$3 == "device:pipelined" && $4 >= 1744 { ranks++ } END { exit !ranks }' <<<"$output"
+    device_table 'direct, segment: 64KiB' gatherv
+    run -0 launch 2 "$GPU/observed" long_uneven_calls_follow_short_host_ones
+    awk '$3 == "device:direct" && $4 >= 85 { ranks++ } END { exit !ranks }' <<<"$output"
 }
 
+# bats test_tags=network
 @test "copies overlap transfers between nodes too" {
     needs_double
     needs_netcluster
@@ -223,10 +274,10 @@ on_netcluster() {
 
 @test "the benchmark's targets hold at every size from 4 MiB, and one that was not measured is missed" {
     run -0 awk -f "$ROOT/tests/gpu/targets.awk" < <(printf '%s 1 1 %s\n' 'send 1048576' 1 'send 4194304' 1.8 \
-        'alltoall 4194304' 1.5 'scatter 4194304' 10 'gather 16777216' 2 'bcast 4194304' 1)
+        'alltoall 4194304' 1.5 'scatter 4194304' 10 'gather 16777216' 2 'bcast 4194304' 1 'bus 4194304' 0.5 'bus 67108864' 0.9)
     run -1 awk -f "$ROOT/tests/gpu/targets.awk" < <(printf '%s 1 1 %s\n' 'send 4194304' 2 'send 16777216' 1.79 \
-        'alltoall 4194304' 1.5 'scatter 4194304' 1.5)
-    [[ $(awk '/MISSED/ { print $1 }' <<<"$output" | xargs) == "send gather" ]]
+        'alltoall 4194304' 1.5 'scatter 4194304' 1.5 'bus 67108864' 0.89)
+    [[ $(awk '/MISSED/ { print $1 }' <<<"$output" | xargs) == "send gather bus" ]]
 }
 
 @test "the tuner races device candidates, and its table serves device buffers" {
@@ -260,7 +311,7 @@ on_netcluster() {
     rules 'direct, depth: 17' bcast >>"$TABLE"
     run -1 launch 2 "$TUTTI" verify --budget 1s "$TABLE"
     grep -E 'gather .* device:direct:.* 0\.[0-9]+x +SLOW: at ' <<<"$output"
-    grep -E 'bcast .* device:direct:.* STALE: depth must be' <<<"$output"
+    grep -E 'bcast .* device:direct:.* STALE: bcast direct takes a depth' <<<"$output"
     grep -E 'gather .* device:native .* ok$' <<<"$output"
 }
 
@@ -272,20 +323,18 @@ on_netcluster() {
 
 @test "without a GPU, verify checks device rules but does not measure them, and says so" {
     needs_double
-    without_gpu=(LD_LIBRARY_PATH="${LD_LIBRARY_PATH#"$GPU/double"}" CUDA_VISIBLE_DEVICES=)
     device_table direct bcast
     add_host_rules native bcast
-    run -0 launch 2 "${without_gpu[@]}" "$TUTTI" verify "$TABLE"
+    run -0 launch 2 TUTTI_CUDA=0 "$TUTTI" verify "$TABLE"
     [[ $output == *"the device rules are not measured: "* && $output == *"passes: 1 rules checked, 1 not measured"* ]]
     device_table 'direct, depth: 17' bcast
-    run -1 launch 2 "${without_gpu[@]}" "$TUTTI" verify "$TABLE"
-    grep -E 'bcast .* device:direct:.* STALE: depth must be' <<<"$output"
+    run -1 launch 2 TUTTI_CUDA=0 "$TUTTI" verify "$TABLE"
+    grep -E 'bcast .* device:direct:.* STALE: bcast direct takes a depth' <<<"$output"
 }
 
 @test "the tuner names a rank that lacks the others' GPU" {
     needs_double
     cd "$BATS_TEST_TMPDIR"
-    run -0 launch 2 "$ROOT/tests/mpi/on_rank" 1 "export LD_LIBRARY_PATH='${LD_LIBRARY_PATH#"$GPU/double"}' CUDA_VISIBLE_DEVICES=" \
-        "$TUTTI" tune --collectives barrier --budget 2s
+    run -0 launch 2 "$ROOT/tests/mpi/on_rank" 1 "export TUTTI_CUDA=0" "$TUTTI" tune --collectives barrier --budget 2s
     [[ $output == *"device buffers are left out: rank 1: "* ]]
 }

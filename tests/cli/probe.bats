@@ -113,7 +113,7 @@ saved_as() {
 
 @test "GPUs that the CUDA driver offers are listed with their copy costs" {
     [[ -e $BUILD/tests/gpu/double/libcuda.so.1 ]] || skip "built without the CUDA toolkit"
-    launch 1 LD_LIBRARY_PATH="$BUILD/tests/gpu/double" "$TUTTI" probe --db results.db --json >probe.json
+    launch 1 TUTTI_CUDA=1 LD_LIBRARY_PATH="$BUILD/tests/gpu/double" "$TUTTI" probe --db results.db --json >probe.json
     is '[.node.gpu_list[] | select(.copies[0].to_host_seconds > 0 and .memory_bytes > 0)] | length' 2
     [[ $(sqlite3 results.db 'SELECT count(DISTINCT gpu) FROM gpu_copies') == 2 ]]
 }

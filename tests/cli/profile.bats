@@ -33,7 +33,7 @@ END
     row bcast '(saving - (share - waiting) / 2) ^ 2 < 0.02 ^ 2 && saving > 0'
     row allreduce 'saving == 0'
     [[ $stderr == *"Expected gain with "*"/table.yaml: 1."* ]]
-    for reason in 'allreduce .*no entry for one node' 'ibarrier .*non-blocking' 'reduce .*this operation' 'scan .*not serve'; do
+    for reason in 'allreduce .*no entry for one node' {ibarrier,reduce,scan}' .*no entry for this collective'; do
         grep -q "^  $reason" <<<"$stderr"
     done
     grep -q '^bcast 1 2 8 1500 ' calls
@@ -45,7 +45,7 @@ END
 
 @test "every collective keeps its result under the profiler, and Fortran's are seen" {
     run -0 --separate-stderr launch 3 "$TUTTI" profile -o calls -- "$PROGRAMS/repeat" all 2 64
-    [[ $(grep -c ' 1 3 64 2 ' calls) == 10 ]]
+    [[ $(grep -c ' 1 3 64 2 ' calls) == 12 ]]
     run -0 --separate-stderr launch 2 "$TUTTI" profile -- "$PROGRAMS/fortran_2008"
     row allreduce 'calls > 0'
 }

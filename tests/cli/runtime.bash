@@ -35,9 +35,9 @@ job() {
     ((status == 0)) || fail "the job ended with status $status"
 }
 
-# force_lists VALUES WITH WITHOUT: see force_lists.awk.
+# force_lists VALUES WITH WITHOUT: see force_lists.awk. It leaves out the posts, or with POSTS=1 all else.
 force_lists() {
-    "$TUTTI" algorithms | awk -v values="$1" -v with="$2" -v without="${3:-^$}" -f "$ROOT/tests/cli/force_lists.awk"
+    "$TUTTI" algorithms | awk -v posts="${POSTS:-0}" '/shm_posted/ == posts && !/GPU/' | awk -v values="$1" -v with="$2" -v without="${3:-^$}" -f "$ROOT/tests/cli/force_lists.awk"
 }
 
 # One list of algorithms that need nothing but messages, and one of those that need shared memory.

@@ -16,13 +16,13 @@ walk_nodes() {
     printf 'SwitchName=%s\n' 'a Nodes=node0,node2' 'b Nodes=node1,node3' 'top Switches=a,b' >topology.conf
     "$TUTTI" probe --topology topology.conf --save-fabric fabric >/dev/null
     printf 'tutti_table: 1\ntopology: fabric\ncollectives: {}\n' >table.yaml
-    walk "$(force_lists "$1" "$NOT_ON_ONE_NODE")" "$LIMITS|left to the MPI" ${#2} "$WALK_WITH_NODES" NODES="$2" \
+    walk "$(force_lists "$1" "$NOT_ON_ONE_NODE")" "$LIMITS" ${#2} "$WALK_WITH_NODES" NODES="$2" \
         TUTTI_TABLE=table.yaml "${@:3}"
 }
 
 @test "the walks name every algorithm" {
-    lists="$(force_lists preset . "$NOT_ON_ONE_NODE") $(force_lists preset "$NOT_ON_ONE_NODE")"
-    diff <("$TUTTI" algorithms | awk '$2 != "native" { print $1 ":" $2 }' | sort) <(tr ', ' '\n' <<<"$lists" | sort -u)
+    lists="$(force_lists preset . "$NOT_ON_ONE_NODE") $(force_lists preset "$NOT_ON_ONE_NODE") $(POSTS=1 force_lists preset .)"
+    diff <("$TUTTI" algorithms | awk '$2 != "native" && !/GPU/ { print $1 ":" $2 }' | sort) <(tr ', ' '\n' <<<"$lists" | sort -u)
 }
 
 # bats test_tags=alone

@@ -3,7 +3,6 @@
 # shellcheck disable=SC2154  # bats sets stderr
 load runtime
 
-NO_KERNEL='left to the MPI'
 
 @test "the test programs pass on the MPI alone" {
     launch 4 "$PROGRAMS/arguments"
@@ -12,18 +11,18 @@ NO_KERNEL='left to the MPI'
 
 @test "awkward arguments give the right result under every algorithm" {
     for ranks in 3 ${THOROUGH:+4 7}; do
-        walk "$(node_lists preset "$ranks")" "$NO_KERNEL" "$ranks" EXPECT_SERVED=1 "$PROGRAMS/arguments"
+        walk "$(node_lists preset "$ranks")" '' "$ranks" EXPECT_SERVED=1 "$PROGRAMS/arguments"
     done
 }
 
 # bats test_tags=alone
 @test "awkward arguments give the right result on two ranks in shared memory" {
-    walk "$(node_lists preset 2 'shared memory')" "$NO_KERNEL" 2 EXPECT_SERVED=1 "$PROGRAMS/arguments"
+    walk "$(node_lists preset 2 'shared memory')" '' 2 EXPECT_SERVED=1 "$PROGRAMS/arguments"
 }
 
 @test "random calls match the MPI's own collectives under every algorithm" {
     for first in 1 2 3; do
-        walk "$(node_lists preset | sed -n "$first~3p")" "$NO_KERNEL|one rank|rank count" $((4 + first % 3)) \
+        walk "$(node_lists preset | sed -n "$first~3p")" "one rank|rank count" $((4 + first % 3)) \
             "$PROGRAMS/random_calls" $((100 * first)) $((${THOROUGH:+5000} + 300))
     done
 }
@@ -34,7 +33,7 @@ NO_KERNEL='left to the MPI'
     table=$BATS_TEST_TMPDIR/table.yaml
     node_lists preset 3 | tr , '\n' | awk -F: '
         !($1 in rules) { order[count++] = $1 }
-        $1 ~ /^(barrier|alltoallv|gatherv|scatterv)$/ { rules[$1] = "{algorithm: " $2 "}"; next }
+        $1 ~ /^(barrier|alltoall[vw]|gatherv|scatterv)$/ { rules[$1] = "{algorithm: " $2 "}"; next }
         { rules[$1] = rules[$1] sprintf("{up_to: %d, algorithm: %s}, ", 3 ^ ++steps[$1], steps[$1] == 4 ? "native" : $2) }
         END { print "tutti_table: 1\ncollectives:"; for (i = 0; i < count; i++) print "  " order[i] ": [{rules: [" rules[order[i]] "]}]" }
     ' >"$table"

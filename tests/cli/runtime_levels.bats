@@ -45,7 +45,7 @@ expect_phases_from_table() {
 }
 
 @test "they take awkward arguments and datatypes, and follow the fixed tree" {
-    walk "$(levels_lists preset)" 'left to the MPI|has one rank' 4 TUTTI_NODE_SHAPE=1x2x3 "$PROGRAMS/arguments"
+    walk "$(levels_lists preset)" 'has one rank' 4 TUTTI_NODE_SHAPE=1x2x3 "$PROGRAMS/arguments"
     walk "$(only 'bcast|gather|scatter|allgather|alltoallv?' "$(levels_lists preset)")" '' 3 TUTTI_NODE_SHAPE=2x1x2 \
         "$PROGRAMS/derived_types" random_types
     for list in $(only '(all)?reduce[a-z_]*' "$(levels_lists preset)"); do

@@ -13,8 +13,9 @@ setup() {
 }
 
 @test "Fortran is served through mpif.h, use mpi and use mpi_f08, in-place calls included" {
+    posts=iallreduce:shm_posted,ibarrier:shm_posted,ineighbor_allgather:shm_posted
     for binding in 77 90 2008; do
-        job_each "$(message_list) $(shared_list)" 'arguments are invalid' 3 "$PROGRAMS/fortran_$binding"
+        job_each "$(message_list),$posts $(shared_list),$posts" 'arguments are invalid' 3 "$PROGRAMS/fortran_$binding"
         (($(grep -c 'fell back' <<<"$stderr") == 1))
         launch_preloaded 2 "$PROGRAMS/fortran_$binding"
     done
@@ -120,8 +121,9 @@ EOF
     done
     job 2 "$PLAIN" "$ON_RANK" 1 "LD_PRELOAD+=:$PWD/libamdhip64.so.6" "$FRONT/profiled"
     expect_all_native 'GPU memory'
-    RUNTIME=$BUILD/tests/without_cuda.so job 2 "$PLAIN" "$ON_RANK" 1 "LD_PRELOAD+=:$PWD/libcuda.so.1" "$FRONT/profiled"
+    job 2 "$PLAIN" "$ON_RANK" 1 "export TUTTI_CUDA=1; LD_PRELOAD+=:$PWD/libcuda.so.1" "$FRONT/profiled"
     expect_all_native 'GPU memory'
+    [[ $stderr == *"TUTTI_CUDA is set, but GPU buffers cannot be served: "* ]]
     job 2 "$PLAIN" TUTTI_REPRODUCIBLE=1 "$ON_RANK" 1 "LD_PRELOAD+=:$PWD/libze_loader.so.1" "$FRONT/profiled"
     expect_one_warning 'TUTTI_REPRODUCIBLE has no effect: .*GPU memory'
     job 2 "$PLAIN" TUTTI_HOST_BUFFERS=1 "$ON_RANK" 1 "LD_PRELOAD+=:$PWD/libze_loader.so.1" "$FRONT/profiled"

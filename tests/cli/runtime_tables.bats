@@ -161,7 +161,7 @@ EOF
 # Prints the instructions that each collective spends outside the MPI's own, on each rank.
 count_instructions() {
     # Counting starts on entering the runtime's function, and pauses inside the library's.
-    local toggles=(--toggle-collect={stub_,P}MPI_{All,Barrier,Bcast,Gather,Reduce,Scatter}'*')
+    local toggles=(--toggle-collect={stub_,P}MPI_{All,Barrier,Bcast,Gather,Reduce,Sca,Exscan}'*')
     rm -f counts.*
     launch_preloaded 2 "$@" valgrind -q --tool=callgrind --instr-atstart=no --collect-atstart=no "${toggles[@]}" \
         --callgrind-out-file=counts.%p "$PROGRAMS/instructions" >&2
@@ -172,10 +172,10 @@ count_instructions() {
     [[ -z $SANITIZE ]] || skip "valgrind cannot run sanitized programs"
     # Native for the small calls that are counted, in a table that serves larger ones. On one node such a call also
     # waits to hear its leader's size, which cannot be counted in instructions.
-    table_of "$(message_list)" | sed -E '/barrier|alltoallv|  gatherv|scatterv/,+1d; s/rules: \[/&{up_to: 1KiB, algorithm: native}, /' >table.yaml
+    table_of "$(message_list)" | sed -E '/barrier|alltoall[vw]|  gatherv|scatterv/,+1d; s/rules: \[/&{up_to: 1KiB, algorithm: native}, /' >table.yaml
     for table in '' table.yaml; do
         count_instructions "$WITH_NODES" NODES=01 TUTTI_TABLE=$table >instructions
         cat instructions
-        awk '$2 > 100 { bad++ } END { exit bad || NR != 32 }' instructions
+        awk '$2 > 100 { bad++ } END { exit bad || NR != 38 }' instructions
     done
 }

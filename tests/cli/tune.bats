@@ -8,7 +8,7 @@ load tune
     for collective in $("$TUTTI" algorithms | awk '$2 == "native" { print $1 }'); do
         grep -q "^  $collective:" node.yaml
     done
-    [[ $(sql "select count(distinct collective) from winners") == 14 ]]
+    [[ $(sql "select count(distinct collective) from winners") == 44 ]]
     [[ $(sql "select count(*) from measurements where status <> 'ok'") == 0 ]]
     [[ $(sql "select status from runs") == complete ]]
     [[ $(sql "select min(shared_bytes) > 0 from measurements where algorithm like 'shm%'") == 1 ]]
@@ -100,7 +100,7 @@ load tune
 }
 
 @test "bad options are misuse, and name the option" {
-    for option in --collectives=scan --collectives= --sizes=1M:1K --sizes=8:1T --sizes=x --nodes=0 --ppn=1,x \
+    for option in --collectives=send --collectives= --sizes=1M:1K --sizes=8:1T --sizes=x --nodes=0 --ppn=1,x \
         --budget=0 --budget=soon --memory=0 --timeout=-1 --routes=r --cluster=; do
         run -2 "$TUTTI" tune "$option"
         [[ $output == *"${option%=*}"* ]]

@@ -64,7 +64,7 @@ static void run_apart_and_in_place(enum memory input, enum memory output)
     trial_run_each(trial);
 }
 
-/* Comes first, so that the other ranks have not loaded the driver, and rank 0 loads it late. */
+/* Comes first, so that the other ranks have not started the driver, and rank 0 starts it late. */
 static void one_rank_alone_has_cuda(void)
 {
     trial_exercise(MPI_COMM_WORLD, 2);
@@ -79,6 +79,33 @@ static void all_buffers_are_on_devices(void)
         struct trial trial = trial_in(ON_DEVICE, ON_DEVICE);
         trial.length = length;
         trial_run_each(trial);
+    }
+}
+
+static void every_form_takes_device_buffers(void)
+{
+    MPI_Comm graph = trial_complete_graph(MPI_COMM_WORLD);
+    for (int round = 0; round < 3 * FORM_COUNT; round++) {
+        struct trial trial = trial_in(round % 3 == 1 && job_rank(graph) ? ON_HOST : ON_DEVICE, ON_DEVICE);
+        trial.communicator = graph;
+        trial.form = round / 3;
+        trial.in_place = round % 3 == 1;
+        trial.length = round % 3 == 2 ? 26 : trial.length;
+        trial.input_layout = trial.output_layout = round % 3 == 2 ? LAYOUT_STRIDED : LAYOUT_PLAIN;
+        trial_run_each(trial);
+    }
+    MPI_Comm_free(&graph);
+}
+
+static void floating_point_sums_start_early(void)
+{
+    for (enum form form = FORM_NONBLOCKING; form < FORM_COUNT; form++) {
+        struct trial trial = trial_in(ON_DEVICE, ON_HOST);
+        trial.collective = COLLECTIVE_ALLREDUCE;
+        trial.form = form;
+        trial.element = operand_type_of(MPI_DOUBLE);
+        trial.operation = OPERATION_SUM;
+        trial_run(trial);
     }
 }
 
@@ -121,7 +148,7 @@ static void any_operation_reduces(void)
         {MPI_UNSIGNED, OPERATION_USER_SUM, LAYOUT_PADDED},
     };
     for (size_t kind = 0; kind < LENGTH(kinds); kind++)
-        for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        for (enum collective collective = 0; collective < TRIAL_COLLECTIVE_COUNT; collective++) {
             struct trial trial = trial_in(ON_DEVICE, ON_DEVICE);
             trial.collective = collective;
             trial.length = 301;
@@ -154,6 +181,8 @@ int main(int argc, char **argv)
     static const struct job_case cases[] = {
         {"one_rank_alone_has_cuda", one_rank_alone_has_cuda},
         {"all_buffers_are_on_devices", all_buffers_are_on_devices},
+        {"every_form_takes_device_buffers", every_form_takes_device_buffers},
+        {"floating_point_sums_start_early", floating_point_sums_start_early},
         {"one_buffer_is_on_a_device", one_buffer_is_on_a_device},
         {"memory_is_managed_or_from_a_pool", memory_is_managed_or_from_a_pool},
         {"ranks_mix_derived_types", ranks_mix_derived_types},

@@ -55,8 +55,19 @@ static void a_context_may_be_reset(void)
 {
     struct error error;
     broadcast_works(1);
+#if MPI_VERSION >= 4
+    MPI_Request request;
+    char *buffer = memory_allocate(ON_DEVICE, BYTES);
+    MPI_Bcast_init(buffer, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    memory_free(ON_DEVICE, buffer);
+#endif
     gpu_device_close(memory_open_gpu());
     job_require(gpu_device_open(memory_open_gpu(), &error), "%s", error.message);
+#if MPI_VERSION >= 4
+    MPI_Request_free(&request);
+#endif
     broadcast_works(2);
 }
 

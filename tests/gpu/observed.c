@@ -4,7 +4,9 @@
 #include "tests/gpu/support/memory.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #ifdef OPEN_MPI
@@ -133,6 +135,18 @@ static void host_and_device_calls_take_turns(void)
     memory_free(ON_DEVICE, device);
 }
 
+static void long_uneven_calls_follow_short_host_ones(void)
+{
+    char *device = memory_allocate(ON_DEVICE, 2 * BYTES), host[2] = {0};
+    for (int call = 0; call < 400; call++) {
+        const int bytes = call < 300 ? 1 : BYTES;
+        char *buffer = call < 300 ? host : device;
+        MPI_Gatherv(rank() ? buffer : MPI_IN_PLACE, bytes, MPI_BYTE, buffer, (int[]){bytes, bytes},
+                    (int[]){0, bytes}, MPI_BYTE, 0, MPI_COMM_WORLD);
+    }
+    memory_free(ON_DEVICE, device);
+}
+
 static void memory_that_cannot_be_pinned_still_works(void)
 {
     warm_up();
@@ -211,13 +225,24 @@ static void the_driver_is_not_asked_about_each_run_of_a_type(void)
     free(mapped);
 }
 
+#ifdef OPEN_MPI
+int MPIX_GPU_query_support(int kind, int *is_supported);
+#endif
+
 /* As in Open MPI 4, whose query tells only how it was built. */
 __attribute__((visibility("default"))) bool opal_cuda_support;
 
-__attribute__((visibility("default"))) int MPIX_Query_cuda_support(void)
+__attribute__((visibility("default"))) int MPIX_GPU_query_support(int kind, int *is_supported)
 {
     opal_cuda_support = getenv("MPI_TAKES_DEVICE_POINTERS") != NULL;
-    return 1;
+    *is_supported = kind == 0;
+    return MPI_SUCCESS;
+}
+
+/* As in MPICH 3.4. */
+__attribute__((visibility("default"))) int MPIX_Query_cuda_support(void)
+{
+    abort();
 }
 
 /* The double keeps device memory's contents elsewhere. So what is written at its addresses, once they are
@@ -239,6 +264,56 @@ static void only_an_aware_mpi_sees_device_pointers(void)
     const bool is_aware = declared ? *declared == '1' : getenv("MPI_TAKES_DEVICE_POINTERS") != NULL;
     for (int call = 0; call < 12; call++)
         job_require(mpi_scatters_device_pointers(BYTES) == is_aware, "call %d is wrong", call);
+}
+
+/* If the rank with the host buffer took the host rule, and the other the MPI's, they would never meet. */
+static void an_aware_mpi_gets_the_call_although_one_buffer_is_on_the_host(void)
+{
+    warm_up();
+    char *device = memory_allocate(ON_DEVICE, BYTES), *host = job_allocate(BYTES, 1);
+    job_require(mprotect(device, BYTES, PROT_READ | PROT_WRITE) == 0, "the device memory stays closed");
+    for (char call = 1; call < 40; call++) {
+        char *buffer = rank() == call % 2 ? device : host;
+        buffer[0] = (char)(rank() == 0 ? call : 0);
+        memory_take_record();
+        broadcast(buffer, call % 3 ? 8 : BYTES);
+        const struct double_record record = memory_take_record();
+        job_require(buffer[0] == call && record.uploads + record.downloads == 0, "call %d was staged", call);
+    }
+    free(host);
+}
+
+static void managed_memory_is_not_copied(void)
+{
+    warm_up();
+    char *buffer = memory_allocate(MANAGED, BYTES);
+    memory_fill(buffer, BYTES, (uint64_t)rank());
+    memory_take_record();
+    memory_inject_fault("cuMemcpy", 0, INT_MAX);
+    MPI_Request request;
+    const int status = broadcast(buffer, BYTES) |
+                       MPI_Ibcast(buffer, BYTES, MPI_BYTE, 0, MPI_COMM_WORLD, &request) |
+                       MPI_Wait(&request, MPI_STATUS_IGNORE);
+    memory_inject_fault("", 0, 0);
+    job_require(status == MPI_SUCCESS && memory_holds(buffer, BYTES, 0), "the broadcast is wrong");
+}
+
+/* With errors returned, the other rank would wait for ever. */
+static void the_root_cannot_stage(void)
+{
+    warm_up();
+    passes(broadcast, BYTES, "cuMemcpy", 0, rank() == 0);
+}
+
+static void no_gpu_code_is_loaded(void)
+{
+    int sum = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    FILE *maps = fopen("/proc/self/maps", "r");
+    job_require(maps && sum == 2, "the sum is wrong, or there is no /proc");
+    for (char line[PATH_MAX]; fgets(line, sizeof line, maps);)
+        job_require(!strstr(line, "cuda.so"), "found %s", line);
+    fclose(maps);
 }
 
 /* A rank that voted would wait for the other, which is not yet in the call. */
@@ -277,6 +352,7 @@ int main(int argc, char **argv)
         {"a_broken_driver_fails_only_calls_on_device_memory",
          a_broken_driver_fails_only_calls_on_device_memory},
         {"host_and_device_calls_take_turns", host_and_device_calls_take_turns},
+        {"long_uneven_calls_follow_short_host_ones", long_uneven_calls_follow_short_host_ones},
         {"memory_that_cannot_be_pinned_still_works", memory_that_cannot_be_pinned_still_works},
         {"pinned_memory_stays_under_its_cap", pinned_memory_stays_under_its_cap},
         {"gaps_that_may_be_unmapped_are_not_read", gaps_that_may_be_unmapped_are_not_read},
@@ -284,6 +360,11 @@ int main(int argc, char **argv)
         {"the_driver_is_not_asked_about_each_run_of_a_type",
          the_driver_is_not_asked_about_each_run_of_a_type},
         {"only_an_aware_mpi_sees_device_pointers", only_an_aware_mpi_sees_device_pointers},
+        {"an_aware_mpi_gets_the_call_although_one_buffer_is_on_the_host",
+         an_aware_mpi_gets_the_call_although_one_buffer_is_on_the_host},
+        {"managed_memory_is_not_copied", managed_memory_is_not_copied},
+        {"the_root_cannot_stage", the_root_cannot_stage},
+        {"no_gpu_code_is_loaded", no_gpu_code_is_loaded},
         {"calls_need_no_vote", calls_need_no_vote},
         {"the_host_touches_device_memory", the_host_touches_device_memory},
         {"a_copy_ends_only_when_waited_for", a_copy_ends_only_when_waited_for},

@@ -1,5 +1,7 @@
 /* Times device buffers under Tutti against copy, call, copy: whole buffers through pinned host memory, around
  * the MPI's own call. The two take turns; a time is the median, over the turns, of the slowest rank's.
+ * For "bus", tutti_send races one copy from the device to pinned memory, so the speed-up is its share of the
+ * PCIe rate.
  *
  * usage: speed [SMALLEST_BYTES [LARGEST_BYTES]]     a peer's block; sizes go up fourfold */
 #include "include/tutti.h"
@@ -11,10 +13,10 @@
 
 enum { WARM_UP_TURNS = 10, TURNS = 21 };
 
-enum pattern { SEND, ALLTOALL, SCATTER, GATHER, BCAST, ALLGATHER, ALLREDUCE, PATTERN_COUNT };
+enum pattern { SEND, BUS, ALLTOALL, SCATTER, GATHER, BCAST, ALLGATHER, ALLREDUCE, PATTERN_COUNT };
 
-static const char *const names[PATTERN_COUNT] = {"send",  "alltoall",  "scatter",  "gather",
-                                                 "bcast", "allgather", "allreduce"};
+static const char *const names[PATTERN_COUNT] = {"send",   "bus",   "alltoall",  "scatter",
+                                                 "gather", "bcast", "allgather", "allreduce"};
 
 static int rank, ranks;
 static char *device[2], *host[2]; /* input and output */
@@ -59,12 +61,15 @@ static void call(enum pattern pattern, bool tutti, int count)
 
 static double time_call(enum pattern pattern, bool tutti, size_t bytes)
 {
+    const bool only_copies = pattern == BUS && !tutti;
+    pattern = pattern == BUS ? SEND : pattern;
     PMPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     if (!tutti)
         memory_copy(host[0], device[0], input_blocks(pattern) * bytes);
-    call(pattern, tutti, (int)(bytes / sizeof(unsigned)));
-    if (!tutti)
+    if (!only_copies)
+        call(pattern, tutti, (int)(bytes / sizeof(unsigned)));
+    if (!tutti && !only_copies)
         memory_copy(device[1], host[1], output_blocks(pattern) * bytes);
     double seconds = MPI_Wtime() - start;
     PMPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
@@ -94,7 +99,7 @@ static void measure(enum pattern pattern, size_t bytes)
     for (int turn = -WARM_UP_TURNS; turn < TURNS; turn++)
         for (int tutti = 0; tutti < 2; tutti++)
             seconds[tutti][turn < 0 ? 0 : turn] = time_call(pattern, tutti, bytes);
-    check(pattern, bytes);
+    check(pattern == BUS ? SEND : pattern, bytes);
     qsort(seconds[0], TURNS, sizeof(double), compare_seconds);
     qsort(seconds[1], TURNS, sizeof(double), compare_seconds);
     const double baseline = seconds[0][TURNS / 2], ours = seconds[1][TURNS / 2];
@@ -106,6 +111,7 @@ static void measure(enum pattern pattern, size_t bytes)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
+    setlinebuf(stdout);
     rank = job_rank(MPI_COMM_WORLD);
     ranks = job_size(MPI_COMM_WORLD);
     const size_t smallest = (size_t)job_argument(argc, argv, 1, 64 << 10);

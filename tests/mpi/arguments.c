@@ -19,7 +19,7 @@ static struct trial world_trial(int step, int length)
 
 static void run_where(struct trial trial, bool reduces)
 {
-    for (trial.collective = COLLECTIVE_BCAST; trial.collective < COLLECTIVE_COUNT; trial.collective++)
+    for (trial.collective = COLLECTIVE_BCAST; trial.collective < TRIAL_COLLECTIVE_COUNT; trial.collective++)
         if (collective_traits[trial.collective].reduces == reduces)
             trial_run(trial);
 }
@@ -140,7 +140,7 @@ static void uneven_counts(void)
         trial.spread = step % SPREAD_COUNT;
         trial.scattered = (step + world_rank()) % 2;
         trial.in_place = step % 3 == 2;
-        for (trial.collective = 0; trial.collective < COLLECTIVE_COUNT; trial.collective++)
+        for (trial.collective = 0; trial.collective < TRIAL_COLLECTIVE_COUNT; trial.collective++)
             if (collective_traits[trial.collective].input == BUFFER_VARYING ||
                 collective_traits[trial.collective].output == BUFFER_VARYING)
                 trial_run(trial);

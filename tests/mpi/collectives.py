@@ -16,6 +16,17 @@ received = array("i", [0] * ranks)
 world.Alltoall(array("i", [10 * rank + peer for peer in everyone]), received)
 assert list(received) == [10 * peer + rank for peer in everyone]
 
+ones, offsets = [1] * ranks, [4 * peer for peer in everyone]
+returned = array("i", [0] * ranks)
+world.Alltoallw([received, ones, offsets, [MPI.INT] * ranks], [returned, ones, offsets, [MPI.INT] * ranks])
+assert list(returned) == [10 * rank + peer for peer in everyone]
+
+prefix = array("i", [0])
+world.Scan(array("i", [1]), prefix)
+assert prefix[0] == rank + 1
+world.Exscan(array("i", [1]), prefix)
+assert rank == 0 or prefix[0] == rank
+
 world.Barrier()
 assert world.bcast({"root": rank}, root=ranks - 1) == {"root": ranks - 1}
 assert world.allgather("x" * rank) == ["x" * peer for peer in everyone]

@@ -129,7 +129,7 @@ static void progress(void)
     enum { MESSAGE_BYTES = 1 << 20 };
     char *message = job_allocate(MESSAGE_BYTES, 1);
     trial_exercise(MPI_COMM_WORLD, 6);
-    for (int step = 0; step < 2 * COLLECTIVE_COUNT; step++) {
+    for (int step = 0; step < 2 * TRIAL_COLLECTIVE_COUNT; step++) {
         const int late = step % 2;
         MPI_Request request = MPI_REQUEST_NULL;
         if (world_rank() == !late)

@@ -1,6 +1,30 @@
 ! Every collective, with and without MPI_IN_PLACE, through the binding that BINDING names:
 ! 77 for mpif.h, 90 for `use mpi`, or 2008 for `use mpi_f08`, where the optional ierror is mostly left out.
+module operators
+    implicit none
+contains
+#if BINDING == 2008
+    subroutine keep_left(left, right, count, type)
+        use iso_c_binding
+        use mpi_f08
+        type(c_ptr), value :: left, right
+        integer :: count
+        type(MPI_Datatype) :: type
+        integer, pointer :: from(:), to(:)
+        call c_f_pointer(left, from, [count])
+        call c_f_pointer(right, to, [count])
+        if (type == MPI_INTEGER) to = from
+    end subroutine
+#else
+    subroutine keep_left(left, right, count, type)
+        integer :: count, type, left(count), right(count)
+        if (type /= 0) right = left
+    end subroutine
+#endif
+end module
+
 program collectives
+    use operators
 #if BINDING == 2008
     use mpi_f08
 #define HANDLE(kind) type(kind)
@@ -41,6 +65,8 @@ program collectives
     call gathers()
     call scatters()
     call exchanges()
+    call operations()
+    call requests()
     call MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN, ierror)
     call MPI_Bcast(output, 1, MPI_INTEGER, ranks, comm, ierror)
     call check(ierror /= MPI_SUCCESS, 'an invalid root')
@@ -131,5 +157,45 @@ contains
         call check(all(output == 10 * backward + rank), 'alltoallv')
         call MPI_Alltoallv(MPI_IN_PLACE, ones, ones, MPI_DATATYPE_NULL, output, ones, indices, MPI_INTEGER, comm LAST)
         call check(all(output == 10 * indices + rank), 'alltoallv in place')
+        call MPI_Alltoallw(input, ones, 4 * indices, [(MPI_INTEGER, i = 1, ranks)], output, ones, 4 * backward, &
+                           [(MPI_INTEGER, i = 1, ranks)], comm LAST)
+        call check(all(output == 10 * backward + rank), 'alltoallw')
+    end subroutine
+
+    subroutine operations()
+        logical :: truths(2)
+        double precision :: located(2)
+        HANDLE(MPI_Op) :: op
+        call MPI_Scan(input, output, 1, MPI_INTEGER, MPI_SUM, comm LAST)
+        call check(output(1) == 10 * sum(indices(:rank + 1)), 'scan')
+        call MPI_Exscan(MPI_IN_PLACE, output, 1, MPI_INTEGER, MPI_SUM, comm LAST)
+        call check(output(1) == 10 * sum(indices(:rank)), 'exscan in place')
+        truths = [.true., rank == root]
+        call MPI_Allreduce(MPI_IN_PLACE, truths, 2, MPI_LOGICAL, MPI_LAND, comm LAST)
+        call check(truths(1) .and. .not. truths(2), 'logical and')
+        located = [min(rank, 1), rank]
+        call MPI_Allreduce(MPI_IN_PLACE, located, 1, MPI_2DOUBLE_PRECISION, MPI_MAXLOC, comm LAST)
+        call check(all(nint(located) == 1), 'maxloc')
+        call MPI_Op_create(keep_left, .false., op, ierror)
+        call MPI_Allreduce(input, output, ranks, MPI_INTEGER, op, comm LAST)
+        call check(all(output == indices), 'a user operation')
+        call MPI_Op_free(op, ierror)
+    end subroutine
+
+    subroutine requests()
+        HANDLE(MPI_Request) :: both(2)
+        HANDLE(MPI_Comm) :: ring
+        integer, volatile :: total, sides(2)
+        integer :: which
+        total = 1
+        call MPI_Iallreduce(MPI_IN_PLACE, total, 1, MPI_INTEGER, MPI_SUM, comm, both(1) LAST)
+        call MPI_Ibarrier(comm, both(2) LAST)
+        call MPI_Waitany(2, both, which, MPI_STATUS_IGNORE LAST)
+        call MPI_Waitall(2, both, MPI_STATUSES_IGNORE LAST)
+        call check(total == ranks .and. both(1) == MPI_REQUEST_NULL .and. both(2) == MPI_REQUEST_NULL, 'iallreduce')
+        call MPI_Cart_create(comm, 1, [ranks], [.true.], .false., ring, ierror)
+        call MPI_Ineighbor_allgather(input, 1, MPI_INTEGER, sides, 1, MPI_INTEGER, ring, both(1) LAST)
+        call MPI_Wait(both(1), MPI_STATUS_IGNORE LAST)
+        call check(all(sides == 10 * modulo([rank - 1, rank + 1], ranks)), 'ineighbor_allgather')
     end subroutine
 end program

@@ -47,7 +47,8 @@ static void many_alive(void)
         call_often(alive[i], 12, i);
     }
     for (int i = 0; i < (int)LENGTH(alive); i++)
-        trial_run((struct trial){.collective = i % COLLECTIVE_COUNT, .communicator = alive[i], .length = 9});
+        trial_run(
+            (struct trial){.collective = i % TRIAL_COLLECTIVE_COUNT, .communicator = alive[i], .length = 9});
     for (size_t i = 0; i < LENGTH(alive); i++)
         MPI_Comm_free(&alive[i]);
 }

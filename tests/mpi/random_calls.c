@@ -19,7 +19,7 @@ static struct trial draw_trial(uint64_t seed, const MPI_Comm *communicators)
 {
     struct dice shared = {.seed = seed}, own = {.seed = job_hash(~seed, job_rank(job_world))};
     struct trial trial = {.seed = seed};
-    trial.collective = roll(&shared, COLLECTIVE_COUNT);
+    trial.collective = roll(&shared, TRIAL_COLLECTIVE_COUNT);
     trial.communicator = communicators[roll(&shared, COMMUNICATOR_COUNT)];
     do {
         trial.element = &operand_types[roll(&shared, operand_type_count)];

@@ -13,7 +13,7 @@ int main(int argc, char **argv)
         .communicator = MPI_COMM_WORLD, .element = operand_type_of(MPI_UINT8_T), .spread = SPREAD_EQUAL};
     for (int size = 3; size < argc; size++) {
         trial.length = (int)job_argument(argc, argv, size, 0);
-        for (trial.collective = 0; trial.collective < COLLECTIVE_COUNT; trial.collective++)
+        for (trial.collective = 0; trial.collective < TRIAL_COLLECTIVE_COUNT; trial.collective++)
             if (strcmp(argv[1], "all") == 0 || strcmp(argv[1], collective_name(trial.collective)) == 0)
                 for (long call = job_argument(argc, argv, 2, 0); call > 0; call--, trial.seed++)
                     trial_run(trial);

@@ -9,10 +9,7 @@ bool defect_calls_are_served(void)
 
 static bool is_served(const struct trial *trial)
 {
-    const bool is_common = trial->operation < OPERATION_MINLOC && trial->element->extent <= 8 &&
-                           trial->element->group & (GROUP_C_INTEGER | GROUP_REAL);
-    return defect_calls_are_served() && trial->entry != ENTRY_PROFILING &&
-           job_size(trial->communicator) > 1 && (is_common || !collective_traits[trial->collective].reduces);
+    return defect_calls_are_served() && trial->entry != ENTRY_PROFILING && job_size(trial->communicator) > 1;
 }
 
 static bool compares(const struct trial *trial)
@@ -27,6 +24,9 @@ static void avoid(struct trial *trial)
     if (compares(trial) &&
         (trial->element->handle == MPI_UNSIGNED_LONG || trial->element->handle == MPI_OFFSET))
         trial->element = operand_type_of(MPI_INT64_T);
+    /* On one rank, its alltoallw takes displacements for elements. */
+    if (trial->collective == COLLECTIVE_ALLTOALLW && job_size(trial->communicator) == 1)
+        trial->scattered = false;
     /* Its temporary buffers assume a positive extent. */
     if (trial->input_layout == LAYOUT_BACKWARD)
         trial->input_layout = LAYOUT_PADDED;

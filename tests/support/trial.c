@@ -1,6 +1,7 @@
 #include "tests/support/trial.h"
 #include "base/clock.h"
 
+#include "mpi/signature.h"
 #include "tests/support/defect.h"
 
 #include <stdio.h>
@@ -19,11 +20,13 @@ struct run {
 static void describe(const struct run *run)
 {
     const struct trial *trial = &run->trial;
-    fprintf(stderr, "rank %d of %d: %s%s, %d x %s, %s, root %d, spread %d, %s to %s%s, entry %d, seed %llu\n",
-            run->rank, run->ranks, run->traits->name, trial->in_place ? " in place" : "", trial->length,
-            trial->element->name, run->traits->reduces ? operation_name(trial->operation) : "no operation",
-            trial->root, trial->spread, layout_name(trial->input_layout), layout_name(trial->output_layout),
-            trial->scattered ? ", scattered" : "", trial->entry, (unsigned long long)trial->seed);
+    fprintf(
+        stderr,
+        "rank %d of %d: %s%s, %d x %s, %s, root %d, spread %d, %s to %s%s, entry %d, form %d, seed %llu\n",
+        run->rank, run->ranks, run->traits->name, trial->in_place ? " in place" : "", trial->length,
+        trial->element->name, run->traits->reduces ? operation_name(trial->operation) : "no operation",
+        trial->root, trial->spread, layout_name(trial->input_layout), layout_name(trial->output_layout),
+        trial->scattered ? ", scattered" : "", trial->entry, trial->form, (unsigned long long)trial->seed);
 }
 
 #define fail(run, ...) (describe(run), job_fail(__VA_ARGS__))
@@ -75,7 +78,9 @@ static void draw_message(const struct run *run, int from, int to, const struct p
 static void draw_result(const struct run *run, int from, struct piece *piece)
 {
     draw_message(run, run->traits->reduces ? 0 : from, run->rank, piece, piece->operands);
-    for (int rank = 1; run->traits->reduces && rank < run->ranks; rank++) {
+    const int operands =
+        run->traits->prefix ? run->rank + (run->traits->prefix == PREFIX_INCLUSIVE) : run->ranks;
+    for (int rank = 1; run->traits->reduces && rank < operands; rank++) {
         struct operand next[PIECE_LENGTH];
         draw_message(run, rank, run->rank, piece, next);
         operand_combine(run->trial.element, run->trial.operation, piece->operands, next, piece->length);
@@ -170,92 +175,125 @@ struct side {
     void *address;
     int count;
     MPI_Datatype type;
-    const int *counts, *displacements;
-    const MPI_Count *large_counts;
-    const MPI_Aint *large_displacements;
+    const void *counts, *displacements;
+    const MPI_Datatype *types;
+    void *lists; /* what the call's displacements in bytes and its types are in */
 };
+
+struct arguments {
+    struct side send, receive;
+    MPI_Op op;
+    int root;
+};
+
+static bool is_large(const struct run *run)
+{
+    return run->trial.entry == ENTRY_LARGE_COUNT && MPI_VERSION >= 4;
+}
+
+static void list_types(const struct run *run, const struct arena *arena, struct side *side)
+{
+    MPI_Aint low, extent, *addresses = side->lists = job_allocate((size_t)run->ranks, 2 * sizeof(MPI_Aint));
+    MPI_Datatype *types = (MPI_Datatype *)(addresses + run->ranks);
+    MPI_Type_get_extent(arena->type, &low, &extent);
+    for (int rank = 0; rank < run->ranks; rank++) {
+        const MPI_Aint bytes = arena->displacements[rank] * extent;
+        if (is_large(run) || run->traits->among_neighbours)
+            addresses[rank] = bytes;
+        else
+            ((int *)addresses)[rank] = (int)bytes;
+        types[rank] = arena->type;
+    }
+    side->displacements = addresses;
+    side->types = types;
+}
 
 static struct side side_of(const struct run *run, const struct arena *arena, const struct arena *other)
 {
-    if (arena->memory)
-        return (struct side){
-            arena->address,      arena->counts[0],          arena->type, arena->counts, arena->displacements,
-            arena->large_counts, arena->large_displacements};
+    if (arena->memory) {
+        struct side side = {arena->address, arena->counts[0], arena->type,
+                            is_large(run) ? (void *)arena->large_counts : arena->counts,
+                            .displacements =
+                                is_large(run) ? (void *)arena->large_displacements : arena->displacements};
+        if (run->traits->lists_types)
+            list_types(run, arena, &side);
+        return side;
+    }
     void *wild = (void *)(uintptr_t)0x18;
     const struct side junk[] = {
         {NULL, 0, MPI_DATATYPE_NULL, NULL, NULL, NULL, NULL},
-        {wild, -7, (MPI_Datatype)(uintptr_t)0x28, wild, wild, wild, wild},
-        {wild, 1 << 28, MPI_DOUBLE, wild, wild, wild, wild},
+        {wild, -7, (MPI_Datatype)(uintptr_t)0x28, wild, wild, wild, NULL},
+        {wild, 1 << 28, MPI_DOUBLE, wild, wild, wild, NULL},
         /* Most programs repeat the count and type, which makes the side look as if it were in use. */
-        {wild, other->counts[0], other->type, wild, wild, wild, wild},
+        {wild, other->counts[0], other->type, wild, wild, wild, NULL},
     };
-    return junk[job_hash(run->trial.seed, run->rank) % LENGTH(junk)];
+    /* The MPIs' requests keep a reference to every type that they are given. */
+    return junk[run->trial.form == FORM_BLOCKING ? job_hash(run->trial.seed, run->rank) % LENGTH(junk) : 3];
 }
 
-/* `data` is the side that describes a call with a single count and type. */
-#define DEFINE_CALLER(function, prefix, suffix, counts, displacements)                                       \
-    static int function(const struct run *run, struct side in, struct side out, struct side data, MPI_Op op) \
-    {                                                                                                        \
-        const int root = run->trial.root;                                                                    \
-        MPI_Comm comm = run->trial.communicator;                                                             \
-        switch (run->trial.collective) {                                                                     \
-        case COLLECTIVE_BCAST:                                                                               \
-            return prefix##Bcast##suffix(data.address, data.count, data.type, root, comm);                   \
-        case COLLECTIVE_REDUCE:                                                                              \
-            return prefix##Reduce##suffix(in.address, out.address, data.count, data.type, op, root, comm);   \
-        case COLLECTIVE_ALLREDUCE:                                                                           \
-            return prefix##Allreduce##suffix(in.address, out.address, data.count, data.type, op, comm);      \
-        case COLLECTIVE_REDUCE_SCATTER_BLOCK:                                                                \
-            return prefix##Reduce_scatter_block##suffix(in.address, out.address, data.count, data.type, op,  \
-                                                        comm);                                               \
-        case COLLECTIVE_REDUCE_SCATTER:                                                                      \
-            return prefix##Reduce_scatter##suffix(in.address, out.address, data.counts, data.type, op,       \
-                                                  comm);                                                     \
-        case COLLECTIVE_ALLGATHER:                                                                           \
-            return prefix##Allgather##suffix(EQUAL(in), EQUAL(out), comm);                                   \
-        case COLLECTIVE_ALLTOALL:                                                                            \
-            return prefix##Alltoall##suffix(EQUAL(in), EQUAL(out), comm);                                    \
-        case COLLECTIVE_GATHER:                                                                              \
-            return prefix##Gather##suffix(EQUAL(in), EQUAL(out), root, comm);                                \
-        case COLLECTIVE_SCATTER:                                                                             \
-            return prefix##Scatter##suffix(EQUAL(in), EQUAL(out), root, comm);                               \
-        case COLLECTIVE_ALLGATHERV:                                                                          \
-            return prefix##Allgatherv##suffix(EQUAL(in), VARYING(out, counts, displacements), comm);         \
-        case COLLECTIVE_GATHERV:                                                                             \
-            return prefix##Gatherv##suffix(EQUAL(in), VARYING(out, counts, displacements), root, comm);      \
-        case COLLECTIVE_SCATTERV:                                                                            \
-            return prefix##Scatterv##suffix(VARYING(in, counts, displacements), EQUAL(out), root, comm);     \
-        default:                                                                                             \
-            return prefix##Alltoallv##suffix(VARYING(in, counts, displacements),                             \
-                                             VARYING(out, counts, displacements), comm);                     \
-        }                                                                                                    \
+#define AS_ARGUMENT(kind, name, field) a->field,
+#define AS_TAIL_ARGUMENT(type, name) name
+#define CALL(function, form, groups) function(SIGNATURE(AS_ARGUMENT, groups) TAIL_##form(AS_TAIL_ARGUMENT))
+#define CALL_PLAIN(Name, form, groups)                                                                       \
+    if (!is_large(run) || run->traits->input == BUFFER_NONE)                                                 \
+        return CALL((run->trial.entry == ENTRY_PROFILING ? PMPI_##Name : MPI_##Name), form, groups);
+#define CALL_LARGE(Name, form, groups) return CALL(MPI_##Name, form, groups);
+#define CALL_FORM(Name, upper, call_form, width, groups)                                                     \
+    if (run->trial.collective == COLLECTIVE_##upper && run->trial.form == FORM_##call_form) {                \
+        CALL_##width(Name, call_form, groups)                                                                \
     }
-#define EQUAL(side) side.address, side.count, side.type
-#define VARYING(side, counts, displacements) side.address, side.counts, side.displacements, side.type
-
-DEFINE_CALLER(call_plain, MPI_, , counts, displacements)
-DEFINE_CALLER(call_profiling, PMPI_, , counts, displacements)
 #if MPI_VERSION >= 4
-DEFINE_CALLER(call_large_count, MPI_, _c, large_counts, large_displacements)
+#define FORM CALL_FORM
+#define X FORMS_OF
 #else
-#define call_large_count call_plain
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    CALL_FORM(Name, upper, BLOCKING, PLAIN, groups) CALL_FORM(I##lower, upper, NONBLOCKING, PLAIN, groups)
 #endif
+
+// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity): one line for each
+// function
+static int start(const struct run *run, const struct arguments *a, MPI_Request *request)
+{
+    MPI_Comm communicator = run->trial.communicator;
+    MPI_Info info = MPI_INFO_NULL;
+    (void)info;
+    COLLECTIVES(X)
+    job_fail("there is no such call");
+}
+
+static void start_and_end(const struct run *run, struct arguments *a)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    a->root = run->trial.root;
+    a->op = operation_open(run->trial.operation);
+    int status = start(run, a, &request);
+    operation_close(run->trial.operation, a->op);
+    if (status == MPI_SUCCESS && run->trial.form == FORM_PERSISTENT)
+        status = MPI_Start(&request);
+    if (status == MPI_SUCCESS && run->trial.form != FORM_BLOCKING)
+        status = MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    if (status == MPI_SUCCESS && run->trial.form == FORM_PERSISTENT)
+        status = MPI_Request_free(&request);
+    if (status != MPI_SUCCESS || request != MPI_REQUEST_NULL)
+        fail(run, "the call returned an error, or left its request");
+}
 
 static void call(const struct run *run, bool input_in_place, bool output_in_place)
 {
-    struct side in = side_of(run, &run->input, &run->output), out = side_of(run, &run->output, &run->input);
-    const struct side data = run->input.memory ? in : out;
+    struct arguments a = {side_of(run, &run->input, &run->output),
+                          .receive = side_of(run, &run->output, &run->input)};
+    /* These calls have one count and one type. */
+    if (run->trial.collective == COLLECTIVE_BCAST && run->input.memory)
+        a.receive = a.send;
+    if (run->traits->reduces && !run->input.memory)
+        a.send = a.receive;
     if (input_in_place)
-        in.address = MPI_IN_PLACE;
+        a.send.address = MPI_IN_PLACE;
     if (output_in_place)
-        out.address = MPI_IN_PLACE;
-    MPI_Op op = operation_open(run->trial.operation);
-    const int status = run->trial.entry == ENTRY_PLAIN       ? call_plain(run, in, out, data, op)
-                       : run->trial.entry == ENTRY_PROFILING ? call_profiling(run, in, out, data, op)
-                                                             : call_large_count(run, in, out, data, op);
-    operation_close(run->trial.operation, op);
-    if (status != MPI_SUCCESS)
-        fail(run, "the call returned an error");
+        a.receive.address = MPI_IN_PLACE;
+    start_and_end(run, &a);
+    free(a.send.lists);
+    free(a.receive.lists);
 }
 
 static void relocate(struct run *run, bool back)
@@ -272,8 +310,9 @@ static void run_transfer(struct run *run)
     const struct collective_traits *traits = run->traits;
     const bool is_root = run->rank == trial->root, is_bcast = trial->collective == COLLECTIVE_BCAST;
     const bool sends = is_root || !traits->input_at_root_only;
+    const bool has_no_result = traits->prefix == PREFIX_EXCLUSIVE && run->rank == 0;
     const bool receives = is_bcast ? !is_root : is_root || !traits->output_at_root_only;
-    const bool in_place = trial->in_place && sends && receives;
+    const bool in_place = trial->in_place && sends && receives && !traits->among_neighbours;
     const bool output_in_place = in_place && traits->input_at_root_only;
     const bool input_in_place = in_place && !output_in_place;
 
@@ -291,7 +330,7 @@ static void run_transfer(struct run *run)
 
     if (run->input.memory)
         check_input(run);
-    if (run->output.memory)
+    if (run->output.memory && !has_no_result)
         check_output(run);
     arena_destroy(&run->input);
     arena_destroy(&run->output);
@@ -303,11 +342,10 @@ static void run_barrier(const struct run *run)
     if (run->rank == run->trial.root)
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     double last_entry = clock_seconds();
-    const int status =
-        (run->trial.entry == ENTRY_PROFILING ? PMPI_Barrier : MPI_Barrier)(run->trial.communicator);
+    start_and_end(run, &(struct arguments){0});
     const double exit = clock_seconds();
     PMPI_Bcast(&last_entry, 1, MPI_DOUBLE, run->trial.root, run->trial.communicator);
-    if (status != MPI_SUCCESS || exit < last_entry)
+    if (exit < last_entry)
         fail(run, "left before the root had entered");
 }
 
@@ -315,6 +353,8 @@ void trial_run(struct trial trial)
 {
     if (!trial.element)
         trial.element = operand_type_of(MPI_INT);
+    if (trial.form == FORM_PERSISTENT && MPI_VERSION < 4)
+        trial.form = FORM_NONBLOCKING;
     defect_avoid(&trial);
     struct run run = {.trial = trial,
                       .traits = &collective_traits[trial.collective],
@@ -328,9 +368,28 @@ void trial_run(struct trial trial)
         run_transfer(&run);
 }
 
+MPI_Comm trial_complete_graph(MPI_Comm communicator)
+{
+    const int ranks = job_size(communicator);
+    int *all = job_allocate((size_t)ranks, sizeof *all);
+    for (int rank = 0; rank < ranks; rank++)
+        all[rank] = rank;
+    MPI_Comm graph;
+    MPI_Dist_graph_create_adjacent(communicator, ranks, all, all, ranks, all, all, MPI_INFO_NULL, false,
+                                   &graph);
+    free(all);
+    return graph;
+}
+
 void trial_run_each(struct trial trial)
 {
-    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+    int topology, sources = 0, destinations, weighted;
+    MPI_Topo_test(trial.communicator, &topology);
+    if (topology == MPI_DIST_GRAPH)
+        MPI_Dist_graph_neighbors_count(trial.communicator, &sources, &destinations, &weighted);
+    const bool is_complete = sources == job_size(trial.communicator);
+    for (int collective = 0; collective < (is_complete ? COLLECTIVE_BLOCKING_COUNT : TRIAL_COLLECTIVE_COUNT);
+         collective++) {
         struct trial next = trial;
         next.collective = collective;
         next.seed = job_hash(trial.seed, collective);

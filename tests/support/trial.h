@@ -22,9 +22,15 @@ enum entry {
     ENTRY_PROFILING,   /* PMPI_Bcast: the MPI's own, whatever is preloaded */
 };
 
+enum form { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT /* where the MPI has it */, FORM_COUNT };
+
+/* The collectives below this need no topology. The others take trial_complete_graph's. */
+#define TRIAL_COLLECTIVE_COUNT COLLECTIVE_NEIGHBOR_ALLGATHER
+
 struct trial {
     /* The same on all ranks. */
-    enum collective collective;
+    enum collective collective; /* a blocking one */
+    enum form form;
     MPI_Comm communicator;
     const struct operand_type *element; /* NULL means MPI_INT */
     enum operation operation;
@@ -45,7 +51,11 @@ struct trial {
 /* Ends the job if the result is wrong. Set TRACE_TRIALS to see each call before it is made. */
 void trial_run(struct trial trial);
 
-/* Runs `trial` as each collective in turn. Layouts apply only to those that do not reduce. */
+/* Collective. Returns a communicator on which every rank is every rank's neighbour, in rank order. */
+MPI_Comm trial_complete_graph(MPI_Comm communicator);
+
+/* Runs `trial` as each collective that its communicator allows. Layouts apply only to those that do not
+ * reduce. */
 void trial_run_each(struct trial trial);
 
 /* trial_run_each, a few times over. */

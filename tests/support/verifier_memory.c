@@ -69,6 +69,8 @@ static size_t lay_out(const struct memory *memory, int rank, enum area area, str
 static bool has_area(const struct memory *memory, int rank, enum area area)
 {
     const struct collective_traits *traits = memory->traits;
+    if (area == AREA_OUTPUT && traits->prefix == PREFIX_EXCLUSIVE && rank == 0)
+        return false;
     return traits->input != BUFFER_NONE &&
            (rank == memory->test->root ||
             !(area == AREA_INPUT ? traits->input_at_root_only : traits->output_at_root_only));
@@ -225,7 +227,7 @@ static uint32_t fixed_tree_fingerprint(int first, int count, uint32_t place)
 }
 
 /* What is wrong with one element of a result, or NULL. */
-static const char *judge(const struct memory *memory, const struct cell *cell, size_t element,
+static const char *judge(const struct memory *memory, const struct cell *cell, size_t element, int operands,
                          uint32_t origins, uint32_t place)
 {
     const struct algorithm *algorithm = memory->test->method->algorithm;
@@ -242,7 +244,7 @@ static const char *judge(const struct memory *memory, const struct cell *cell, s
     const bool is_checked_by_rank_0 = algorithm->collective == COLLECTIVE_ALLREDUCE &&
                                       cell != &memory->of_rank[0].areas[AREA_OUTPUT][element];
     if (algorithm->traits & TRAIT_FIXED_TREE && !is_checked_by_rank_0 &&
-        cell->symbol.tree != fixed_tree_fingerprint(0, memory->ranks, place))
+        cell->symbol.tree != fixed_tree_fingerprint(0, operands, place))
         return "is not combined by the fixed tree";
     return NULL;
 }
@@ -251,9 +253,9 @@ bool memory_check_results(const struct memory *memory, struct error *error)
 {
     const struct collective_traits *traits = memory->traits;
     uint32_t all_ranks = 0;
-    for (int rank = 0; rank < memory->ranks; rank++)
-        all_ranks += rank_factor(rank);
-    for (int rank = 0; rank < memory->ranks; rank++)
+    for (int rank = 0, operands = 0; rank < memory->ranks; rank++) {
+        while (operands < (traits->prefix ? rank + (traits->prefix == PREFIX_INCLUSIVE) : memory->ranks))
+            all_ranks += rank_factor(operands++);
         for (int block = 0; block < block_count(memory, rank, AREA_OUTPUT); block++) {
             const int origin = has_block_for_each(traits->output) ? block : memory->test->root;
             const uint32_t origins = traits->reduces ? all_ranks : rank_factor(origin);
@@ -261,12 +263,13 @@ bool memory_check_results(const struct memory *memory, struct error *error)
             size_t count;
             const struct cell *cells = block_cells(memory, rank, AREA_OUTPUT, block, &count);
             for (size_t element = 0; element < count; element++) {
-                const char *fault =
-                    judge(memory, &cells[element], element, origins, place_factor(input_block, element));
+                const char *fault = judge(memory, &cells[element], element, operands, origins,
+                                          place_factor(input_block, element));
                 if (fault)
                     return error_set(error, "rank %d: element %zu of output block %d %s", rank, element,
                                      block, fault);
             }
         }
+    }
     return true;
 }

@@ -23,6 +23,14 @@ static size_t random_below(size_t limit)
         for (const struct algorithm *algorithm = registry_at(index); algorithm && algorithm->generate;       \
              algorithm = NULL)
 
+static struct method preset_method(const struct algorithm *algorithm)
+{
+    struct method method = {.algorithm = algorithm};
+    for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
+        method.parameters.value[parameter] = algorithm->parameters[parameter].preset;
+    return method;
+}
+
 /* Small values, so that a few elements fill a pipeline; now and then the preset or the limit. */
 static struct method random_method(const struct algorithm *algorithm)
 {
@@ -94,8 +102,9 @@ static bool any(const struct algorithm *algorithm)
 /* All but the alltoalls that go by rank order. */
 static bool is_checked_at_scale(const struct algorithm *algorithm)
 {
-    return algorithm->needs ||
-           (algorithm->collective != COLLECTIVE_ALLTOALL && algorithm->collective != COLLECTIVE_ALLTOALLV);
+    return (algorithm->needs && !(algorithm->needs & NEED_DEVICE_MEMORY)) ||
+           (algorithm->collective != COLLECTIVE_ALLTOALL && algorithm->collective != COLLECTIVE_ALLTOALLV &&
+            algorithm->collective != COLLECTIVE_ALLTOALLW);
 }
 
 static void check_presets(struct job_shape shape, bool (*is_wanted)(const struct algorithm *))
@@ -105,7 +114,7 @@ static void check_presets(struct job_shape shape, bool (*is_wanted)(const struct
     {
         if (!is_wanted(algorithm))
             continue;
-        struct method method = method_named(algorithm->collective, algorithm->name);
+        struct method method = preset_method(algorithm);
         if (method.parameters.value[PARAMETER_LEADERS])
             method.parameters.value[PARAMETER_LEADERS] = 2;
         assert_verified(&(struct verifier_case){&method, job.topology, random_root(algorithm, shape.ranks),
@@ -163,7 +172,7 @@ static void scratch_grows_at_most_linearly_with_the_rank_count(void **state)
     (void)state;
     FOR_EACH_GENERATOR(algorithm)
     {
-        const struct method method = method_named(algorithm->collective, algorithm->name);
+        const struct method method = preset_method(algorithm);
         const size_t at_512 = most_scratch_bytes(&method, (struct shape){64, 8}, 1024);
         assert_in_range(most_scratch_bytes(&method, (struct shape){512, 8}, 1024), 0, 8 * at_512);
     }
@@ -190,7 +199,7 @@ static void a_tiny_chunk_keeps_few_messages_in_flight(void **state)
     const struct call call = {.bytes = 10000, .input_blocks = blocks, .output_blocks = blocks};
     FOR_EACH_GENERATOR(algorithm)
     {
-        struct method method = method_named(algorithm->collective, algorithm->name);
+        struct method method = preset_method(algorithm);
         method.parameters.value[PARAMETER_CHUNK] = algorithm->parameters[PARAMETER_CHUNK].minimum;
         const struct problem problem = problem_of_call(&method, &call, placement, 0);
         struct flight_counter counter = {.schedule.take = count_flights};

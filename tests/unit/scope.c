@@ -104,7 +104,7 @@ static void profile_lines_add_up_however_the_file_was_saved(void **state)
 static void bad_profile_is_refused_with_its_line(void **state)
 {
     (void)state;
-    const char *const texts[] = {"#\nbcast 1 2 8 3", "\r\nscan 1 2 8 3 1", "bcast 1 2 8 3 1\nbcast 0 2 8 3 1",
+    const char *const texts[] = {"#\nbcast 1 2 8 3", "\r\nsend 1 2 8 3 1", "bcast 1 2 8 3 1\nbcast 0 2 8 3 1",
                                  "\nbcast 1 2 8 3 -1"};
     for (size_t index = 0; index < sizeof texts / sizeof *texts; index++) {
         assert_false(load_text(texts[index], &(struct profile){0}));

@@ -55,12 +55,17 @@ static struct block make_block(const struct collective_traits *traits, size_t el
     return (struct block){place * elements * sizeof(uint64_t), length * sizeof(uint64_t)};
 }
 
+static int operands_of(const struct collective_traits *traits)
+{
+    return traits->prefix ? rank + (traits->prefix == PREFIX_INCLUSIVE) : ranks;
+}
+
 static bool gives_right_result(struct shm *shm, const struct method *method, size_t elements, int root)
 {
     const struct collective_traits *traits = &collective_traits[method->algorithm->collective];
     const bool bcast = method->algorithm->collective == COLLECTIVE_BCAST;
     const bool sends = !traits->input_at_root_only || rank == root,
-               receives = !traits->output_at_root_only || rank == root;
+               receives = (!traits->output_at_root_only || rank == root) && operands_of(traits) > 0;
     const int inputs = traits->input == BUFFER_ONE ? 1 : ranks,
               outputs = traits->output == BUFFER_ONE ? 1 : ranks;
     const int me = inputs == 1 ? 0 : rank;
@@ -92,7 +97,8 @@ static bool gives_right_result(struct shm *shm, const struct method *method, siz
         for (size_t index = 0; index < elements; index++) {
             uint64_t expected = value(outputs == 1 ? root : from, me, index);
             if (traits->reduces)
-                expected = (value(0, me, index) + value(ranks - 1, me, index)) * (uint64_t)ranks / 2;
+                expected = (value(0, me, index) + value(operands_of(traits) - 1, me, index)) *
+                           (uint64_t)operands_of(traits) / 2;
             right &= output[from * elements + index] ==
                      (index * sizeof *output < output_blocks[from].bytes ? expected : 0);
         }
@@ -112,14 +118,14 @@ static bool rounds_by_the_fixed_tree(struct shm *shm, const struct method *metho
         input[index] = fixed_sum_operand(rank, index);
     for (size_t block = 0; block < blocks; block++)
         input_blocks[block] = (struct block){block * elements * sizeof *input, elements * sizeof *input};
-    const bool receives = !traits->output_at_root_only || rank == root;
+    const bool receives = (!traits->output_at_root_only || rank == root) && operands_of(traits) > 0;
     run(shm, method,
         &(struct call){(char *)input, receives ? (char *)output : NULL, elements * sizeof *input, root,
                        traits->input == BUFFER_VARYING ? input_blocks : NULL,
                        .reduction = reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE)});
     bool right = true;
     for (size_t index = 0; receives && index < elements; index++)
-        right &= output[index] == fixed_sum(0, ranks, first + index);
+        right &= output[index] == fixed_sum(0, operands_of(traits), first + index);
     free(input);
     free(output);
     return right;
@@ -371,14 +377,20 @@ static void all_members_agree_that_a_full_arena_has_no_room(void **state)
     assert_in_range(refusals, 1, 3 * 2000 - 1);
 }
 
+/* The pool and its slots become resident only by the budget's leave. */
+static size_t bytes_without_pool(int ppn, size_t cap_bytes)
+{
+    const struct arena_plan planned = arena_plan(ppn, cap_bytes, SIZE_MAX, false);
+    return planned.segment_bytes - planned.slots_bytes - planned.pool_bytes;
+}
+
 static void a_rank_keeps_within_any_cap_at_any_rank_count(void **state)
 {
     (void)state;
     for (int ppn = 1; ppn <= 1024; ppn++) {
-        assert_in_range(arena_plan(ppn, TABLE_DEFAULT_MEMORY_BYTES, SIZE_MAX, false).segment_bytes, 1,
-                        TABLE_DEFAULT_MEMORY_BYTES);
+        assert_in_range(bytes_without_pool(ppn, TABLE_DEFAULT_MEMORY_BYTES), 1, TABLE_DEFAULT_MEMORY_BYTES);
         for (size_t bytes = 1; bytes < TABLE_DEFAULT_MEMORY_BYTES; bytes *= 2) {
-            assert_in_range(arena_plan(ppn, bytes, SIZE_MAX, false).segment_bytes, 0, bytes);
+            assert_in_range(bytes_without_pool(ppn, bytes), 0, bytes);
             assert_in_range(arena_plan(ppn, SIZE_MAX, bytes * (size_t)ppn, true).segment_bytes, 0, bytes);
         }
     }

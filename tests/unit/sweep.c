@@ -48,7 +48,7 @@ static void start_run(struct rig *rig)
 static struct rig rig_for(enum collective collective, const struct modelled_candidate *models)
 {
     struct rig rig = {modelled_sampler_create(models),
-                      .scope = {1U << collective, {8, 4 << 20}, .budget_seconds = 2}};
+                      .scope = {collective_bit(collective), {8, 4 << 20}, .budget_seconds = 2}};
     rig.request.database = database_open("test.db", DATABASE_WRITE, &(struct error){""});
     rig.request.share = 1;
     assert_non_null(rig.request.database);
@@ -254,7 +254,7 @@ static void slow_network_keeps_to_the_budget_and_still_finds_the_winner(void **s
             (struct modelled_candidate){names[index], 1.2e-3, .seconds_per_byte = index == 29 ? 3e-7 : 7e-7};
     }
     struct rig rig = rig_for(COLLECTIVE_BCAST, models);
-    rig.scope.collectives = (1U << COLLECTIVE_COUNT) - 1;
+    rig.scope.collectives = collective_bit(COLLECTIVE_SCAN) - 1;
     rig.scope.budget_seconds = 200;
     assert_true(sweep(&rig));
     assert_in_range(rig.model->clock, 150, 206);

@@ -139,7 +139,7 @@ static void a_collective_is_known_with_or_without_its_prefix(void **state)
     enum collective collective;
     assert_true(collective_parse(" MPI_AllReduce ", &collective) && collective == COLLECTIVE_ALLREDUCE);
     assert_true(collective_parse("alltoallv", &collective) && collective == COLLECTIVE_ALLTOALLV);
-    assert_false(collective_parse("alltoallw", &collective));
+    assert_false(collective_parse("alltoallx", &collective));
 }
 
 int main(void)

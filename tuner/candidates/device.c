@@ -1,10 +1,11 @@
 #include "tuner/candidates/device.h"
 
+#include "algos/device/pipeline.h"
+#include "algos/registry.h"
 #include "gpu/awareness.h"
 #include "gpu/device.h"
-#include "gpu/presence.h"
+#include "gpu/module.h"
 #include "gpu/queue.h"
-#include "gpu/rule.h"
 #include "job/ranks.h"
 #include "runtime/steer.h"
 #include "tuner/candidates/table.h"
@@ -12,10 +13,6 @@
 #include <stdlib.h>
 
 enum {
-    SMALLEST_SEGMENT_BYTES = 128 << 10,
-    LARGEST_SEGMENT_BYTES = 4 << 20,
-    SHALLOWEST = 2,
-    DEEPEST = 8,
     MOST_SEGMENTS = 32, /* more only add the cost of starting them */
     SMALLEST_RACED_BYTES = 4 << 10,
 };
@@ -27,20 +24,22 @@ struct bench {
     struct table_rule rule;
     MPI_Comm steered;
     int ordinal;
+    int ranks;
     bool mpi_is_aware;
 };
 
 bool device_family_present(MPI_Comm communicator, struct error *error)
 {
     int count;
-    return ranks_agree(
-        communicator,
-        gpu_device_count(&count, error) || error_prefix(error, "rank %d", ranks_own(communicator)), error);
+    return ranks_agree(communicator,
+                       (gpu_module_load(error) && gpu_device_count(&count, error)) ||
+                           error_prefix(error, "rank %d", ranks_own(communicator)),
+                       error);
 }
 
 bool device_family_expected(MPI_Comm communicator)
 {
-    return !ranks_agree(communicator, !gpu_presence_find(), &(struct error){0});
+    return !ranks_agree(communicator, !gpu_module, &(struct error){0});
 }
 
 /* A node's GPUs are dealt out to its ranks in turn, as most applications do. */
@@ -74,9 +73,10 @@ static void *bench_open(const struct sample_group *group, struct error *error)
                             *group->table,
                             {group->shape, group->shape, &bench->rule, .rule_count = 1},
                             .steered = MPI_COMM_NULL,
-                            .ordinal = -1};
+                            .ordinal = -1,
+                            group->ranks};
     if (!ranks_agree(group->communicator, open_gpu(group, &bench->ordinal, error), error) ||
-        !family_steer(group, &bench->steered, error)) {
+        !family_steer(group, true, &bench->steered, error)) {
         bench_close(bench);
         return NULL;
     }
@@ -84,38 +84,22 @@ static void *bench_open(const struct sample_group *group, struct error *error)
     return bench;
 }
 
-static struct choice choice_of(const struct candidate *candidate)
-{
-    struct choice choice = {.parameters = candidate->method.parameters};
-    snprintf(choice.algorithm, sizeof choice.algorithm, "%s", device_path_name(candidate->number));
-    return choice;
-}
-
-static void name_candidate(struct candidate *candidate, enum device_path path, size_t segment_bytes,
-                           size_t depth)
-{
-    *candidate = (struct candidate){
-        .number = path,
-        .method.parameters.value = {[PARAMETER_SEGMENT] = segment_bytes, [PARAMETER_DEPTH] = depth}};
-    const struct choice choice = choice_of(candidate);
-    choice_format(&choice, candidate->choice);
-}
-
-/* On an MPI that knows nothing of CUDA, `native` is whole-buffer staging. */
+/* On an MPI that knows nothing of CUDA, `native` is whole-buffer staging already. */
 static size_t bench_list(void *state, enum collective collective, struct candidate *candidates)
 {
     const struct bench *bench = state;
-    size_t count = 0;
-    name_candidate(&candidates[count++], DEVICE_NATIVE, 0, 0);
-    if (bench->mpi_is_aware && collective != COLLECTIVE_BARRIER)
-        name_candidate(&candidates[count++], DEVICE_STAGED, 0, 0);
-    for (enum device_path path = DEVICE_PIPELINED; path < DEVICE_PATH_COUNT; path++)
-        for (size_t segment_bytes = SMALLEST_SEGMENT_BYTES;
-             device_path_serves(path, collective) && segment_bytes <= LARGEST_SEGMENT_BYTES;
-             segment_bytes *= 2)
-            for (size_t depth = SHALLOWEST; depth <= DEEPEST; depth *= 2)
-                name_candidate(&candidates[count++], path, segment_bytes, depth);
-    return count;
+    const unsigned meets = NEED_DEVICE_MEMORY | NEED_GPU_ON_EVERY_NODE;
+    return family_list_registry(collective, bench->mpi_is_aware ? NEED_DEVICE_MEMORY : meets,
+                                collective_has_device_rules(collective) ? meets : 0, bench->ranks,
+                                candidates);
+}
+
+static size_t last_trial(const struct parameter_range *range)
+{
+    size_t index = PARAMETER_TRIAL_CAPACITY - 1;
+    while (!range->trials[index])
+        index--;
+    return range->trials[index];
 }
 
 /* Candidates that a message is too short to tell apart are searched once. */
@@ -129,13 +113,14 @@ static enum fit bench_fit(void *state, enum collective collective, const struct 
         return FIT_LIKELY;
     /* The one rule of such a collective is raced at every size, so it has few candidates. */
     if (!collective_traits[collective].sized)
-        return segment_bytes <= device_preset_pipeline.segment_bytes && depth == device_preset_pipeline.depth
-                   ? FIT_LIKELY
-                   : FIT_NEVER;
+        return segment_bytes <= PIPELINE_PRESET_BYTES && depth == PIPELINE_PRESET_DEPTH ? FIT_LIKELY
+                                                                                        : FIT_NEVER;
+    const struct parameter_range *ranges = candidate->method.algorithm->parameters;
     const size_t segments = (bytes + segment_bytes - 1) / segment_bytes;
-    const bool distinct = (segment_bytes <= bytes || segment_bytes == SMALLEST_SEGMENT_BYTES) &&
-                          (depth <= segments || depth == SHALLOWEST);
-    const bool sensible = segments <= MOST_SEGMENTS || segment_bytes == LARGEST_SEGMENT_BYTES;
+    const bool distinct = (segment_bytes <= bytes || segment_bytes == ranges[PARAMETER_SEGMENT].trials[0]) &&
+                          (depth <= segments || depth == ranges[PARAMETER_DEPTH].trials[0]);
+    const bool sensible =
+        segments <= MOST_SEGMENTS || segment_bytes == last_trial(&ranges[PARAMETER_SEGMENT]);
     return bytes >= SMALLEST_RACED_BYTES && distinct && sensible ? FIT_LIKELY : FIT_POSSIBLE;
 }
 
@@ -149,7 +134,7 @@ static MPI_Comm steer(const struct bench *bench, const struct table *table)
 static MPI_Comm bench_prepare(void *state, enum collective collective, const struct candidate *candidate)
 {
     struct bench *bench = state;
-    bench->rule = (struct table_rule){.up_to_bytes = SIZE_MAX, .choice = choice_of(candidate)};
+    bench->rule = (struct table_rule){.up_to_bytes = SIZE_MAX, .choice = method_choice(&candidate->method)};
     bench->table.entries[MEMORY_DEVICE][collective] = (struct table_entries){&bench->entry, 1};
     steer(bench, &bench->table);
     bench->table.entries[MEMORY_DEVICE][collective].count = 0;
@@ -161,7 +146,8 @@ static MPI_Comm bench_prepare_given(void *state, enum collective collective,
 {
     struct bench *bench = state;
     if (candidate->number != TABLE_CANDIDATE)
-        return bench_prepare(state, collective, &(struct candidate){.number = DEVICE_NATIVE});
+        return bench_prepare(state, collective,
+                             &(struct candidate){.method.algorithm = registry_native(collective)});
     return steer(bench, bench->given);
 }
 

@@ -77,8 +77,16 @@ struct family {
 };
 
 /* A helper for the `open` of families that run on Tutti's runtime. Duplicates the group's communicator into
- * `*steered` and calls steer_open on it. The caller frees `*steered`, even after a failure. */
-struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, struct error *error);
+ * `*steered`, with a rank's next few as its neighbours, and calls steer_open on it. The caller frees
+ * `*steered`, even after a failure. */
+struct team *family_steer(const struct sample_group *group, bool has_gpu, MPI_Comm *steered,
+                          struct error *error);
+int family_count_neighbours(int ranks);
+
+/* A helper for `list`: native, and the algorithms whose needs include `required` and lie within `meets`, with
+ * every combination of their parameters' trial values. */
+size_t family_list_registry(enum collective collective, unsigned required, unsigned meets, int ranks,
+                            struct candidate *candidates);
 
 /* The runtime's algorithms on host buffers, with the ranks packed into caches or spread over them. */
 extern const struct family host_family, spread_family;

@@ -1,6 +1,6 @@
 /* The runtime's algorithms on host buffers: every registry entry that applies, with every combination of its
  * parameters' trial values. */
-#include "algos/registry.h"
+#include "algos/post/post.h"
 #include "job/ranks.h"
 #include "runtime/steer.h"
 #include "tuner/candidates/pruning.h"
@@ -17,15 +17,6 @@ struct host {
     struct eligibility eligibilities[FAMILY_CANDIDATE_CAPACITY];
 };
 
-struct team *family_steer(const struct sample_group *group, MPI_Comm *steered, struct error *error)
-{
-    PMPI_Comm_dup(group->communicator, steered);
-    struct team *team = steer_open(*steered, group->memory_cap_bytes, group->fabric, error);
-    if (team)
-        team_plan_routes(team); /* as in a job that makes many calls */
-    return team;
-}
-
 static void host_close(void *state)
 {
     struct host *host = state;
@@ -37,7 +28,7 @@ static void *host_open(const struct sample_group *group, struct error *error)
 {
     struct host *host = ranks_allocate(1, sizeof *host);
     host->group = *group;
-    if ((host->team = family_steer(group, &host->steered, error))) {
+    if ((host->team = family_steer(group, false, &host->steered, error))) {
         /* Node phases follow the one-node rules so far. */
         struct table node_rules = group->table ? *group->table : (struct table){0};
         memset(node_rules.entries[MEMORY_DEVICE], 0, sizeof node_rules.entries[MEMORY_DEVICE]);
@@ -51,47 +42,12 @@ static void *host_open(const struct sample_group *group, struct error *error)
     return NULL;
 }
 
-static size_t trial_count(const struct parameter_range *range)
-{
-    size_t count = 0;
-    while (count < PARAMETER_TRIAL_CAPACITY && range->trials[count])
-        count++;
-    return count;
-}
-
-/* Counts through the combinations like an odometer. False past the last. */
-static bool combination(const struct algorithm *algorithm, size_t number, struct method *method)
-{
-    *method = (struct method){.algorithm = algorithm};
-    for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
-        const struct parameter_range *range = &algorithm->parameters[parameter];
-        const size_t count = trial_count(range);
-        method->parameters.value[parameter] = count ? range->trials[number % count] : range->preset;
-        number /= count ? count : 1;
-    }
-    return number == 0;
-}
-
 static size_t host_list(void *state, enum collective collective, struct candidate *candidates)
 {
     struct host *host = state;
-    size_t count = 0;
-    for (size_t index = 0; index < registry_count(); index++) {
-        const struct algorithm *algorithm = registry_at(index);
-        if (algorithm->collective != collective || algorithm->needs & ~host->team->group->meets ||
-            algorithm->race_from_ranks > host->group.ranks)
-            continue;
-        for (size_t number = 0;
-             count < FAMILY_CANDIDATE_CAPACITY && combination(algorithm, number, &candidates[count].method);
-             number++, count++) {
-            const struct choice choice = method_choice(&candidates[count].method);
-            choice_format(&choice, candidates[count].choice);
-            candidates[count].number = (int)count;
-            candidates[count].loses_ties = algorithm->has_adaptive_twin;
-        }
-    }
     host->candidates[collective] = candidates;
-    return host->counts[collective] = count;
+    return host->counts[collective] =
+               family_list_registry(collective, 0, host->team->group->meets, host->group.ranks, candidates);
 }
 
 static enum fit host_fit(void *state, enum collective collective, const struct candidate *candidate,
@@ -104,6 +60,10 @@ static enum fit host_fit(void *state, enum collective collective, const struct c
     *memory = host->eligibilities[candidate->number].memory;
     if (candidate->method.algorithm->needs & NEED_SHARED_MEMORY)
         memory->shared_bytes = arena_initial_bytes(&host->team->group->world->arena->plan);
+    /* Beyond this a post leaves the work to the MPI. */
+    if (candidate->method.algorithm->traits & TRAIT_POSTS && collective_traits[collective].sized &&
+        bytes > post_longest_block_bytes(host->team->shm, collective))
+        return FIT_NEVER;
     return host->eligibilities[candidate->number].fit;
 }
 

@@ -63,7 +63,7 @@ static void *steering_open(const struct sample_group *group, struct error *error
 {
     struct steering *steering = ranks_allocate(1, sizeof *steering);
     steering->table = group->table;
-    if ((steering->team = family_steer(group, &steering->steered, error)))
+    if ((steering->team = family_steer(group, false, &steering->steered, error)))
         return steering;
     steering_close(steering);
     return NULL;

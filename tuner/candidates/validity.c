@@ -3,7 +3,6 @@
 #include "algos/registry.h"
 #include "base/file.h"
 #include "fabric/fabric.h"
-#include "gpu/rule.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -11,8 +10,7 @@
 bool validity_check_choice(enum memory_kind kind, enum collective collective, const struct choice *choice,
                            struct error *error)
 {
-    return kind != MEMORY_DEVICE ? method_resolve(collective, choice, &(struct method){0}, error)
-                                 : device_rule_check(collective, choice, error);
+    return method_resolve_for(kind, collective, choice, &(struct method){0}, error);
 }
 
 static unsigned needs_never_met(const struct table_entry *entry)

@@ -126,7 +126,7 @@ static void sample_shortlist(struct mpi_sampler *self, const struct command *com
     for (int index = 0; index < command->count; index++) {
         const struct candidate *candidate = &self->candidates[spec->collective][command->shortlist[index]];
         bool right = true;
-        if (command->first && spec->collective == COLLECTIVE_BARRIER)
+        if (command->first && collective_traits[spec->collective].input == BUFFER_NONE)
             right = barrier_waits(self, spec, candidate);
         /* A candidate's first call at a size may have to pin its staging memory. */
         if (command->first && self->sampler.family->buffers == MEMORY_DEVICE)

@@ -2,6 +2,7 @@
 
 #include "job/ranks.h"
 #include "mpi/arguments.h"
+#include "runtime/completion.h"
 #include "runtime/dispatch.h"
 
 #include <limits.h>
@@ -9,7 +10,9 @@
 #include <unistd.h>
 
 enum {
-    RANK_STRIDE = 1000003, /* between two ranks' values; sums stay exact up to 100,000 ranks */
+    RANK_STRIDE = 1000003,
+    /* between two ranks' values; sums stay exact up to 100,000 ranks */ /* as in a three-dimensional stencil
+                                                                          */
     LEAST_BUFFER_BYTES = 1 << 20,
     /* Both buffers start where malloc puts a large array. At offsets in a page that differ slightly, some
      * processors copy at half their speed. */
@@ -30,6 +33,8 @@ struct workload {
     enum collective collective;
     int count; /* doubles in one block */
     int *counts, *displacements;
+    MPI_Aint *addresses;
+    MPI_Datatype *types;
     size_t capacity_bytes;
     struct buffer_pair input, output;
     int64_t salt;
@@ -43,7 +48,9 @@ struct workload *workload_create(const struct family *family, void *state, int r
                                   rank,
                                   ranks,
                                   .counts = ranks_allocate((size_t)ranks, sizeof(int)),
-                                  .displacements = ranks_allocate((size_t)ranks, sizeof(int))};
+                                  .displacements = ranks_allocate((size_t)ranks, sizeof(int)),
+                                  .addresses = ranks_allocate((size_t)ranks, sizeof(MPI_Aint)),
+                                  .types = ranks_allocate((size_t)ranks, sizeof(MPI_Datatype))};
     return workload;
 }
 
@@ -70,6 +77,8 @@ void workload_destroy(struct workload *workload)
     release(workload, &workload->output);
     free(workload->counts);
     free(workload->displacements);
+    free(workload->addresses);
+    free(workload->types);
     free(workload);
 }
 
@@ -85,9 +94,12 @@ static bool grow(struct workload *workload, size_t bytes)
     return ok;
 }
 
-static size_t blocks_in(const struct workload *workload, enum buffer_form form)
+static size_t blocks_in(const struct workload *workload, enum collective collective, enum buffer_form form)
 {
-    return form == BUFFER_NONE ? 0 : form == BUFFER_ONE ? 1 : (size_t)workload->ranks;
+    const int peers = collective_traits[collective].among_neighbours
+                          ? family_count_neighbours(workload->ranks)
+                          : workload->ranks;
+    return form == BUFFER_NONE ? 0 : form == BUFFER_ONE ? 1 : (size_t)peers;
 }
 
 /* Memory is overcommitted, so a failed allocation is no warning. With a rank on every core, the two buffers
@@ -105,7 +117,8 @@ bool workload_set(struct workload *workload, enum collective collective, size_t 
 {
     const struct collective_traits *traits = &collective_traits[collective];
     const size_t blocks =
-        traits->input > BUFFER_ONE || traits->output > BUFFER_ONE ? (size_t)workload->ranks : 1;
+        blocks_in(workload, collective,
+                  traits->input > BUFFER_ONE || traits->output > BUFFER_ONE ? BUFFER_EACH : BUFFER_ONE);
     if (bytes > largest_buffer_bytes() / blocks)
         return false;
     const size_t needed_bytes = blocks * bytes > LEAST_BUFFER_BYTES ? blocks * bytes : LEAST_BUFFER_BYTES;
@@ -115,7 +128,10 @@ bool workload_set(struct workload *workload, enum collective collective, size_t 
     workload->count = (int)(bytes / sizeof(double));
     for (int rank = 0; rank < workload->ranks; rank++) {
         workload->counts[rank] = workload->count;
-        workload->displacements[rank] = blocks > 1 ? rank * workload->count : 0;
+        const int start = (size_t)rank < blocks ? rank * workload->count : 0;
+        workload->addresses[rank] = start * (MPI_Aint)sizeof(double);
+        workload->displacements[rank] = traits->lists_types ? (int)workload->addresses[rank] : start;
+        workload->types[rank] = MPI_DOUBLE;
     }
     return true;
 }
@@ -130,7 +146,8 @@ void workload_write(struct workload *workload)
 {
     workload->salt = (workload->salt + 1) % 1000;
     const size_t count =
-        blocks_in(workload, collective_traits[workload->collective].input) * (size_t)workload->count;
+        blocks_in(workload, workload->collective, collective_traits[workload->collective].input) *
+        (size_t)workload->count;
     const int64_t first = first_value(workload, workload->rank);
     double *values = workload->input.host;
     for (size_t index = 0; index < count; index++)
@@ -141,24 +158,37 @@ void workload_write(struct workload *workload)
 
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
 {
-    const struct side each = {NULL, workload->count, MPI_DOUBLE, workload->counts, workload->displacements};
-    struct arguments call = {workload->collective, .send = each, .receive = each, .op = MPI_SUM,
-                             .root = root},
-                     *a = &call;
+    const enum collective collective = workload->collective;
+    const bool calls_mpi = workload->family->calls_mpi;
+    const struct side each = {NULL,
+                              workload->count,
+                              MPI_DOUBLE,
+                              workload->counts,
+                              collective_blocking(collective) == COLLECTIVE_NEIGHBOR_ALLTOALLW
+                                  ? (void *)workload->addresses
+                                  : workload->displacements,
+                              workload->types};
+    struct arguments call = {.send = each, .receive = each, .op = MPI_SUM, .root = root}, *a = &call;
     call.send.address = workload->input.passed;
-    call.receive.address = call.collective == COLLECTIVE_BCAST && workload->rank == root
+    call.receive.address = collective_blocking(collective) == COLLECTIVE_BCAST && workload->rank == root
                                ? workload->input.passed
                                : workload->output.passed;
-    switch (call.collective) {
+    MPI_Request request;
+    int status;
+    switch (collective) {
 #define X(upper, lower, Name, sizing, groups, ...)                                                           \
     case COLLECTIVE_##upper:                                                                                 \
-        return (workload->family->calls_mpi ? PMPI_##Name : dispatch_##Name)(SIGNATURE(AS_ARGUMENT, groups)  \
-                                                                                 communicator);
+        return (calls_mpi ? PMPI_##Name : dispatch_##Name)(SIGNATURE(AS_PLAIN_ARGUMENT, groups)              \
+                                                               communicator);                                \
+    case COLLECTIVE_I##upper:                                                                                \
+        status = dispatch_I##lower(SIGNATURE(AS_PLAIN_ARGUMENT, groups) communicator, &request);             \
+        break;
         COLLECTIVES(X)
 #undef X
     default:
         __builtin_unreachable();
     }
+    return status == MPI_SUCCESS ? completion_Wait(&request, MPI_STATUS_IGNORE) : status;
 }
 
 static bool is_progression(const double *values, size_t count, int64_t first, int64_t step)
@@ -174,23 +204,29 @@ bool workload_check(struct workload *workload, int root)
     const struct collective_traits *traits = &collective_traits[workload->collective];
     const bool is_root = workload->rank == root;
     if (traits->output == BUFFER_NONE || (traits->output_at_root_only && !is_root) ||
-        (workload->collective == COLLECTIVE_BCAST && is_root))
+        (collective_blocking(workload->collective) == COLLECTIVE_BCAST && is_root))
         return true;
-    const size_t count = (size_t)workload->count, blocks = blocks_in(workload, traits->output);
+    const size_t count = (size_t)workload->count,
+                 blocks = blocks_in(workload, workload->collective, traits->output);
     double *values = workload->output.host;
     if (workload->family->copy)
         workload->family->copy(workload->state, values, workload->output.passed,
                                blocks * count * sizeof *values);
 
-    const int64_t ranks = workload->ranks;
-    const int64_t offset = traits->input == BUFFER_ONE ? 0 : (int64_t)workload->rank * workload->count;
+    const int rank = workload->rank, ranks = workload->ranks;
+    const int64_t stride = traits->input == BUFFER_ONE ? 0 : workload->count;
+    const int64_t operands = traits->prefix ? rank + (traits->prefix == PREFIX_INCLUSIVE) : ranks;
     if (traits->reduces)
-        return is_progression(
-            values, count,
-            ranks * (first_value(workload, 0) + offset) + RANK_STRIDE * ranks * (ranks - 1) / 2, ranks);
-    for (size_t block = 0; block < blocks; block++)
-        if (!is_progression(values + block * count, count,
-                            first_value(workload, blocks > 1 ? (int)block : root) + offset, 1))
+        return !operands || is_progression(values, count,
+                                           operands * (first_value(workload, 0) + rank * stride) +
+                                               RANK_STRIDE * operands * (operands - 1) / 2,
+                                           operands);
+    for (int block = 0; (size_t)block < blocks; block++) {
+        const int64_t first = traits->among_neighbours
+                                  ? first_value(workload, (rank + ranks - 1 - block) % ranks) + block * stride
+                                  : first_value(workload, blocks > 1 ? block : root) + rank * stride;
+        if (!is_progression(values + (size_t)block * count, count, first, 1))
             return false;
+    }
     return true;
 }

@@ -18,7 +18,7 @@ bool workload_set(struct workload *workload, enum collective collective, size_t 
 /* Writes new input values. All ranks must call it equally often. */
 void workload_write(struct workload *workload);
 
-/* Calls the collective once, and returns its MPI error code. */
+/* Calls the collective once, waits for it if it is non-blocking, and returns its MPI error code. */
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root);
 
 /* Whether this rank has the right result of the last call. */

@@ -5,19 +5,19 @@
 #include "base/units.h"
 #include "job/ranks.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    ALL_COLLECTIVES = (1 << COLLECTIVE_COUNT) - 1,
     DEFAULT_LEAST_BYTES = 8,
     DEFAULT_MOST_BYTES = 4 << 20,
     SHAPE_STEP = 4, /* a table entry serves shapes up to 2x away, so this leaves no gap */
     SHAPE_TEXT_CAPACITY = 24,
 };
 
-static const double one_node_seconds = 45, several_nodes_seconds = 270, seconds_for_a_shape = 50;
+static const double one_node_seconds = 80, several_nodes_seconds = 270, seconds_for_a_shape = 50;
 static const double least_profile_share = 0.01; /* of the time, for a shape to be worth tuning */
 
 static int ranks_of(struct shape shape)
@@ -96,11 +96,11 @@ static void follow_profile(const struct profile *profile, const struct job_shape
     scope->collectives = 0;
     for (const struct profile_entry *entry = profile->entries; entry < profile->entries + profile->count;
          entry++) {
-        scope->collectives |= 1U << entry->collective;
+        scope->collectives |= collective_bit(entry->collective);
         scope_add_shape(&seen, job_shape_clamp(job, entry->shape));
         /* A collective without a shared size records none, and may have had any. */
-        const bool varies =
-            !collective_traits[entry->collective].sized && entry->collective != COLLECTIVE_BARRIER;
+        const bool varies = !collective_traits[entry->collective].sized &&
+                            collective_traits[entry->collective].input != BUFFER_NONE;
         const size_t bytes = varies ? DEFAULT_MOST_BYTES / 2 : entry->bytes;
         most_bytes = bytes > most_bytes ? bytes : most_bytes;
     }
@@ -111,20 +111,35 @@ static void follow_profile(const struct profile *profile, const struct job_shape
             scope_add_shape(scope, seen.shapes[index]);
 }
 
+static int count_algorithms(collective_set collectives, struct shape shape)
+{
+    const unsigned acquired = NEED_SHARED_MEMORY | NEED_SINGLE_COPY | NEED_TOPOLOGY;
+    const unsigned meets = needs_met_by(ranks_of(shape), shape) | acquired;
+    int count = 0;
+    for (size_t index = 0; index < registry_count(); index++)
+        count +=
+            scope_has(collectives, registry_at(index)->collective) && !(registry_at(index)->needs & ~meets);
+    return count;
+}
+
+/* A run on some collectives gets their share of the algorithms, within reason. */
 static double default_budget_seconds(const struct scope *scope)
 {
     bool one_node = true;
     for (int index = 0; index < scope->shape_count; index++)
         one_node &= scope->shapes[index].nodes == 1;
-    const double part = fmax(0.25, (double)__builtin_popcount(scope->collectives) / COLLECTIVE_COUNT);
-    return round(part * (one_node ? one_node_seconds
-                                  : fmax(several_nodes_seconds, seconds_for_a_shape * scope->shape_count)));
+    const struct shape typical = {one_node ? 1 : 2, 2};
+    const double part =
+        (double)count_algorithms(scope->collectives, typical) / count_algorithms(COLLECTIVE_SET_ALL, typical);
+    return round(one_node ? fmax(1.0 / 7, part) * one_node_seconds
+                          : fmax(0.25, part) *
+                                fmax(several_nodes_seconds, seconds_for_a_shape * scope->shape_count));
 }
 
 bool scope_make(const struct tune_options *options, const struct profile *profile,
                 const struct job_shape *job, struct scope *scope, struct error *error)
 {
-    *scope = (struct scope){ALL_COLLECTIVES,
+    *scope = (struct scope){COLLECTIVE_SET_ALL,
                             {DEFAULT_LEAST_BYTES, DEFAULT_MOST_BYTES},
                             options->memory_bytes,
                             .native = options->native};
@@ -169,7 +184,7 @@ double scope_share(const struct scope *scope, const struct profile *profile, int
 char *scope_format(const struct scope *scope)
 {
     char *text = ranks_allocate((size_t)scope->shape_count + 8, SHAPE_TEXT_CAPACITY);
-    int length = sprintf(text, "%u %zu %zu %zu %d", scope->collectives, scope->sizes.least_bytes,
+    int length = sprintf(text, "%" PRIu64 " %zu %zu %zu %d", scope->collectives, scope->sizes.least_bytes,
                          scope->sizes.most_bytes, scope->memory_bytes, scope->native);
     for (int index = 0; index < scope->shape_count; index++)
         length += sprintf(text + length, " %d %d", scope->shapes[index].nodes, scope->shapes[index].ppn);
@@ -180,7 +195,7 @@ bool scope_parse(const char *text, double budget_seconds, const struct job_shape
                  struct error *error)
 {
     char *rest;
-    *scope = (struct scope){.collectives = strtoul(text, &rest, 10) & ALL_COLLECTIVES};
+    *scope = (struct scope){.collectives = strtoull(text, &rest, 10) & COLLECTIVE_SET_ALL};
     scope->sizes.least_bytes = strtoull(rest, &rest, 10);
     scope->sizes.most_bytes = strtoull(rest, &rest, 10);
     scope->memory_bytes = strtoull(rest, &rest, 10);
@@ -194,17 +209,6 @@ bool scope_parse(const char *text, double budget_seconds, const struct job_shape
     scope->budget_seconds = budget_seconds ? budget_seconds : default_budget_seconds(scope);
     return (scope->collectives && scope->shape_count) ||
            error_set(error, "its plan is unreadable; leave out --resume");
-}
-
-static int count_algorithms(unsigned collectives, struct shape shape)
-{
-    const unsigned acquired = NEED_SHARED_MEMORY | NEED_SINGLE_COPY | NEED_TOPOLOGY;
-    const unsigned meets = needs_met_by(ranks_of(shape), shape) | acquired;
-    int count = 0;
-    for (size_t index = 0; index < registry_count(); index++)
-        count +=
-            scope_has(collectives, registry_at(index)->collective) && !(registry_at(index)->needs & ~meets);
-    return count;
 }
 
 void scope_print(const struct scope *scope, const struct profile *profile, FILE *stream)

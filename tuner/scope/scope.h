@@ -13,7 +13,7 @@ struct count_list {
 
 /* The user's options. A field left at zero is taken from the profile, or else from the defaults. */
 struct tune_options {
-    unsigned collectives; /* a bit mask, indexed by enum collective */
+    collective_set collectives;
     struct size_range sizes;
     struct count_list nodes, ppn;
     size_t memory_bytes;
@@ -23,7 +23,7 @@ struct tune_options {
 
 /* Holds no pointers, so ranks can send it as bytes. */
 struct scope {
-    unsigned collectives;
+    collective_set collectives;
     struct size_range sizes;
     size_t memory_bytes;
     bool native;
@@ -57,7 +57,7 @@ bool scope_parse(const char *text, double budget_seconds, const struct job_shape
 /* Prints the scope for --dry-run. */
 void scope_print(const struct scope *scope, const struct profile *profile, FILE *stream);
 
-static inline bool scope_has(unsigned collectives, enum collective collective)
+static inline bool scope_has(collective_set collectives, enum collective collective)
 {
     return collectives >> collective & 1;
 }

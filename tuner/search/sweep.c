@@ -15,6 +15,7 @@ enum {
     LEAST_FINALISTS = 3,
     MOST_FINALISTS = 12,
     ROUNDS_IN_A_FINAL = 5, /* that its time limit should cover */
+    MANY_CANDIDATES = 16,  /* a collective with fewer needs less time */
     CROSSOVER_HALVINGS = 2,
     LEAST_CONFIRMATIONS = 2,
 };
@@ -188,6 +189,7 @@ static double weight_of(const struct sweep *sweep, const struct size_scores *siz
 {
     const struct profile *profile = sweep->request->profile;
     return sample_spec_weight(&size->spec) *
+           fmin(1, (double)sweep->scores[size->spec.collective]->candidate_count / MANY_CANDIDATES) *
            (profile ? 0.002 + share_of_profile(profile, &size->spec, sweep->sampler->shape) : 1);
 }
 
@@ -351,7 +353,7 @@ static bool tune(struct sweep *sweep, struct error *error)
 {
     const struct sweep_request *request = sweep->request;
     const double share_after = request->budget->share_left - request->share;
-    const int wanted = __builtin_popcount(request->scope->collectives);
+    const int wanted = __builtin_popcountll(request->scope->collectives);
     const double limit_seconds =
         survey_limit_seconds(time_budget_peek(request->budget, now(sweep), request->share), wanted);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {

@@ -41,7 +41,8 @@ static void drop(struct range **link)
     else
         record.pinned_bytes -= range->bytes;
     *link = range->next;
-    free(range->contents);
+    if (!range->managed)
+        free(range->contents);
     free(range);
 }
 
@@ -78,15 +79,15 @@ void double_unmap(const void *address, size_t bytes)
     range->hole_end = range->hole_start + bytes;
 }
 
-/* Managed memory faults too, as it does on some systems while a kernel runs. */
 static CUresult allocate(CUdeviceptr *address, struct range range)
 {
     if (range.bytes == 0)
         return CUDA_ERROR_INVALID_VALUE;
-    void *forbidden = mmap(NULL, range.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    range.contents = calloc(1, range.bytes);
-    require(forbidden != MAP_FAILED && range.contents, "out of memory");
-    *address = range.start = (uintptr_t)forbidden;
+    void *mapping = mmap(NULL, range.bytes, range.managed ? PROT_READ | PROT_WRITE : PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    range.contents = range.managed ? mapping : calloc(1, range.bytes);
+    require(mapping != MAP_FAILED && range.contents, "out of memory");
+    *address = range.start = (uintptr_t)mapping;
     add(range);
     return CUDA_SUCCESS;
 }

@@ -1,7 +1,6 @@
 #include "tests/gpu/support/memory.h"
 
 #include "gpu/device.h"
-#include "gpu/presence.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 
 void *memory_driver_function(const char *name)
 {
-    void *function = dlsym(gpu_presence_find(), name);
+    void *function = dlsym(cuda.library, name);
     job_require(function, "this driver has no %s", name);
     return function;
 }
@@ -61,7 +60,7 @@ char *memory_allocate_pinned(size_t bytes)
 void memory_copy(void *to, const void *from, size_t bytes)
 {
     CUcontext context = NULL;
-    if (!cuda_bind() || cuda.cuCtxGetCurrent(&context) != CUDA_SUCCESS || !context || bytes == 0) {
+    if (!cuda.library || cuda.cuCtxGetCurrent(&context) != CUDA_SUCCESS || !context || bytes == 0) {
         memcpy(to, from, bytes);
         return;
     }
@@ -75,7 +74,7 @@ void memory_copy_late(void *to, const void *from, size_t bytes)
     const size_t ballast_bytes = 16 << 20;
     char *pinned = memory_allocate_pinned(ballast_bytes);
     void *ballast = gpu_device_allocate(ballast_bytes);
-    for (int copy = dlsym(gpu_presence_find(), "double_fail") ? 1 : 100; copy > 0; copy--)
+    for (int copy = dlsym(cuda.library, "double_fail") ? 1 : 100; copy > 0; copy--)
         CHECK(cuda.cuMemcpyAsync((uintptr_t)ballast, (uintptr_t)pinned, ballast_bytes, NULL));
     CHECK(cuda.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, NULL));
 }
