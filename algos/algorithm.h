@@ -6,7 +6,9 @@
 #include "table/choice.h"
 #include "table/table.h"
 
+struct cost;
 struct problem;
+struct scale;
 struct schedule;
 struct shm;
 
@@ -32,6 +34,8 @@ enum trait {
     TRAIT_ANY_ELEMENT = 1 << 5,  /* in shared memory, cuts between elements of any size that fits a line */
     TRAIT_POSTS = 1 << 6,        /* see algos/post/post.h */
     TRAIT_STREAMS = 1 << 7,      /* posts past the cache while its readers are far away */
+    TRAIT_RELAYS =
+        1 << 8, /* a generator whose messages depend on what it receives; see algos/relay/relay.h */
 };
 
 enum { PARAMETER_TRIAL_CAPACITY = 8 };
@@ -58,6 +62,7 @@ struct algorithm {
     bool has_adaptive_twin;
 
     void (*generate)(struct schedule *schedule, const struct problem *problem);
+    struct cost (*cost)(const struct scale *scale); /* of every generator for host memory */
 
     /* The node has at least two ranks, a sized call has a size above zero, and every parameter is filled in
      * and within its range. */
@@ -68,7 +73,14 @@ struct algorithm {
 struct method {
     const struct algorithm *algorithm;
     struct parameters parameters;
+    size_t scratch_limit_bytes; /* see algos/cost/limits.h; 0 for none */
+    size_t piece_bytes;         /* a vector is cut into calls of at most this size; 0 if it is not */
 };
+
+static inline size_t method_scratch_limit_bytes(const struct method *method)
+{
+    return method->scratch_limit_bytes ? method->scratch_limit_bytes : (size_t)1 << 30;
+}
 
 static inline bool algorithm_is_native(const struct algorithm *algorithm)
 {

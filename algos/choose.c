@@ -1,5 +1,6 @@
 #include "algos/choose.h"
 
+#include "algos/cost/limits.h"
 #include "algos/registry.h"
 #include "base/extremes.h"
 
@@ -35,8 +36,10 @@ static bool apply(struct decision *decision, const struct method *wanted, unsign
 static struct decision choose_by_table(const struct situation *situation, enum collective collective,
                                        size_t bytes, enum operand_class operands)
 {
-    const enum memory_kind kind =
-        table_host_section(situation->table, situation->is_spread, collective, situation->shape);
+    const enum section kind =
+        situation->is_sparse
+            ? SECTION_SPARSE
+            : table_host_section(situation->table, situation->is_spread, collective, situation->shape);
     struct decision decision = {
         .method.algorithm = registry_native(collective),
         .answer = table_choose(situation->table, kind, collective, situation->shape, bytes),
@@ -132,8 +135,8 @@ static void round_as_if_blocking(struct decision *decision, const struct situati
     decision->fallback = FALLBACK_OTHER_ORDER;
 }
 
-struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
-                       enum operand_class operands)
+static struct decision choose_for_operands(const struct situation *situation, enum collective collective,
+                                           size_t bytes, enum operand_class operands)
 {
     struct decision decision = choose_as_asked(situation, collective, bytes, operands);
     if (operands == OPERANDS_EXACT)
@@ -148,14 +151,30 @@ struct decision choose(const struct situation *situation, enum collective collec
     return decision;
 }
 
+/* A promise about rounding comes before the cap. */
+struct decision choose(const struct situation *situation, enum collective collective, size_t bytes,
+                       enum operand_class operands)
+{
+    struct decision decision = choose_for_operands(situation, collective, bytes, operands);
+    const size_t cap_bytes = situation->table->memory_bytes;
+    decision.answer.up_to_bytes =
+        limits_last_bytes(&decision.method, situation->shape, bytes, decision.answer.up_to_bytes, cap_bytes);
+    if (!limits_apply(&decision.method, situation->shape, bytes, cap_bytes) &&
+        !(situation->reproducible && operands != OPERANDS_EXACT)) {
+        decision.method = (struct method){.algorithm = registry_native(collective)};
+        decision.fallback = FALLBACK_TOO_LARGE;
+    }
+    return decision;
+}
+
 struct decision choose_for_device(const struct situation *situation, enum collective collective, size_t bytes)
 {
     struct decision decision = {
         .method.algorithm = registry_native(collective),
-        .answer = table_choose(situation->table, MEMORY_DEVICE, collective, situation->shape, bytes)};
+        .answer = table_choose(situation->table, SECTION_DEVICE, collective, situation->shape, bytes)};
     struct method method;
     struct error reported_on_loading;
-    if (decision.answer.rule && method_resolve_for(MEMORY_DEVICE, collective, &decision.answer.rule->choice,
+    if (decision.answer.rule && method_resolve_for(SECTION_DEVICE, collective, &decision.answer.rule->choice,
                                                    &method, &reported_on_loading))
         apply(&decision, &method,
               NEED_DEVICE_MEMORY | (situation->gpus.on_every_rank ? NEED_GPU_ON_EVERY_NODE : 0),

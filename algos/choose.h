@@ -27,6 +27,7 @@ struct situation {
     bool reproducible; /* TUTTI_REPRODUCIBLE */
     bool is_spread;    /* on this node; see places_are_spread. It alone may differ from node to node. */
     struct gpus gpus;
+    bool is_sparse; /* the call is, and table_tells_sparse */
 };
 
 struct decision {

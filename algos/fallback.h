@@ -22,6 +22,7 @@
     X(OPERATION, "this operation and datatype are left to the MPI") \
     X(OTHER_ORDER, "the blocking call's algorithm would round differently") \
     X(TOO_LONG, "the operands are too long for the memory cap") \
+    X(TOO_LARGE, "at this shape and size the algorithm would exceed the memory cap or the step limit") \
     X(DEVICE_MEMORY, "the MPI may be given GPU buffers") \
     X(INVALID, "the arguments are invalid")
 // clang-format on

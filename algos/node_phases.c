@@ -2,8 +2,6 @@
 
 #include "algos/schedule.h"
 
-#include <stdlib.h>
-
 enum { MOST_RANKS = 1 << 20, MOST_BYTES = 1 << 30 };
 
 struct listing {
@@ -29,18 +27,15 @@ size_t node_phases_list(const struct method *method, struct shape shape, size_t 
                         struct node_phase phases[NODE_PHASE_CAPACITY])
 {
     const int ranks = shape.nodes * shape.ppn;
-    if (!(method->algorithm->needs & NEED_SHARED_NODES) || ranks > MOST_RANKS || bytes > MOST_BYTES)
+    if ((method->algorithm->needs & NEEDS_HIERARCHY) != NEEDS_HIERARCHY || ranks > MOST_RANKS ||
+        bytes > MOST_BYTES)
         return 0;
-    int *node_of = calloc((size_t)ranks, sizeof *node_of);
-    for (int rank = 0; node_of && rank < ranks; rank++)
-        node_of[rank] = rank / shape.ppn;
-    struct placement *placement = node_of ? placement_create(ranks, node_of, NULL) : NULL;
-    struct listing listing = {{.take = take}, .phases = phases};
+    struct placement *placement = placement_create_regular(ranks, shape.ppn);
+    struct listing listing = {{.take = take, .take_strided = schedule_ignore_strided}, .phases = phases};
     if (placement) {
         const struct problem problem = problem_of_call(method, &(struct call){.bytes = bytes}, placement, 0);
         method->algorithm->generate(&listing.schedule, &problem);
     }
     placement_destroy(placement);
-    free(node_of);
     return listing.count;
 }

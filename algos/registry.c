@@ -76,13 +76,13 @@ const struct algorithm *registry_find(enum collective collective, const char *na
     return NULL;
 }
 
-static bool suits(const struct algorithm *algorithm, enum memory_kind kind)
+static bool suits(const struct algorithm *algorithm, enum section kind)
 {
     return algorithm_is_native(algorithm) ||
-           !(algorithm->needs & NEED_DEVICE_MEMORY) == (kind != MEMORY_DEVICE);
+           !(algorithm->needs & NEED_DEVICE_MEMORY) == (kind != SECTION_DEVICE);
 }
 
-static bool unknown_algorithm(enum memory_kind kind, enum collective collective, const char *name,
+static bool unknown_algorithm(enum section kind, enum collective collective, const char *name,
                               struct error *error)
 {
     char known[sizeof error->message / 2] = "";
@@ -93,13 +93,13 @@ static bool unknown_algorithm(enum memory_kind kind, enum collective collective,
                      algorithm_of(collective, index)->name);
     }
     return error_set(error, "%s has no %salgorithm '%s'; use one of %s", collective_name(collective),
-                     kind == MEMORY_DEVICE ? "device " : "", name, known);
+                     kind == SECTION_DEVICE ? "device " : "", name, known);
 }
 
-bool method_resolve_for(enum memory_kind kind, enum collective collective, const struct choice *choice,
+bool method_resolve_for(enum section kind, enum collective collective, const struct choice *choice,
                         struct method *method, struct error *error)
 {
-    struct method resolved = {registry_find(collective, choice->algorithm), choice->parameters};
+    struct method resolved = {registry_find(collective, choice->algorithm), .parameters = choice->parameters};
     if (!resolved.algorithm || !suits(resolved.algorithm, kind))
         return unknown_algorithm(kind, collective, choice->algorithm, error);
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {

@@ -18,13 +18,13 @@ const struct algorithm *registry_find(enum collective collective, const char *na
 
 /* Looks a choice up and fills in the presets. Fails, saying what is allowed, for an unknown name and for a
  * parameter that the algorithm does not take or that is out of range. */
-bool method_resolve_for(enum memory_kind kind, enum collective collective, const struct choice *choice,
+bool method_resolve_for(enum section kind, enum collective collective, const struct choice *choice,
                         struct method *method, struct error *error);
 
 static inline bool method_resolve(enum collective collective, const struct choice *choice,
                                   struct method *method, struct error *error)
 {
-    return method_resolve_for(MEMORY_HOST, collective, choice, method, error);
+    return method_resolve_for(SECTION_HOST, collective, choice, method, error);
 }
 
 /* Returns an algorithm that is known to exist, with its presets. */

@@ -1,6 +1,7 @@
 #include "algos/rules.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct rule native_rules[FALLBACK_COUNT] = {
 #define X(name, text)                                                                                        \
@@ -10,12 +11,14 @@ static const struct rule native_rules[FALLBACK_COUNT] = {
 };
 
 /* A collective has a list of rules per class of operands, and then these. */
-enum { NODE_PHASE_LIST = OPERAND_CLASS_COUNT, DEVICE_LIST, LIST_COUNT };
+enum { NODE_PHASE_LIST = OPERAND_CLASS_COUNT, SPARSE_LIST, DEVICE_LIST, LIST_COUNT };
 
 static bool has_list(const struct situation *situation, enum collective collective, int kind)
 {
     if (kind == DEVICE_LIST)
         return situation->gpus.on_any_rank && collective_has_device_rules(collective);
+    if (kind == SPARSE_LIST)
+        return table_tells_sparse(situation->table, collective, situation->shape);
     if (kind == NODE_PHASE_LIST)
         return situation->shape.nodes > 1 && situation->shape.ppn > 1 && collective_is_node_phase(collective);
     return kind == OPERANDS_EXACT || collective_traits[collective].reduces;
@@ -25,10 +28,13 @@ static bool has_list(const struct situation *situation, enum collective collecti
 static size_t make_list(const struct situation *situation, enum collective collective, int kind,
                         struct rule *list)
 {
+    struct situation sparse = *situation;
+    sparse.is_sparse = true;
     for (size_t count = 0, bytes = 0;; bytes++) {
         const struct decision decision =
             kind == NODE_PHASE_LIST ? choose_node_phase(situation, collective, bytes)
             : kind == DEVICE_LIST   ? choose_for_device(situation, collective, bytes)
+            : kind == SPARSE_LIST   ? choose(&sparse, collective, bytes, OPERANDS_EXACT)
                                     : choose(situation, collective, bytes, kind);
         bytes = decision.answer.up_to_bytes;
         if (list)
@@ -54,6 +60,24 @@ static void survey_list(struct rules *rules, const struct situation *situation, 
                                               (situation->meets & has_channel) == has_channel);
     rules->any_served |= any_served;
     rules->all_native[collective] &= !any_served;
+}
+
+static bool has_one_method(const struct rule *list, const struct method *method)
+{
+    for (; memcmp(&list->method, method, sizeof *method) == 0; list++)
+        if (list->up_to_bytes == SIZE_MAX)
+            return true;
+    return false;
+}
+
+static void find_size_classes(struct rules *rules, enum collective collective)
+{
+    const struct rule *list = rules->of[OPERANDS_EXACT][collective];
+    const bool has_sparse = collective == COLLECTIVE_ALLTOALLV && rules->of_sparse;
+    if (collective_traits[collective].has_size_classes &&
+        (!has_one_method(list, &list->method) ||
+         (has_sparse && !has_one_method(rules->of_sparse, &list->method))))
+        rules->by_size_class |= collective_bit(collective);
 }
 
 /* Staging changes no message. Nor does `native` where the host rules are native too. An empty call has no
@@ -94,16 +118,20 @@ struct rules *rules_create(const struct situation *situation)
                 rules->of_node_phase[collective] = next;
             } else {
                 survey_list(rules, situation, collective, next, count);
-                rules->of[kind][collective] = next;
+                *(kind == SPARSE_LIST ? &rules->of_sparse : &rules->of[kind][collective]) = next;
             }
             next += count;
         }
+    for (enum collective collective = 0; collective < COLLECTIVE_BLOCKING_COUNT; collective++)
+        find_size_classes(rules, collective);
     return rules;
 }
 
 void rules_make_native(struct rules *rules, enum fallback fallback)
 {
     rules->any_served = rules->any_messages = rules->any_votes = false;
+    rules->of_sparse = NULL;
+    rules->by_size_class = 0;
     for (enum collective collective = 0; collective < COLLECTIVE_BLOCKING_COUNT; collective++) {
         rules->of_device[collective] = NULL;
         rules->votes_from_bytes[collective] = SIZE_MAX;
@@ -121,6 +149,7 @@ void rules_replace(struct rules *rules, const struct method *method)
     const bool native = algorithm_is_native(method->algorithm);
     const struct rule rule = {SIZE_MAX, native, native, .method = *method};
     rules->all_native[collective] = rule.native;
+    rules->by_size_class &= ~collective_bit(collective);
     rules->storage[rules->of[OPERANDS_EXACT][collective] - rules->storage] = rule;
     if (collective_traits[collective].reduces)
         rules->storage[rules->of[OPERANDS_ROUNDING][collective] - rules->storage] = rule;

@@ -22,6 +22,8 @@ struct rules {
     size_t votes_from_bytes[COLLECTIVE_BLOCKING_COUNT]; /* likewise: the least size at which a device rule
                                                            votes */
     bool any_votes;
+    const struct rule *of_sparse; /* for a sparse alltoallv; NULL if it is not told from the others */
+    collective_set by_size_class; /* those whose ranks must agree on a size, since the rule depends on it */
     struct rule storage[];
 };
 

@@ -25,6 +25,7 @@ struct problem problem_of_call(const struct method *method, const struct call *c
             buffer_in_form(AREA_OUTPUT, traits->output, call->bytes, placement->ranks, call->output_blocks),
         .element_bytes = call->reduction ? call->reduction->element_bytes : 1,
         .parameters = method->parameters,
+        .scratch_limit_bytes = method_scratch_limit_bytes(method),
         .placement = placement,
         .peer_schedule = &no_steps,
     };
@@ -33,8 +34,8 @@ struct problem problem_of_call(const struct method *method, const struct call *c
 struct problem problem_of_leaders(const struct problem *problem)
 {
     struct problem nodes = *problem;
-    nodes.rank = problem->placement->node_of[problem->rank];
-    nodes.root = problem->placement->node_of[problem->root];
+    nodes.rank = placement_node_of(problem->placement, problem->rank);
+    nodes.root = placement_node_of(problem->placement, problem->root);
     nodes.ranks = problem->placement->nodes;
     nodes.placement = problem->placement->leaders;
     return nodes;
@@ -42,11 +43,13 @@ struct problem problem_of_leaders(const struct problem *problem)
 
 static size_t block_start_bytes(const struct buffer *buffer, int index)
 {
+    const struct placement *by_node = buffer->by_node;
+    const int end = by_node ? by_node->node_start[index] : index;
     if (!buffer->blocks)
-        return (size_t)(buffer->starts ? buffer->starts[index] : index) * buffer->block_bytes;
+        return (size_t)end * buffer->block_bytes;
     size_t bytes = 0;
-    for (int earlier = 0; earlier < index; earlier++)
-        bytes += buffer->blocks[earlier].bytes;
+    for (int earlier = 0; earlier < end; earlier++)
+        bytes += buffer->blocks[by_node ? placement_rank_at(by_node, earlier) : earlier].bytes;
     return bytes;
 }
 
@@ -58,7 +61,7 @@ struct span buffer_range(const struct buffer *buffer, int first, int count)
 
 struct span buffer_block(const struct buffer *buffer, int rank)
 {
-    if (buffer->blocks)
+    if (buffer->blocks && !buffer->by_node)
         return span_slice(buffer->whole, buffer->blocks[rank].offset, buffer->blocks[rank].bytes);
     return buffer_range(buffer, rank, 1);
 }
@@ -133,6 +136,49 @@ void schedule_copy(struct schedule *schedule, struct span target, struct span so
 {
     if (target.bytes)
         emit(schedule, &(struct step){.kind = STEP_COPY, .target = target, .source = source});
+}
+
+void schedule_copy_strided(struct schedule *schedule, const struct strided_copy *copy)
+{
+    if (!schedule->take || !copy->target.bytes)
+        return;
+    if (schedule->take_strided && copy->count > 1) {
+        schedule->take_strided(schedule, copy);
+        return;
+    }
+    struct span target = copy->target, source = copy->source;
+    for (size_t index = 0; index < copy->count; index++) {
+        schedule_copy(schedule, target, source);
+        target.offset += (size_t)copy->target_stride;
+        source.offset += (size_t)copy->source_stride;
+    }
+}
+
+void schedule_join_copy(struct schedule *schedule, struct strided_copy *pending, struct span target,
+                        struct span source)
+{
+    if (!target.bytes)
+        return;
+    const ptrdiff_t count = (ptrdiff_t)pending->count, bytes = (ptrdiff_t)pending->target.bytes,
+                    target_distance = (ptrdiff_t)(target.offset - pending->target.offset),
+                    source_distance = (ptrdiff_t)(source.offset - pending->source.offset);
+    if (count == 1 && target_distance == bytes && source_distance == bytes) {
+        pending->source.bytes = pending->target.bytes += target.bytes;
+    } else if (count == 1 && target.bytes == pending->target.bytes) {
+        *pending =
+            (struct strided_copy){pending->target, pending->source, 2, target_distance, source_distance};
+    } else if (target.bytes == pending->target.bytes && target_distance == count * pending->target_stride &&
+               source_distance == count * pending->source_stride) {
+        pending->count++;
+    } else {
+        schedule_copy_strided(schedule, pending);
+        *pending = (struct strided_copy){target, source, .count = 1};
+    }
+}
+
+void schedule_ignore_strided(struct schedule *schedule, const struct strided_copy *copy)
+{
+    (void)schedule, (void)copy;
 }
 
 void schedule_reduce(struct schedule *schedule, struct span target, struct span left, struct span right)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "algos/algorithm.h"
+#include "algos/cost/cost.h"
 #include "algos/placement.h"
 #include "base/extremes.h"
 
@@ -21,7 +22,8 @@ struct buffer {
     struct span whole;          /* of unbounded length when `blocks` is given */
     size_t block_bytes;         /* equal blocks, of which the last ones are cut off at the end of `whole` */
     const struct block *blocks; /* or a table of them */
-    const int *starts;          /* or runs: block i is equal blocks starts[i] to starts[i + 1] - 1 */
+    /* With this, either kind is lined up by position and packed, and block i is those of node i together. */
+    const struct placement *by_node;
 };
 
 /* One node's part of an exchange among nodes: for each step, where it sends and whence it receives, or -1. */
@@ -35,6 +37,7 @@ struct problem {
     struct buffer input, output; /* they may overlap as call.h says */
     size_t element_bytes;        /* spans are cut only at multiples of this */
     struct parameters parameters;
+    size_t scratch_limit_bytes; /* for algorithms that can work in pieces */
     const struct placement *placement;
     const struct peer_schedule *peer_schedule; /* only for algorithms with NEED_TOPOLOGY */
 };
@@ -56,17 +59,32 @@ static inline size_t step_block_bytes(const struct step *step)
     return collective_traits[step->collective].output_at_root_only ? step->source.bytes : step->target.bytes;
 }
 
+/* `count` copies, each of which lies a stride beyond the one before. */
+struct strided_copy {
+    struct span target, source;
+    size_t count;
+    ptrdiff_t target_stride, source_stride;
+};
+
 /* Whoever takes steps embeds this, zeroed but for the functions. Each may be NULL. */
 struct schedule {
     void (*take)(struct schedule *schedule, const struct step *step);
-    void (*need_scratch)(struct schedule *schedule); /* called once, before scratch is first used */
+    void (*take_strided)(struct schedule *schedule,
+                         const struct strided_copy *copy); /* else `take` gets each copy */
+    void (*need_scratch)(struct schedule *schedule);       /* called once, before scratch is first used */
     bool (*take_native)(struct schedule *schedule, struct span target, struct span source);
     size_t tickets, scratch_bytes, peak_scratch_bytes;
     const struct placement *among_leaders_of; /* when set, peers are its nodes */
     int leader_index;
+
+    /* For algorithms with TRAIT_RELAYS. The scratch is NULL where steps are not carried out, or have failed.
+     */
+    char *scratch;
+    bool truncated; /* a block was longer than the room for it */
 };
 
 typedef void generator(struct schedule *schedule, const struct problem *problem);
+typedef struct cost cost_function(const struct scale *scale);
 
 /* The problem that `call` poses to one rank. Only the call's sizes are read, never its pointers to data. */
 struct problem problem_of_call(const struct method *method, const struct call *call,
@@ -96,6 +114,17 @@ void schedule_exchange(struct schedule *schedule, int to, struct span source, in
 /* A copy onto itself is skipped. A reduction's target may be one of its operands. */
 void schedule_copy(struct schedule *schedule, struct span target, struct span source);
 void schedule_reduce(struct schedule *schedule, struct span target, struct span left, struct span right);
+
+/* A large job has millions of blocks, so generators do not copy them one by one. */
+void schedule_copy_strided(struct schedule *schedule, const struct strided_copy *copy);
+
+/* Adds a copy to `pending`, which starts zeroed, or emits that and starts anew. The copies must not depend on
+ * each other. Emit the rest with schedule_copy_strided. */
+void schedule_join_copy(struct schedule *schedule, struct strided_copy *pending, struct span target,
+                        struct span source);
+
+/* A `take_strided` for whoever has no interest in copies. */
+void schedule_ignore_strided(struct schedule *schedule, const struct strided_copy *copy);
 
 /* A barrier, bcast, reduce, gather or scatter through shared memory, which all ranks of the node must call.
  * `root` is a local index. Spans that the collective does not use on this rank are ignored, and a bcast uses

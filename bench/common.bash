@@ -14,9 +14,10 @@ on_two_cores() {
     timeout -k 5 "${LAUNCH_SECONDS:-300}" "$MPIEXEC" "${bind[@]}" -n 2 "$@" </dev/null
 }
 
-# on_netcluster PROGRAM [ARGS]: eight emulated hosts, dealt alternately to two leaves.
+# on_netcluster PROGRAM [ARGS]: by default eight emulated hosts, dealt alternately to two leaves.
+NETCLUSTER_OPTIONS=(-c -t "$BUILD/bench/topology.conf")
 on_netcluster() {
-    timeout -k 5 600 "${NETCLUSTER:-tests/beds/netcluster}" -c -t "$BUILD/bench/topology.conf" -- \
+    timeout -k 5 600 "${NETCLUSTER:-tests/beds/netcluster}" "${NETCLUSTER_OPTIONS[@]}" -- \
         -genv LD_PRELOAD "$BUILD/tests/crowded.so" "$@" </dev/null
 }
 
@@ -34,11 +35,21 @@ tune_node() {
     tune_once on_two_cores "$TABLE"
 }
 
-# Ends the script where network namespaces are not allowed.
+# tune_netcluster [NAME [OPTION...]]: ends the script where network namespaces are not allowed.
 tune_netcluster() {
-    NETWORK_TABLE=$BUILD/bench/network.yaml
+    NETWORK_TABLE=$BUILD/bench/${1:-network}.yaml
     on_netcluster true 2>/dev/null || { echo "netcluster cannot run here, so the emulated hosts are left out" && exit; }
-    tune_once on_netcluster "$NETWORK_TABLE" --topology "$BUILD/bench/topology.conf"
+    tune_once on_netcluster "$NETWORK_TABLE" --topology "$BUILD/bench/topology.conf" "${@:2}"
+}
+
+# medians_on_netcluster PROGRAM [ARGS]: of a program that prints as collbench does, under the table.
+medians_on_netcluster() {
+    local launch outputs=()
+    for ((launch = 1; launch <= LAUNCHES; launch++)); do
+        outputs+=("${NETWORK_TABLE%.yaml}.$launch")
+        on_netcluster "$BUILD/bin/tutti" run "$NETWORK_TABLE" -- "$@" >"${outputs[-1]}"
+    done
+    "$YARDSTICK/medians" "${outputs[@]}"
 }
 
 # tuned PROGRAM [ARGS]: on two cores, under the table.

@@ -84,7 +84,7 @@ static MPI_Comm apply_setting(void *steered, enum collective collective, const s
 
 static const struct family settings_family = {
     FAMILY_TUTTI,
-    MEMORY_HOST,
+    SECTION_HOST,
     .open = open_steered,
     .close = close_steered,
     .list = list_settings,
@@ -164,7 +164,7 @@ static bool race_on(const char *buffers, const struct job_shape *job, const stru
 static bool run(const struct job_shape *job, const struct fabric *fabric, struct error *error)
 {
     study.host_part = study.whole;
-    memset(study.host_part.entries[MEMORY_DEVICE], 0, sizeof study.host_part.entries[MEMORY_DEVICE]);
+    memset(study.host_part.entries[SECTION_DEVICE], 0, sizeof study.host_part.entries[SECTION_DEVICE]);
     if (!ranks_agree(
             job->world,
             gpu_module_load(error) && gpu_device_count(&(int){0}, error) && gpu_device_open(0, error), error))

@@ -48,7 +48,7 @@ static bool add_cells(struct study *study, struct sampler *sampler, enum collect
         *cell = (struct cell){survey_sample_spec(&survey, sizes[size]), .candidate_count = count};
         char choice[CHOICE_TEXT_CAPACITY];
         choice_format(
-            &table_choose(&study->table, MEMORY_HOST, collective, sampler->shape, sizes[size]).rule->choice,
+            &table_choose(&study->table, SECTION_HOST, collective, sampler->shape, sizes[size]).rule->choice,
             choice);
         while (strcmp(candidates[cell->selected].choice, choice) != 0)
             if (++cell->selected == count)
@@ -139,7 +139,7 @@ static bool drive(struct sampler *sampler, void *context, struct error *error)
     struct study *study = context;
     const double start = sampler->now(sampler);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        if (table_lookup_shape(&study->table, MEMORY_HOST, collective, sampler->shape) &&
+        if (table_lookup_shape(&study->table, SECTION_HOST, collective, sampler->shape) &&
             !add_cells(study, sampler, collective, error))
             return false;
     }

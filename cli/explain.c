@@ -21,7 +21,7 @@ static const char device_default[] = "native on a CUDA-aware MPI, else staged";
 struct request {
     const char *table_path, *database_path;
     struct query_filters filters;
-    enum memory_kind kind;
+    enum section kind;
     enum collective collective;
     struct shape shape;
     size_t bytes;
@@ -31,12 +31,15 @@ enum { KEY_DATABASE = FILTER_KEY(FILTER_COUNT) };
 
 static const struct argp_option options[] = {
     {"bytes", FILTER_KEY(FILTER_BYTES), "SIZE", 0,
-     "The call's size: the whole vector for bcast, reduce, allreduce and scans, otherwise one peer's block",
+     "The call's size: the whole vector for bcast, reduce, allreduce and scans, otherwise one peer's block, "
+     "or the longest",
      0},
     {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "The communicator's nodes (default 1)", 0},
     {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "Its ranks on each node", 0},
     {"buffers", FILTER_KEY(FILTER_BUFFERS), "KIND", 0,
-     "host (the default), device, or spread for host buffers on ranks that are spread over caches", 0},
+     "host (the default), device, spread for host buffers on ranks that are spread over caches, or sparse "
+     "for an alltoallv among few peers",
+     0},
     {"db", KEY_DATABASE, "FILE", 0, "Add the runners-up and the margin from this results database", 0},
     {0},
 };
@@ -53,7 +56,9 @@ static void complete_request(struct request *request, struct argp_state *state)
     if (!query_is_set(filters, FILTER_BUFFERS))
         filters->value[FILTER_BUFFERS] = SQL_TEXT("host");
     table_parse_section(filters->value[FILTER_BUFFERS].data, &request->kind);
-    request->bytes = is_sized ? (size_t)filters->value[FILTER_BYTES].integer : 0;
+    request->bytes = collective_has_sizes(request->collective) && query_is_set(filters, FILTER_BYTES)
+                         ? (size_t)filters->value[FILTER_BYTES].integer
+                         : 0;
     request->shape.nodes =
         query_is_set(filters, FILTER_NODES) ? (int)filters->value[FILTER_NODES].integer : 1;
     request->shape.ppn = (int)filters->value[FILTER_PPN].integer;
@@ -125,6 +130,14 @@ static void print_needs(const char *label, unsigned needs)
             printf("  %-10s %s\n", label, need_text(need));
 }
 
+static enum section section_of(const struct request *request, const struct table *table)
+{
+    if (request->kind == SECTION_DEVICE ||
+        (request->kind == SECTION_SPARSE && table_tells_sparse(table, request->collective, request->shape)))
+        return request->kind;
+    return table_host_section(table, request->kind == SECTION_SPREAD, request->collective, request->shape);
+}
+
 /* What this command cannot know is taken to be there, and is listed as a condition. */
 static struct situation situation_of(const struct request *request, const struct table *table)
 {
@@ -132,7 +145,8 @@ static struct situation situation_of(const struct request *request, const struct
     const unsigned assumed = NEEDS_FOUND_AT_RUN_TIME & ~(table->topology ? 0 : NEED_TOPOLOGY);
     return (struct situation){table, .shape = shape,
                               .meets = needs_met_by(shape.nodes * shape.ppn, shape) | assumed,
-                              .is_spread = request->kind == MEMORY_SPREAD};
+                              .is_spread = request->kind == SECTION_SPREAD,
+                              .is_sparse = section_of(request, table) == SECTION_SPARSE};
 }
 
 static void print_node_phases(const struct situation *situation, const struct method *method, size_t bytes)
@@ -169,6 +183,14 @@ static bool print_host_choice(const struct request *request, const struct table 
         print_needs("it needs", decision.unmet);
         return false;
     }
+    if (decision.fallback == FALLBACK_TOO_LARGE) {
+        printf("  because    the rule's %s would exceed the memory cap or the step limit here\n",
+               decision.answer.rule->choice.algorithm);
+        return false;
+    }
+    if (decision.method.piece_bytes)
+        printf("  in pieces  of %s, to stay within the memory cap\n",
+               units_format_bytes(decision.method.piece_bytes, text));
     print_needs("given", algorithm->needs & NEEDS_FOUND_AT_RUN_TIME);
     if (collective_traits[request->collective].reduces && algorithm->generate &&
         !(algorithm->traits & TRAIT_RANK_ORDER))
@@ -196,7 +218,8 @@ static bool print_choice(const struct request *request, const struct table *tabl
 {
     struct method method;
     char text[CHOICE_TEXT_CAPACITY];
-    const bool on_host = request->kind != MEMORY_DEVICE;
+    const bool on_host = request->kind != SECTION_DEVICE,
+               is_projected = section_of(request, table) == SECTION_PROJECTED;
     if (!method_resolve_for(request->kind, request->collective, &rule->choice, &method, error)) {
         printf("%s\n  because    the rule is not valid\n", on_host ? "native" : device_default);
         return false;
@@ -206,7 +229,10 @@ static bool print_choice(const struct request *request, const struct table *tabl
         print_needs("given", method.algorithm->needs & NEEDS_FOUND_AT_RUN_TIME);
     }
     if ((!on_host || print_host_choice(request, table)) && rule->speedup > 0)
-        printf("  speed-up   %.2fx over native, when tuned\n", rule->speedup);
+        printf("  speed-up   %.2fx over native, %s\n", rule->speedup,
+               is_projected ? "expected" : "when tuned");
+    if (is_projected)
+        puts("  projected  from measurements on fewer nodes; this shape was not measured");
     return true;
 }
 
@@ -216,17 +242,15 @@ static bool explain_table(const struct request *request, const struct table *tab
     const struct shape shape = request->shape;
     char size[UNITS_TEXT_CAPACITY];
     fputs(collective_name(request->collective), stdout);
-    if (collective_traits[request->collective].sized)
+    if (collective_traits[request->collective].sized || request->bytes)
         printf(" of %s", units_format_bytes(request->bytes, size));
     printf("%s, nodes %d, ppn %d: ", table_sections[request->kind].phrase, shape.nodes, shape.ppn);
 
-    const enum memory_kind kind = request->kind == MEMORY_SPREAD
-                                      ? table_host_section(table, true, request->collective, shape)
-                                      : request->kind;
+    const enum section kind = section_of(request, table);
     const struct table_answer answer = table_choose(table, kind, request->collective, shape, request->bytes);
     const bool is_alone = shape.nodes == 1 && shape.ppn == 1;
     if (!answer.rule || is_alone) {
-        printf("%s\n  because    %s\n", request->kind == MEMORY_DEVICE ? device_default : "native",
+        printf("%s\n  because    %s\n", request->kind == SECTION_DEVICE ? device_default : "native",
                is_alone ? "one rank has nobody to exchange with"
                         : table_why_unserved(table, kind, request->collective, shape));
         return true;
@@ -311,9 +335,9 @@ static bool explain_measurements(const struct request *request, const struct tab
                                  struct database *database, struct error *error)
 {
     struct query_filters filters = request->filters;
-    if (request->kind == MEMORY_SPREAD)
-        filters.value[FILTER_BUFFERS] = SQL_TEXT(
-            table_sections[table_host_section(table, true, request->collective, request->shape)].name);
+    const enum section kind = section_of(request, table);
+    filters.value[FILTER_BUFFERS] =
+        SQL_TEXT(table_sections[kind == SECTION_PROJECTED ? SECTION_HOST : kind].name);
     if (!find_case(database, &table->cluster, request->shape, &filters)) {
         printf("\n%s has no measurements of this collective.\n", request->database_path);
         return database_check(database, error);

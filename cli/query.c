@@ -45,7 +45,9 @@ static const struct argp_option options[] = {
     {"collective", FILTER_KEY(FILTER_COLLECTIVE), "NAME", 0, "One collective", 0},
     {"algorithm", FILTER_KEY(FILTER_ALGORITHM), "NAME", 0, "One algorithm, with any parameters", 0},
     {"buffers", FILTER_KEY(FILTER_BUFFERS), "KIND", 0,
-     "host, device, or spread for host buffers on ranks that are spread over caches", 0},
+     "host, device, spread for host buffers on ranks that are spread over caches, or sparse for an alltoallv "
+     "among few peers",
+     0},
     {"nodes", FILTER_KEY(FILTER_NODES), "N", 0, "One node count", 0},
     {"ppn", FILTER_KEY(FILTER_PPN), "N", 0, "One count of ranks a node", 0},
     {"bytes", FILTER_KEY(FILTER_BYTES), "SIZE", 0, "The measured size nearest to SIZE", 0},

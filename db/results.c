@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/extremes.h"
+#include "db/query.h"
 #include "db/runs.h"
 
 #include <math.h>
@@ -106,7 +107,7 @@ bool results_decide(struct database *database, int64_t run, const struct series 
                     const struct measurement *winners, size_t count, struct error *error)
 {
     /* A collective without a size has one rule, so nothing older can stand beside it. */
-    const bool sized = collective_traits[series->collective].sized;
+    const bool sized = series_has_sizes(series);
     database_begin(database);
     database_run(
         database,
@@ -217,6 +218,31 @@ bool results_visit_run(struct database *database, const struct table_cluster *cl
          (!winners.count || visit(context, &series, winners.items, winners.count, error));
     free(winners.items);
     return ok;
+}
+
+bool results_load_typical(struct database *database, const struct table_cluster *cluster,
+                          enum collective collective, struct typical_time **times, size_t *count,
+                          struct error *error)
+{
+    *times = NULL, *count = 0;
+    const struct query_filters filters = {
+        .value = {[FILTER_COLLECTIVE] = SQL_TEXT(collective_name(collective)),
+                  [FILTER_CLUSTER_ID] = SQL_INTEGER(runs_cluster_id(database, cluster))}};
+    sqlite3_stmt *row = query_start(database, "typical-times", &filters);
+    while (database_next(database, &row)) {
+        struct typical_time *grown = array_grow(*times, *count, sizeof *grown);
+        if (!grown) {
+            sqlite3_finalize(row);
+            return error_set(error, "out of memory for the stored results");
+        }
+        struct typical_time *time = &(*times = grown)[(*count)++];
+        *time = (struct typical_time){{sqlite3_column_int(row, 0), sqlite3_column_int(row, 1)},
+                                      sqlite3_column_int64(row, 2),
+                                      .samples = sqlite3_column_int(row, 4),
+                                      sqlite3_column_double(row, 5)};
+        snprintf(time->choice, sizeof time->choice, "%s", database_text(row, 3));
+    }
+    return database_check(database, error);
 }
 
 int64_t results_count_winners(struct database *database, const struct table_cluster *cluster,

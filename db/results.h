@@ -4,16 +4,26 @@
 #include "db/database.h"
 #include "table/table.h"
 
+#include <string.h>
+
 #define FAMILY_TUTTI "tutti" /* the runtime's algorithms */
 #define FAMILY_MPI "mpi"     /* the MPI library's own */
 
 /* One collective at one shape, over all message sizes. The winners of a series are selected together. */
 struct series {
     const char *family;
-    enum memory_kind buffers;
+    enum section buffers;
     enum collective collective;
     struct shape shape;
 };
+
+/* Whether its winner may change with the size. Size classes take a vote, which pays only between nodes. */
+static inline bool series_has_sizes(const struct series *series)
+{
+    return collective_traits[series->collective].sized ||
+           (collective_has_sizes(series->collective) && series->shape.nodes > 1 &&
+            series->buffers != SECTION_DEVICE && strcmp(series->family, FAMILY_TUTTI) == 0);
+}
 
 /* In bytes per rank. */
 struct memory_use {
@@ -85,6 +95,21 @@ bool results_visit_winners(struct database *database, const struct table_cluster
 /* The same for the current winners of one of its runs, or of all if `run` is 0. */
 bool results_visit_run(struct database *database, const struct table_cluster *cluster, int64_t run,
                        const char *family, results_visitor *visit, void *context, struct error *error);
+
+/* One candidate in one of the current cases, over all its races. */
+struct typical_time {
+    struct shape shape;
+    size_t bytes;
+    char choice[CHOICE_TEXT_CAPACITY];
+    int samples;
+    double seconds;
+};
+
+/* Loads those of a collective's host buffers on several nodes, by ppn, then by nodes, then by size. It leaves
+ * out an algorithm that has failed in any of them. The caller frees `*times`, even after a failure. */
+bool results_load_typical(struct database *database, const struct table_cluster *cluster,
+                          enum collective collective, struct typical_time **times, size_t *count,
+                          struct error *error);
 
 struct winner_filter {
     size_t first_bytes, last_bytes;

@@ -1,10 +1,12 @@
 #include "engine/executor.h"
 
 #include "algos/patterns/fixed_tree.h"
+#include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"
 #include "algos/registry.h"
+#include "algos/shm/copy.h"
 #include "algos/workspace.h"
-#include "mpi/predefined.h"
+#include "engine/native_phase.h"
 
 struct run {
     struct schedule schedule;
@@ -14,7 +16,7 @@ struct run {
     generator *generate;
     const struct problem *problem;
     const struct call *call;
-    const int *peers; /* in a node phase: the rank of each of the problem's ranks; else NULL */
+    const struct problem *outer; /* in a node phase, whose ranks are local indexes; else NULL */
     struct scratch *scratch;
     char *areas[AREA_COUNT];
     int status;
@@ -56,9 +58,9 @@ static int run_by_messages(const struct run *outer, enum collective collective, 
         [COLLECTIVE_SCATTER] = scatter_linear_generate,
     };
     const struct placement *placement = outer->problem->placement;
-    const int node = placement->node_of[outer->problem->rank];
+    const int node = placement_node_of(placement, outer->problem->rank);
     const struct method method = {registry_native(collective),
-                                  {{[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 8}}};
+                                  .parameters = {{[PARAMETER_RADIX] = 2, [PARAMETER_WINDOW] = 8}}};
     const struct placement ranks_alone = {.ranks = placement_node_size(placement, node), .nodes = 1};
     const struct problem problem =
         problem_of_call(&method, call, &ranks_alone, placement_local_index(placement, outer->problem->rank));
@@ -70,7 +72,7 @@ static int run_by_messages(const struct run *outer, enum collective collective, 
                                             .generate = generators[collective],
                                             .problem = &problem,
                                             .call = call,
-                                            .peers = placement->rank_at + placement->node_start[node],
+                                            .outer = outer->problem,
                                             .scratch = &scratch});
     messenger_close(&messenger);
     scratch_free(&scratch);
@@ -100,7 +102,8 @@ static int take_node_phase(const struct run *run, const struct step *step)
 static int take_local_step(struct run *run, const struct step *step)
 {
     const struct placement *placement = run->problem->placement;
-    if (step->kind == STEP_NODE && placement_node_size(placement, placement->node_of[run->problem->rank]) > 1)
+    if (step->kind == STEP_NODE &&
+        placement_node_size(placement, placement_node_of(placement, run->problem->rank)) > 1)
         return take_node_phase(run, step);
     char *target = address_of(run, step->target);
     const char *source = address_of(run, step->source);
@@ -116,7 +119,9 @@ static void take(struct schedule *schedule, const struct step *step)
 {
     struct run *run = (struct run *)schedule;
     struct transport *transport = run->transport;
-    const int peer = run->peers ? run->peers[step->peer] : step->peer;
+    const int peer = run->outer
+                         ? placement_member(run->outer->placement, node_view_of(run->outer).node, step->peer)
+                         : step->peer;
     if (run->status != MPI_SUCCESS)
         return;
     if (step->kind == STEP_SEND)
@@ -134,20 +139,36 @@ static void take(struct schedule *schedule, const struct step *step)
                                       least_of(step->target.bytes, step->source.bytes));
     else
         run->status = MPI_ERR_INTERN;
+    if (run->status != MPI_SUCCESS)
+        schedule->scratch = NULL;
+}
+
+static void take_strided(struct schedule *schedule, const struct strided_copy *copy)
+{
+    const struct run *run = (struct run *)schedule;
+    uintptr_t target = (uintptr_t)address_of(run, copy->target),
+              source = (uintptr_t)address_of(run, copy->source);
+    if (run->status != MPI_SUCCESS || !target || !source)
+        return;
+    const bool is_plain = !view_is_virtual((char *)target) && !view_is_virtual((char *)source);
+    for (size_t index = 0; index < copy->count; index++) {
+        if (is_plain)
+            copy_bytes((char *)target, (char *)source, copy->target.bytes);
+        else
+            view_copy(run->call->views, (char *)target, (char *)source, copy->target.bytes);
+        target += (uintptr_t)copy->target_stride;
+        source += (uintptr_t)copy->source_stride;
+    }
 }
 
 static bool take_native(struct schedule *schedule, struct span target, struct span source)
 {
     struct run *run = (struct run *)schedule;
-    const struct operation *operation = (const struct operation *)run->call->reduction;
-    MPI_Comm leaders = run->messenger->group->world->leaders;
     if (run->status != MPI_SUCCESS)
         return false;
-    char *output = address_of(run, target), *input = address_of(run, source);
-    run->status = operation ? mpi.Allreduce(input == output ? MPI_IN_PLACE : input, output,
-                                            (int)(target.bytes / operation->type_bytes), operation->type,
-                                            operation->op, leaders)
-                            : mpi.Barrier(leaders);
+    run->status =
+        native_phase_run(run->messenger->group->world, signature_collective(run->messenger->signature),
+                         run->call, address_of(run, target), address_of(run, source));
     return true;
 }
 
@@ -160,18 +181,20 @@ static void need_scratch(struct schedule *schedule)
                       : scratch_reserve(run->scratch, schedule_measure_scratch(run->generate, run->problem));
     if (!run->areas[AREA_SCRATCH] && run->status == MPI_SUCCESS)
         run->status = MPI_ERR_NO_MEM;
+    schedule->scratch = run->status == MPI_SUCCESS ? run->areas[AREA_SCRATCH] : NULL;
 }
 
 static int execute(struct run run)
 {
-    run.schedule = (struct schedule){
-        take, need_scratch, .take_native = run.phases && run.phases->may_go_native ? take_native : NULL};
+    run.schedule =
+        (struct schedule){take, run.messenger ? take_strided : NULL, need_scratch,
+                          .take_native = run.phases && run.phases->may_go_native ? take_native : NULL};
     if (run.messenger)
         run.transport = &run.messenger->transport;
     run.areas[AREA_INPUT] = (char *)run.call->input;
     run.areas[AREA_OUTPUT] = run.call->output;
     run.generate(&run.schedule, run.problem);
-    return run.status;
+    return run.status == MPI_SUCCESS && run.schedule.truncated ? MPI_ERR_TRUNCATE : run.status;
 }
 
 int executor_run(struct messenger *messenger, const struct phases *phases, generator *generate,

@@ -196,19 +196,16 @@ static struct topology *find_topology(const struct group *group, int *node_of)
     return topology;
 }
 
-/* `node_of` is the true one, and is overwritten. */
-static bool find_regular(struct locality *locality, const struct group *group, int *node_of)
+static bool find_regular(struct locality *locality, const struct group *group, const int *node_of)
 {
+    struct placement *placement = locality->topology->placement;
     const int ppn = group->shape.ppn, own_node = node_of[group->rank];
-    bool is_same = locality->topology->placement->switches == 1;
     locality->node_is_regular = true;
-    for (int rank = 0; rank < group->ranks; rank++) {
-        is_same &= node_of[rank] == rank / ppn;
+    for (int rank = 0; rank < group->ranks; rank++)
         locality->node_is_regular &= (node_of[rank] == own_node) == (rank / ppn == group->rank / ppn);
-        node_of[rank] = rank / ppn;
-    }
-    locality->regular =
-        is_same ? locality->topology->placement : placement_create(group->ranks, node_of, NULL);
+    locality->regular = placement->switches == 1 && placement_is_in_runs(placement)
+                            ? placement
+                            : placement_create_regular(group->ranks, ppn);
     return locality->regular != NULL;
 }
 
@@ -217,7 +214,7 @@ static bool plan_shifts(struct locality *locality, int rank)
     for (enum plan_kind kind = PLAN_SORTED; locality->topology->has_topology && kind <= PLAN_PADDED; kind++) {
         struct plan *plan = plan_create(kind, &locality->topology->members);
         locality->shifts[kind] =
-            plan ? peer_schedule_of(plan, locality->topology->placement->node_of[rank]) : NULL;
+            plan ? peer_schedule_of(plan, placement_node_of(locality->topology->placement, rank)) : NULL;
         plan_free(plan);
         if (!locality->shifts[kind])
             return false;

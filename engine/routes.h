@@ -15,5 +15,8 @@ struct routes {
  * plan. */
 bool routes_are_due(struct routes *routes, struct shape shape, enum collective collective, size_t bytes);
 
+/* Whether planning for so many nodes stays within the memory cap. */
+bool routes_can_be_planned(int nodes, size_t cap_bytes);
+
 /* Collective over the messenger's group, which has NEED_TOPOLOGY. */
 void routes_plan(struct routes *routes, struct messenger *messenger, const struct topology *topology);

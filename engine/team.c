@@ -149,14 +149,18 @@ int team_announce(struct team *team, struct signature signature)
 }
 
 /* The job has one communicator of leaders, which two threads must not use at once. Sums must not differ
- * between the communicator that has it and its duplicates. */
+ * between the communicator that has it and its duplicates. An allgather needs equal nodes in rank order. */
 static bool may_go_native(const struct team *team, const struct algorithm *algorithm, const struct call *call,
-                          enum operand_class operands)
+                          const struct placement *placement, enum operand_class operands)
 {
+    const bool gathers = algorithm->collective == COLLECTIVE_ALLGATHER;
+    if (gathers && (!placement_is_in_runs(placement) || placement->least_ppn != placement->most_ppn))
+        return false;
     const struct world *world = team->group->world;
     const struct operation *operation = (const struct operation *)call->reduction;
     return algorithm->traits & TRAIT_NATIVE_PHASE && world->has_leaders && team->group->is_whole &&
-           call->bytes <= INT_MAX && !(operation && operation->is_unfit_for_mpi) &&
+           call->bytes <= (size_t)(gathers ? INT_MAX / world->ranks : INT_MAX) &&
+           !(operation && operation->is_unfit_for_mpi) &&
            (!world->options.threaded || (team->id == 0 && operands == OPERANDS_EXACT));
 }
 
@@ -170,9 +174,11 @@ static int run_by_messages(struct team *team, const struct method *method, const
         return TEAM_FOLLOW;
     const struct locality *locality = team_locality(team);
     const enum operand_class operands = call->reduction ? call->reduction->operands : OPERANDS_EXACT;
-    const bool goes_native = may_go_native(team, method->algorithm, call, operands);
-    const bool is_regular =
-        operands != OPERANDS_EXACT && !group->world->options.follows_cabling && !goes_native;
+    const bool goes_native =
+        may_go_native(team, method->algorithm, call, locality->topology->placement, operands);
+    const bool is_regular = goes_native
+                                ? method->algorithm->collective == COLLECTIVE_ALLGATHER
+                                : operands != OPERANDS_EXACT && !group->world->options.follows_cabling;
     const bool shares_memory =
         (!call->reduction || call->reduction->element_bytes <= SHM_LINE_PAYLOAD_BYTES) &&
         (!is_regular || locality->node_is_regular);
@@ -190,11 +196,28 @@ static int run_by_messages(struct team *team, const struct method *method, const
     return status;
 }
 
+/* For a vector whose scratch would exceed the cap. */
+static int run_in_pieces(struct team *team, const struct method *method, const struct call *call,
+                         struct signature signature)
+{
+    const size_t piece_bytes =
+        whole_elements(method->piece_bytes, call->reduction ? call->reduction->element_bytes : 1);
+    int status = MPI_SUCCESS;
+    for (size_t offset = 0; status == MPI_SUCCESS && offset < call->bytes; offset += piece_bytes) {
+        struct call piece = *call;
+        piece.input = call->input ? call->input + offset : NULL;
+        piece.output = call->output ? call->output + offset : NULL;
+        piece.bytes = least_of(piece_bytes, call->bytes - offset);
+        status = run_by_messages(team, method, &piece, signature);
+    }
+    return status;
+}
+
 static int run(struct team *team, const struct method *method, const struct call *call,
                struct signature signature)
 {
     if (!method->algorithm->run)
-        return run_by_messages(team, method, call, signature);
+        return (method->piece_bytes ? run_in_pieces : run_by_messages)(team, method, call, signature);
     shm_begin(team->shm, signature);
     method->algorithm->run(team->shm, call, &method->parameters);
     return team_outcome(team->shm);

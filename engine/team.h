@@ -46,7 +46,7 @@ const struct locality *team_locality(struct team *team);
 void team_plan_routes(struct team *team);
 
 /* Collective, once per call: returns the peer schedule that the algorithm follows, if any. Before routes are
- * planned, above PLAN_MEMBER_LIMIT nodes, or if planning fails, the leaf-padded shift stands in. */
+ * planned, on too many nodes, or if planning fails, the leaf-padded shift stands in. */
 const struct peer_schedule *team_peer_schedule(struct team *team, const struct algorithm *algorithm,
                                                size_t bytes);
 

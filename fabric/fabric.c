@@ -7,15 +7,16 @@ void fabric_free(struct fabric *fabric)
     if (!fabric)
         return;
     const struct fabric_index *index = &fabric->index;
-    for (int node = 0; index->tables && node < fabric->switch_count; node++)
+    for (int node = 0; !fabric->is_in_image && index->tables && node < fabric->switch_count; node++)
         free(index->tables[node]);
     free(index->tables);
     free(index->hosts_by_name);
     free(index->ports_by_guid);
-    for (int node = 0; node < fabric->node_count; node++)
+    for (int node = 0; !fabric->is_in_image && node < fabric->node_count; node++)
         free((char *)fabric->nodes[node].name);
     free(fabric->nodes);
-    free(fabric->ports);
+    if (!fabric->is_in_image)
+        free(fabric->ports);
     free(fabric);
 }
 

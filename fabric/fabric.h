@@ -59,6 +59,7 @@ struct fabric {
     struct fabric_node *nodes;
     struct fabric_port *ports;
     struct fabric_index index;
+    bool is_in_image; /* see fabric/image.h */
 };
 
 /* Frees the fabric, which may be NULL. */

@@ -1,6 +1,6 @@
 # `make bench [MPI_PREFIXES='DIR...']` reproduces docs/performance.md for every installed MPI. bench-node,
-# bench-wide, bench-start, bench-host-calls, bench-network, bench-fft and bench-osu (with OSU=FOLDER) each run one part, for this
-# build's MPI.
+# bench-wide, bench-start, bench-host-calls, bench-network, bench-larger-job, bench-exchanges, bench-fft and bench-osu
+# (with OSU=FOLDER) each run one part, for this build's MPI.
 
 YARDSTICK ?= ../shared/yardstick
 BENCH_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' YARDSTICK='$(abspath $(YARDSTICK))'
@@ -16,15 +16,21 @@ $(BUILD)/bench/limits $(BUILD)/bench/start: $(BUILD)/bench/%: $(BUILD)/objects/b
 	@mkdir -p $(@D)
 	$(MPICC) $(LINK_FLAGS) $^ -o $@
 
+$(BUILD)/bench/exchanges: $(call objects_of,bench/exchanges.c base/median.c)
+	@mkdir -p $(@D)
+	$(MPICC) $(LINK_FLAGS) $^ -lm -o $@
+test-programs: $(BUILD)/bench/exchanges
+
 $(BUILD)/examples/fft: $(BUILD)/objects/examples/fft.o
 	@mkdir -p $(@D) $(BUILD)/bench
 	$(MPICC) $(LINK_FLAGS) $^ -lfftw3 -lm -o $@
 test-programs: $(BUILD)/examples/fft
 
-.PHONY: bench bench-node bench-wide bench-start bench-host-calls bench-network bench-fft bench-osu
+.PHONY: bench bench-node bench-wide bench-start bench-host-calls bench-network bench-larger-job bench-exchanges bench-fft bench-osu
 bench:
 	@$(BENCH_ENVIRONMENT) bench/mpis $(MPI_PREFIXES)
-	@$(MAKE) -s -j1 bench-wide bench-start bench-host-calls bench-tuner bench-network bench-fft
+	@$(MAKE) -s -j1 bench-wide bench-start bench-host-calls bench-tuner bench-network bench-larger-job bench-exchanges \
+		bench-scale $(if $(shell command -v smpicc),bench-projection) bench-fft
 
 bench-node: all $(BUILD)/bench/collbench $(BUILD)/bench/limits
 	@$(BENCH_ENVIRONMENT) bench/node
@@ -40,6 +46,12 @@ bench-host-calls: all $(BUILD)/bench/host_calls $(BUILD)/tests/gpu/double/libcud
 
 bench-network: all $(BUILD)/bench/collbench $(BUILD)/tests/crowded.so
 	@$(BENCH_ENVIRONMENT) bench/network
+
+bench-larger-job: all $(BUILD)/bench/collbench $(BUILD)/tests/crowded.so
+	@$(BENCH_ENVIRONMENT) bench/larger-job
+
+bench-exchanges: all $(BUILD)/bench/exchanges $(BUILD)/tests/crowded.so
+	@$(BENCH_ENVIRONMENT) bench/exchanges
 
 bench-fft: all $(BUILD)/examples/fft $(BUILD)/tests/crowded.so
 	@$(BENCH_ENVIRONMENT) bench/fft

@@ -43,12 +43,33 @@ static struct arrival *record(struct watched *watched, struct arrival call, stru
     return arrival;
 }
 
+/* Of the blocks between this rank and others. */
+static size_t longest_block_bytes(const struct arguments *a, const struct watched *watched)
+{
+    const struct collective_traits *traits = &collective_traits[a->collective];
+    const bool is_root = watched->rank == a->root;
+    const bool sends = traits->output_at_root_only  ? !is_root
+                       : traits->input_at_root_only ? is_root
+                                                    : a->send.address != MPI_IN_PLACE;
+    const struct side *side = sends ? &a->send : &a->receive;
+    const bool varies = (sends ? traits->input : traits->output) == BUFFER_VARYING;
+    MPI_Count longest = varies ? 0 : side->count, type_bytes = 0;
+    for (int rank = 0; varies && rank < watched->ranks; rank++)
+        if (rank != watched->rank && side_count(side, a->large, rank) > longest)
+            longest = side_count(side, a->large, rank);
+    if (longest)
+        mpi.Type_size_x(side->type, &type_bytes);
+    return (size_t)(longest * type_bytes);
+}
+
 /* As table/collective.h defines it, from the side that counts on this rank. */
 static size_t size_of(const struct arguments *a, const struct watched *watched)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
-    if (!traits->sized || watched->obstacle == FALLBACK_INTERCOMMUNICATOR)
+    if (watched->obstacle == FALLBACK_INTERCOMMUNICATOR)
         return 0;
+    if (!traits->sized)
+        return traits->has_size_classes ? longest_block_bytes(a, watched) : 0;
     const bool is_root = watched->rank == a->root;
     const bool sends =
         traits->reduces || (traits->output_at_root_only ? !is_root : traits->input_at_root_only && is_root);

@@ -43,7 +43,7 @@ static const char *consult(const struct table *table, const struct cell *cell, d
     const struct decision decision =
         choose(&situation, key->collective, (size_t)ceil(cell->bytes / cell->rank_calls), key->operands);
     if (!decision.answer.rule)
-        return table_why_unserved(table, MEMORY_HOST, key->collective, key->shape);
+        return table_why_unserved(table, SECTION_HOST, key->collective, key->shape);
     if (decision.fallback != FALLBACK_NONE)
         return fallback_texts[decision.fallback];
     if (algorithm_is_native(decision.method.algorithm))

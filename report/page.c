@@ -104,6 +104,7 @@ void page_write(struct page *page)
                        (long)page->filters.value[shown[index]].integer);
     page_print(page, "</p>\n");
     report_speed(page);
+    report_projection(page);
     report_fabric_and_health(page);
     report_resources(page);
     page_print(page, "</body></html>\n");

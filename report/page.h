@@ -43,5 +43,6 @@ void page_write(struct page *page);
 
 /* The page's sections. */
 void report_speed(struct page *page);
+void report_projection(struct page *page);
 void report_fabric_and_health(struct page *page);
 void report_resources(struct page *page);

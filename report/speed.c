@@ -9,7 +9,7 @@ enum { DETAILED_SHAPE_LIMIT = 24, OCTAVE_COUNT = 64 };
 enum { LABEL_WIDTH = 136, CELL_HEIGHT = 21, HEADING_HEIGHT = 20 };
 
 struct tuned_shape {
-    enum memory_kind kind;
+    enum section kind;
     struct shape shape;
     double speedup[COLLECTIVE_COUNT]; /* the geometric mean; 0 if not tuned */
 };
@@ -26,7 +26,7 @@ static struct tuned_shapes load_shapes(struct page *page)
     struct tuned_shape *last = NULL;
     sqlite3_stmt *row = query_start(page->database, "report-shapes", &page->filters);
     while (database_next(page->database, &row)) {
-        enum memory_kind kind;
+        enum section kind;
         table_parse_section(database_text(row, BUFFERS), &kind);
         const struct shape shape = {sqlite3_column_int(row, NODES), sqlite3_column_int(row, PPN)};
         if (!last || last->kind != kind || last->shape.nodes != shape.nodes || last->shape.ppn != shape.ppn)
@@ -45,9 +45,10 @@ static void print_shape(struct page *page, const struct tuned_shape *tuned)
 {
     page_print(page, "%d node%s &times; %d rank%s%s", tuned->shape.nodes, tuned->shape.nodes == 1 ? "" : "s",
                tuned->shape.ppn, tuned->shape.ppn == 1 ? "" : "s",
-               tuned->kind == MEMORY_DEVICE   ? ", GPU"
-               : tuned->kind == MEMORY_SPREAD ? ", spread"
-                                              : "");
+               tuned->kind == SECTION_DEVICE   ? ", GPU"
+               : tuned->kind == SECTION_SPREAD ? ", spread"
+               : tuned->kind == SECTION_SPARSE ? ", sparse"
+                                               : "");
 }
 
 static struct query_filters series_filters(const struct page *page, const struct tuned_shape *tuned,

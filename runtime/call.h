@@ -128,6 +128,23 @@ ALWAYS_INLINE bool call_is_valid(struct communicator *state, const struct argume
            !call_is_refused_alias(a, input, output, state->rank);
 }
 
+/* For a valid call with size classes. A rank's block for itself does not count. */
+static inline struct size_ballot call_ballot(const struct communicator *state, const struct arguments *a,
+                                             const struct typed_buffer *input,
+                                             const struct typed_buffer *output)
+{
+    const struct typed_buffer *side =
+        input->form == BUFFER_VARYING || output->form == BUFFER_NONE ? input : output;
+    struct size_ballot ballot = {side->form == BUFFER_ONE ? side->side.count : 0, .peers = 0};
+    for (int rank = 0; side->form == BUFFER_VARYING && rank < state->ranks; rank++) {
+        const MPI_Count count = rank == state->rank ? 0 : side_count(&side->side, a->large, rank);
+        ballot.longest_bytes = count > ballot.longest_bytes ? count : ballot.longest_bytes;
+        ballot.peers += count > 0;
+    }
+    ballot.longest_bytes *= (int64_t)side->type.layout.bytes;
+    return ballot;
+}
+
 /* Room for the input's blocks and then the output's, until this thread's next call. */
 static inline struct block *call_blocks(const struct communicator *state)
 {

@@ -6,6 +6,7 @@
 #include "mpi/datatype.h"
 #include "runtime/context.h"
 #include "runtime/handle_map.h"
+#include "runtime/size_class.h"
 
 struct device_votes;
 
@@ -19,11 +20,12 @@ struct communicator {
     const struct rules *rules;
     struct team team;
     MPI_Comm errors_returned;
-    struct context *context;      /* NULL in a stand-in, which has no team either */
-    struct device_votes *votes;   /* one per blocking collective, or NULL if no rule votes */
-    struct rules *own_rules;      /* the tuner's; or NULL */
-    uint64_t children;            /* how many constructors have been called on it */
-    uint64_t persistent_calls;    /* likewise, of those that Tutti serves */
+    struct context *context;    /* NULL in a stand-in, which has no team either */
+    struct device_votes *votes; /* one per blocking collective, or NULL if no rule votes */
+    struct rules *own_rules;    /* the tuner's; or NULL */
+    uint64_t children;          /* how many constructors have been called on it */
+    uint64_t persistent_calls;  /* likewise, of those that Tutti serves */
+    struct size_class size_classes[SIZE_CLASS_COUNT];
     atomic_uint other_references; /* besides the handle's: a request's each */
     struct datatype_cache datatypes;
 };

@@ -40,7 +40,7 @@ static bool wants_leaders(const struct table *table)
 {
     bool wants = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
+        const struct table_entries *entries = &table->entries[SECTION_HOST][collective];
         wants |= has_native_phase(environment.forced[collective].algorithm);
         for (size_t index = 0; index < entries->count; index++)
             for (size_t rule = 0; rule < entries->items[index].rule_count; rule++)
@@ -147,7 +147,7 @@ const struct rules *context_rules(struct context *context, const struct group *g
     const struct policy *policy = context->policy;
     struct rules *rules = rules_create(
         &(struct situation){&policy->table, environment.forced, policy->without_rule, group->shape, meets,
-                            environment.reproducible, group->is_spread, context->gpus});
+                            environment.reproducible, group->is_spread, .gpus = context->gpus});
     struct rule_set *set = malloc(sizeof *set);
     if (!rules || !set) {
         free(rules);

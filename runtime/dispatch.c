@@ -19,6 +19,10 @@ static int serve_and_profile(struct communicator *state, const struct arguments 
     const int status = serve_any_memory(state, arguments);
     const uint64_t nanoseconds = (uint64_t)((clock_seconds() - start_seconds) * 1e9);
     size_t bytes = 0;
+    struct typed_buffer input, output;
+    if (status == MPI_SUCCESS && collective_traits[arguments->collective].has_size_classes &&
+        call_resolve_buffers(state, arguments, &input, &output))
+        bytes = (size_t)call_ballot(state, arguments, &input, &output).longest_bytes;
     if (status == MPI_SUCCESS &&
         (!collective_traits[arguments->collective].sized || call_measure(state, arguments, &bytes)))
         statistics_profile(arguments_ruling(arguments), state->team.group->shape, bytes, nanoseconds);

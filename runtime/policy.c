@@ -2,8 +2,9 @@
 #include "algos/registry.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "engine/node_memory.h"
 #include "engine/vote.h"
-#include "fabric/fabric.h"
+#include "fabric/image.h"
 #include "runtime/environment.h"
 #include "table/folder.h"
 #include "table/identity.h"
@@ -12,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { FABRIC_LIMIT_BYTES = 1 << 30 };
 
@@ -28,19 +30,18 @@ static void discard(struct policy *policy)
         return;
     table_free(&policy->table);
     fabric_free(policy->fabric);
+    if (policy->fabric_image)
+        munmap(policy->fabric_image, policy->fabric_bytes);
     free(policy->text);
     free(policy);
 }
 
-static struct policy *allocate(size_t table_bytes, size_t fabric_bytes)
+static struct policy *allocate(size_t table_bytes)
 {
     struct policy *policy = malloc(sizeof *policy);
-    char *text = calloc(table_bytes + fabric_bytes + 2, 1);
+    char *text = calloc(table_bytes + 1, 1);
     if (policy && text) {
-        *policy = (struct policy){.without_rule = FALLBACK_NO_RULE,
-                                  .text = text,
-                                  .table_bytes = table_bytes,
-                                  .fabric_bytes = fabric_bytes};
+        *policy = (struct policy){.without_rule = FALLBACK_NO_RULE, .text = text, .table_bytes = table_bytes};
         return policy;
     }
     free(policy);
@@ -48,17 +49,7 @@ static struct policy *allocate(size_t table_bytes, size_t fabric_bytes)
     return NULL;
 }
 
-static char *fabric_text(const struct policy *policy)
-{
-    return policy->text + policy->table_bytes + 1;
-}
-
-static size_t text_bytes(const struct policy *policy)
-{
-    return policy->table_bytes + policy->fabric_bytes + 1;
-}
-
-static bool check_entry(enum memory_kind kind, enum collective collective, const struct table_entry *entry,
+static bool check_entry(enum section kind, enum collective collective, const struct table_entry *entry,
                         struct error *error)
 {
     struct method method;
@@ -71,12 +62,12 @@ static bool check_entry(enum memory_kind kind, enum collective collective, const
 static void warn_of_invalid_rule(const struct table *table, const char *path)
 {
     struct error error;
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             for (size_t index = 0; index < table->entries[kind][collective].count; index++)
                 if (!check_entry(kind, collective, &table->entries[kind][collective].items[index], &error)) {
                     error_print("%s:%s. Such rules %s.", path, error.message,
-                                kind != MEMORY_DEVICE ? "go native" : "get the default for GPU buffers");
+                                kind != SECTION_DEVICE ? "go native" : "get the default for GPU buffers");
                     return;
                 }
 }
@@ -110,15 +101,15 @@ static struct policy *read_policy(const char *path, const struct table_cluster *
                         error->message);
         warn_of_invalid_rule(&table, path);
         fabric = table.topology ? read_fabric(path, table.topology, &texts[1], &bytes[1]) : NULL;
-        policy = allocate(bytes[0], bytes[1]);
+        policy = allocate(bytes[0]);
         error_format(error, "%s: out of memory", path);
     }
     if (policy) {
         policy->table = table;
         policy->fabric = fabric;
         memcpy(policy->text, texts[0], bytes[0]);
-        memcpy(fabric_text(policy), fabric ? texts[1] : "", bytes[1]);
-        policy->digest = hash_add_bytes(0, policy->text, text_bytes(policy));
+        policy->digest =
+            hash_add_bytes(hash_add_bytes(0, texts[0], bytes[0]), fabric ? texts[1] : "", bytes[1]);
     } else {
         table_free(&table);
         fabric_free(fabric);
@@ -162,8 +153,7 @@ static bool parse_received(struct policy *policy)
 {
     struct error error;
     return table_parse(policy->text, policy->table_bytes, "", &policy->table, &error) &&
-           (!policy->fabric_bytes ||
-            fabric_parse(fabric_text(policy), policy->fabric_bytes, "", &policy->fabric, &error));
+           (!policy->fabric_image || (policy->fabric = fabric_image_open(policy->fabric_image)));
 }
 
 static const struct policy *remember(const struct policy *policy)
@@ -176,19 +166,28 @@ static const struct policy *remember(const struct policy *policy)
 static const struct policy *distribute(MPI_Comm communicator, int rank)
 {
     const struct policy *own = rank == 0 ? load() : known;
-    uint64_t head[3] = {own ? own->digest : 0, own ? own->table_bytes : 0, own ? own->fabric_bytes : 0};
+    size_t image_bytes = 0;
+    char *image = rank == 0 && own && own->fabric ? fabric_image_create(own->fabric, &image_bytes) : NULL;
+    uint64_t head[3] = {own ? own->digest : 0, own ? own->table_bytes : 0, image_bytes};
     mpi.Bcast(head, sizeof head, mpi.BYTE, 0, communicator);
-    if (head[0] == no_table.digest)
+    if (head[0] == no_table.digest) {
+        free(image);
         return remember(&no_table);
-    struct policy *received = allocate(head[1], head[2]);
-    bool succeeded = vote_all(communicator, received != NULL) && received;
+    }
+    struct policy *received = allocate(head[1]);
+    bool succeeded =
+        vote_all(communicator, received && (image || rank != 0 || !own || !own->fabric)) && received;
     const bool is_new = !own || own->digest != head[0];
     if (succeeded) {
-        mpi.Bcast(rank == 0 && own ? own->text : received->text, (int)text_bytes(received), mpi.BYTE, 0,
+        mpi.Bcast(rank == 0 && own ? own->text : received->text, (int)received->table_bytes, mpi.BYTE, 0,
                   communicator);
         received->digest = head[0];
-        succeeded = vote_all(communicator, !is_new || parse_received(received));
+        received->fabric_bytes = head[2];
+        succeeded =
+            (!head[2] || (received->fabric_image = node_memory_broadcast(communicator, image, head[2]))) &&
+            vote_all(communicator, !is_new || parse_received(received));
     }
+    free(image);
     if (succeeded && is_new)
         return remember(received);
     discard(received);

@@ -14,7 +14,8 @@ struct policy {
     enum fallback without_rule; /* the reason for a collective that the table does not cover */
     bool disagreed;             /* the environment must be ignored as well */
     bool is_steered;            /* the tuner sets the rules, so any algorithm may come */
-    char *text;                 /* the table's, then the fabric's */
+    char *text;                 /* the table's */
+    char *fabric_image;         /* the node's one copy, if the fabric was received */
     size_t table_bytes, fabric_bytes;
     uint64_t digest;
 };

@@ -45,6 +45,37 @@ int serve_setback(struct communicator *state, const struct arguments *arguments,
                                  : communicator_raise(state, arguments->collective, status);
 }
 
+static const struct rule *find_rule(const struct communicator *state, enum collective collective,
+                                    size_t bytes)
+{
+    return state->rules->by_size_class & collective_bit(collective)
+               ? size_class_rule(&state->size_classes[size_class_index(collective)], state->rules, collective)
+               : rules_find(state->rules, collective, OPERANDS_EXACT, bytes);
+}
+
+int serve_by_size_class(struct communicator *state, const struct arguments *a, bool observed)
+{
+    struct typed_buffer input, output;
+    if (!call_is_valid(state, a, &input, &output))
+        return serve_invalid(state, a);
+    struct size_class *class = &state->size_classes[size_class_index(a->collective)];
+    struct size_ballot own = call_ballot(state, a, &input, &output), all = {0};
+    if (size_class_is_due(class, state->rules, a->collective, state->ranks, &own)) {
+        const int count = sizeof own / sizeof own.peers;
+        const int status = serve(state,
+                                 &(struct arguments){COLLECTIVE_ALLREDUCE, .send = {&own, count, mpi.INT64_T},
+                                                     .receive = {&all, count, mpi.INT64_T}, .op = mpi.MAX,
+                                                     .communicator = state->team.communicator},
+                                 false);
+        if (status != MPI_SUCCESS)
+            return status;
+        size_class_adopt(class, state->rules, a->collective, state->ranks, &all);
+    }
+    const struct rule *rule = find_rule(state, a->collective, 0);
+    return rule->native ? serve_native(state, a, rule->fallback, observed)
+                        : serve_any(state, a, rule, NULL, 0, observed);
+}
+
 /* A call whose buffers are ready for any algorithm. */
 struct irregular {
     struct communicator *state;
@@ -162,7 +193,7 @@ int serve_irregular(struct communicator *state, const struct arguments *argument
     int status;
     open_buffers(&irregular);
     for (;; bytes = state->team.shm->followed_bytes) {
-        rule = rules_find(state->rules, arguments->collective, OPERANDS_EXACT, bytes);
+        rule = find_rule(state, arguments->collective, bytes);
         status = rule->native ? serve_start(state, arguments->collective, rule, &irregular.call, bytes)
                               : run_irregular(&irregular, rule, bytes);
         if (status != TEAM_FOLLOW)

@@ -20,6 +20,9 @@ int serve_irregular(struct communicator *state, const struct arguments *argument
 int serve_operation(struct communicator *state, const struct arguments *arguments, const struct rule *rule,
                     size_t bytes);
 
+/* For a collective whose ranks must agree on a size class. */
+int serve_by_size_class(struct communicator *state, const struct arguments *arguments, bool observed);
+
 /* For a call that the standard forbids. Unless the MPI would accept it, the MPI gets it, to raise its own
  * error. */
 int serve_invalid(struct communicator *state, const struct arguments *arguments);
@@ -127,6 +130,8 @@ ALWAYS_INLINE int serve(struct communicator *state, const struct arguments *a, b
     const struct rule *rule = rules->of[OPERANDS_EXACT][a->collective];
     if (rules->all_native[a->collective] && (!observed || rule->up_to_bytes == SIZE_MAX))
         return serve_native(state, a, rule->fallback, observed);
+    if (traits->has_size_classes && rules->by_size_class & collective_bit(a->collective))
+        return serve_by_size_class(state, SERVE_COPY(a), observed);
     if (!traits->sized)
         return rule->native ? serve_native(state, a, rule->fallback, observed)
                             : serve_any(state, a, rule, NULL, 0, observed);

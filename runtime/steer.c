@@ -4,6 +4,7 @@
 #include "runtime/lifecycle.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct policy no_rules = {.without_rule = FALLBACK_NO_RULE, .is_steered = true};
 
@@ -48,5 +49,6 @@ bool steer_to_table(MPI_Comm communicator, const struct table *table)
         return false;
     free(state->own_rules);
     state->rules = state->own_rules = rules;
+    memset(state->size_classes, 0, sizeof state->size_classes);
     return device_prepare(state);
 }

@@ -4,7 +4,9 @@
  *   bcast, reduce, allreduce, scan, exscan                        the whole vector
  *   allgather, alltoall, gather, scatter, reduce_scatter_block    the block per peer
  *   allgatherv, reduce_scatter                                    the mean block, rounded up
- *   barrier, alltoallv and w, gatherv, scatterv, neighbor_*       none: one rule per shape, at size 0
+ *   alltoallv, gatherv, scatterv                                  the longest block, once the ranks have
+ * agreed on it barrier, alltoallw, neighbor_*                                none: one rule per shape, at
+ * size 0
  *
  * A non-blocking form counts as a collective of its own, whose rules also serve the persistent form. */
 #pragma once
@@ -48,6 +50,7 @@ struct collective_traits {
     bool lists_types;      /* each block has a datatype of its own, and a displacement in bytes */
     bool among_neighbours; /* the blocks are for and from a rank's neighbours, not all ranks */
     bool sized;            /* whether all ranks know the call's size */
+    bool has_size_classes; /* they do not, but may agree on one for the blocking form */
 };
 
 /* Defined in the header so that the compiler folds it into each entry point. */
@@ -80,6 +83,13 @@ static inline bool collective_is_rooted(enum collective collective)
 static inline bool collective_is_blocking(enum collective collective)
 {
     return collective < COLLECTIVE_BLOCKING_COUNT;
+}
+
+/* Whether its rules may depend on a size. */
+static inline bool collective_has_sizes(enum collective collective)
+{
+    return collective_traits[collective].sized ||
+           (collective_traits[collective].has_size_classes && collective_is_blocking(collective));
 }
 
 /* Whether a table's rules for GPU buffers apply. The other calls are staged, or left to a CUDA-aware MPI. */

@@ -25,7 +25,7 @@
     X(ALLTOALL, alltoall, Alltoall, SIZED, (send, receive, none), \
       .input = BUFFER_EACH, .output = BUFFER_EACH) \
     X(ALLTOALLV, alltoallv, Alltoallv, UNSIZED, (send_v, receive_v, none), \
-      .input = BUFFER_VARYING, .output = BUFFER_VARYING) \
+      .input = BUFFER_VARYING, .output = BUFFER_VARYING, .has_size_classes = true) \
     X(REDUCE_SCATTER_BLOCK, reduce_scatter_block, Reduce_scatter_block, SIZED, (operands, op, none), \
       .input = BUFFER_EACH, .output = BUFFER_ONE, .reduces = true) \
     X(GATHER, gather, Gather, SIZED, (send, receive, root), \
@@ -35,9 +35,9 @@
     X(ALLGATHERV, allgatherv, Allgatherv, SIZED, (send, receive_v, none), \
       .input = BUFFER_ONE, .output = BUFFER_VARYING) \
     X(GATHERV, gatherv, Gatherv, UNSIZED, (send, receive_v, root), \
-      .input = BUFFER_ONE, .output = BUFFER_VARYING, .output_at_root_only = true) \
+      .input = BUFFER_ONE, .output = BUFFER_VARYING, .output_at_root_only = true, .has_size_classes = true) \
     X(SCATTERV, scatterv, Scatterv, UNSIZED, (send_v, receive, root), \
-      .input = BUFFER_VARYING, .output = BUFFER_ONE, .input_at_root_only = true) \
+      .input = BUFFER_VARYING, .output = BUFFER_ONE, .input_at_root_only = true, .has_size_classes = true) \
     X(REDUCE_SCATTER, reduce_scatter, Reduce_scatter, SIZED, (operands_v, op, none), \
       .input = BUFFER_VARYING, .output = BUFFER_ONE, .reduces = true) \
     X(SCAN, scan, Scan, SIZED, (operands, op, none), \

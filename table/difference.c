@@ -57,7 +57,7 @@ bool table_equals(const struct table *a, const struct table *b)
     bool equal = !strcmp(a->cluster.name, b->cluster.name) && !strcmp(a->cluster.cpu, b->cluster.cpu) &&
                  !strcmp(a->cluster.mpi, b->cluster.mpi) && !strcmp(a->cluster.tuned, b->cluster.tuned) &&
                  a->memory_bytes == b->memory_bytes && !strcmp(topology_of(a), topology_of(b));
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             equal = equal && lists_equal(&a->entries[kind][collective], &b->entries[kind][collective]);
     return equal;
@@ -71,9 +71,8 @@ static char *append_range(char *end, const char *name, int least, int most)
                              : end + sprintf(end, " to %d", most);
 }
 
-const char *table_format_place(enum memory_kind kind, enum collective collective,
-                               const struct table_entry *entry, size_t first_bytes, size_t last_bytes,
-                               char text[TABLE_PLACE_CAPACITY])
+const char *table_format_place(enum section kind, enum collective collective, const struct table_entry *entry,
+                               size_t first_bytes, size_t last_bytes, char text[TABLE_PLACE_CAPACITY])
 {
     char size[UNITS_TEXT_CAPACITY];
     char *end = stpcpy(stpcpy(text, collective_name(collective)), table_sections[kind].phrase);
@@ -106,7 +105,7 @@ static void compare_setting(struct comparison *comparison, const char *name, con
     comparison->lines++;
 }
 
-static void compare_entry(struct comparison *comparison, enum memory_kind kind, enum collective collective,
+static void compare_entry(struct comparison *comparison, enum section kind, enum collective collective,
                           const struct table_entry *entry)
 {
     static const struct choice native = {.algorithm = "native"};
@@ -128,11 +127,17 @@ static void compare_entry(struct comparison *comparison, enum memory_kind kind, 
     }
 }
 
-static void compare_collective(struct comparison *comparison, enum memory_kind kind,
-                               enum collective collective)
+static void compare_collective(struct comparison *comparison, enum section kind, enum collective collective)
 {
     const struct table_entries *before = &comparison->before->entries[kind][collective],
                                *after = &comparison->after->entries[kind][collective];
+    if (kind == SECTION_PROJECTED) {
+        if (!lists_equal(before, after)) {
+            fprintf(comparison->stream, "  %s: new projected rules\n", collective_name(collective));
+            comparison->lines++;
+        }
+        return;
+    }
     for (size_t index = 0; index < after->count; index++)
         compare_entry(comparison, kind, collective, &after->items[index]);
     for (size_t index = 0; index < before->count; index++) {
@@ -158,7 +163,7 @@ size_t table_print_changes(const struct table *before, const struct table *after
     compare_setting(&comparison, "memory", format_memory(before, old_memory),
                     format_memory(after, new_memory));
     compare_setting(&comparison, "topology", topology_of(before), topology_of(after));
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             compare_collective(&comparison, kind, collective);
     return comparison.lines;

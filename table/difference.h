@@ -14,9 +14,8 @@ const struct table_entry *table_find_entry(const struct table_entries *entries,
                                            const struct table_entry *like);
 
 /* Names some sizes of an entry, as in "bcast, nodes 1, ppn 2, above 1KiB up to 64KiB". Returns `text`. */
-const char *table_format_place(enum memory_kind kind, enum collective collective,
-                               const struct table_entry *entry, size_t first_bytes, size_t last_bytes,
-                               char text[TABLE_PLACE_CAPACITY]);
+const char *table_format_place(enum section kind, enum collective collective, const struct table_entry *entry,
+                               size_t first_bytes, size_t last_bytes, char text[TABLE_PLACE_CAPACITY]);
 
 /* Prints a line for each setting and each range of sizes at which jobs get something else from `after` than
  * from `before`. Returns the number of lines. */

@@ -149,12 +149,12 @@ static void add_entry(struct editor *editor, const struct document_value *key,
     insert_draft(editor, after + 1);
 }
 
-static void edit_collective(struct editor *editor, const struct document_value *key, enum memory_kind kind,
+static void edit_collective(struct editor *editor, const struct document_value *key, enum section kind,
                             enum collective collective)
 {
     const struct table_entries *old = &editor->old->entries[kind][collective],
                                *new = &editor->wanted->entries[kind][collective];
-    bool is_changed = false;
+    bool is_changed = new->count < old->count;
     for (size_t index = 0; index < new->count; index++) {
         const struct table_entry *entry = table_find_entry(old, &new->items[index]);
         is_changed |= !entry || !table_entries_equal(entry, &new->items[index]);
@@ -175,7 +175,7 @@ static void edit_collective(struct editor *editor, const struct document_value *
         edit_entry(editor, item, entry, table_find_entry(new, entry));
 }
 
-static void edit_section(struct editor *editor, const struct document_value *section, enum memory_kind kind)
+static void edit_section(struct editor *editor, const struct document_value *section, enum section kind)
 {
     const struct document_value *keys[COLLECTIVE_COUNT] = {0};
     enum collective collective;
@@ -193,12 +193,12 @@ static void edit_section(struct editor *editor, const struct document_value *sec
 
 static void edit_sections(struct editor *editor, const struct document_value *root)
 {
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++) {
         const struct document_value *section = document_find(root, table_sections[kind].key);
         if (section && section->first)
             edit_section(editor, section, kind);
     }
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++) {
         const struct document_value *key = document_find_key(root, table_sections[kind].key);
         if (key && key->next->first)
             continue;

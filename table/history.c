@@ -209,7 +209,7 @@ typedef void rule_visitor(struct table_rule *rule, const char *line, const char 
 /* `line` stands for the rule in the file `written`, between two line ends. */
 static void visit_rules(const struct table *table, rule_visitor *visit, const char *written, FILE *stream)
 {
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             for (size_t index = 0; index < table->entries[kind][collective].count; index++) {
                 const struct table_entry *entry = &table->entries[kind][collective].items[index];

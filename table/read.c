@@ -143,8 +143,8 @@ static bool read_rule(struct reader *reader, const struct document_value *map, s
     return read_speedup(reader, &fields[SPEEDUP], &rule->speedup);
 }
 
-static bool read_rules(struct reader *reader, const struct field *field, enum collective collective,
-                       struct table_entry *entry)
+static bool read_rules(struct reader *reader, const struct field *field, enum section kind,
+                       enum collective collective, struct table_entry *entry)
 {
     if (!field->value || field->value->kind != DOCUMENT_LIST || !field->value->first)
         return fail_at(
@@ -158,7 +158,7 @@ static bool read_rules(struct reader *reader, const struct field *field, enum co
             return false;
         if (rule == entry->rules)
             continue;
-        if (!collective_traits[collective].sized)
+        if (kind == SECTION_DEVICE ? !collective_traits[collective].sized : !collective_has_sizes(collective))
             return fail_at(reader, rule->line, "%s has no size that all ranks share; keep one rule an entry",
                            collective_name(collective));
         if (rule->up_to_bytes <= rule[-1].up_to_bytes)
@@ -209,7 +209,7 @@ static bool shapes_overlap(const struct table_entry *a, const struct table_entry
            a->least.ppn <= b->most.ppn && b->least.ppn <= a->most.ppn;
 }
 
-static bool read_entry(struct reader *reader, const struct document_value *map, enum memory_kind kind,
+static bool read_entry(struct reader *reader, const struct document_value *map, enum section kind,
                        enum collective collective)
 {
     enum { NODES, PPN, RULES, COUNT };
@@ -218,7 +218,7 @@ static bool read_entry(struct reader *reader, const struct document_value *map, 
     if (!read_fields(reader, map, "an entry", fields, COUNT, false) ||
         !read_range(reader, &fields[NODES], &entry.least.nodes, &entry.most.nodes) ||
         !read_range(reader, &fields[PPN], &entry.least.ppn, &entry.most.ppn) ||
-        !read_rules(reader, &fields[RULES], collective, &entry))
+        !read_rules(reader, &fields[RULES], kind, collective, &entry))
         return false;
 
     const struct table_entries *earlier = &reader->table.entries[kind][collective];
@@ -233,7 +233,7 @@ static bool read_entry(struct reader *reader, const struct document_value *map, 
            fail_at(reader, entry.line, "out of memory");
 }
 
-static bool read_collectives(struct reader *reader, const struct field *section, enum memory_kind kind)
+static bool read_collectives(struct reader *reader, const struct field *section, enum section kind)
 {
     if (!is_given(section))
         return true;
@@ -318,18 +318,19 @@ static bool check_version(struct reader *reader, const struct document_value *ro
 
 static bool read_table(struct reader *reader, const struct document_value *root)
 {
-    enum { VERSION, CLUSTER, MEMORY, TOPOLOGY, COLLECTIVES, DEVICE, SPREAD, COUNT };
-    struct field fields[COUNT] = {{.name = "tutti_table"}, {.name = "cluster"},     {.name = "memory"},
-                                  {.name = "topology"},    {.name = "collectives"}, {.name = "device"},
-                                  {.name = "spread"}};
+    enum { VERSION, CLUSTER, MEMORY, TOPOLOGY, FIRST_SECTION, COUNT = FIRST_SECTION + SECTION_COUNT };
+    struct field fields[COUNT] = {
+        {.name = "tutti_table"}, {.name = "cluster"}, {.name = "memory"}, {.name = "topology"}};
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
+        fields[FIRST_SECTION + kind].name = table_sections[kind].key;
     if (!reader->rules)
         return fail_at(reader, root->line, "out of memory");
-    return check_version(reader, root) && read_fields(reader, root, "the table", fields, COUNT, false) &&
-           read_cluster(reader, &fields[CLUSTER]) && read_memory(reader, &fields[MEMORY]) &&
-           read_topology(reader, &fields[TOPOLOGY]) &&
-           read_collectives(reader, &fields[COLLECTIVES], MEMORY_HOST) &&
-           read_collectives(reader, &fields[DEVICE], MEMORY_DEVICE) &&
-           read_collectives(reader, &fields[SPREAD], MEMORY_SPREAD);
+    bool ok = check_version(reader, root) && read_fields(reader, root, "the table", fields, COUNT, false) &&
+              read_cluster(reader, &fields[CLUSTER]) && read_memory(reader, &fields[MEMORY]) &&
+              read_topology(reader, &fields[TOPOLOGY]);
+    for (enum section kind = 0; ok && kind < SECTION_COUNT; kind++)
+        ok = read_collectives(reader, &fields[FIRST_SECTION + kind], kind);
+    return ok;
 }
 
 bool table_parse(const char *text, size_t length, const char *name, struct table *table, struct error *error)

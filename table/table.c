@@ -8,16 +8,16 @@
 /* How far beyond the measured shapes a table is trusted. */
 enum { REACH_FACTOR = 2 };
 
-bool table_parse_section(const char *name, enum memory_kind *kind)
+bool table_parse_section(const char *name, enum section *kind)
 {
-    for (*kind = 0; *kind < MEMORY_KIND_COUNT; ++*kind)
+    for (*kind = 0; *kind < SECTION_COUNT; ++*kind)
         if (ascii_is_name(name, table_sections[*kind].name))
             return true;
-    *kind = MEMORY_HOST;
+    *kind = SECTION_HOST;
     return false;
 }
 
-bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
+bool table_add(struct table *table, enum section kind, enum collective collective,
                const struct table_entry *entry)
 {
     struct table_entries *entries = &table->entries[kind][collective];
@@ -37,7 +37,7 @@ bool table_copy(const struct table *table, struct table *copy)
 {
     *copy = (struct table){table->cluster, .memory_bytes = table->memory_bytes};
     bool copied = !table->topology || (copy->topology = strdup(table->topology));
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             for (size_t index = 0; copied && index < table->entries[kind][collective].count; index++)
                 copied = table_add(copy, kind, collective, &table->entries[kind][collective].items[index]);
@@ -46,7 +46,7 @@ bool table_copy(const struct table *table, struct table *copy)
 
 void table_free(struct table *table)
 {
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
             const struct table_entries *entries = &table->entries[kind][collective];
             for (size_t index = 0; index < entries->count; index++)
@@ -113,7 +113,7 @@ static bool is_nearer(const struct table_entry *entry, const struct table_entry 
     return entry->least.ppn > rival->least.ppn;
 }
 
-const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
+const struct table_entry *table_lookup_shape(const struct table *table, enum section kind,
                                              enum collective collective, struct shape shape)
 {
     const struct table_entries *entries = &table->entries[kind][collective];
@@ -126,19 +126,29 @@ const struct table_entry *table_lookup_shape(const struct table *table, enum mem
     return nearest;
 }
 
-enum memory_kind table_host_section(const struct table *table, bool is_spread, enum collective collective,
-                                    struct shape shape)
+enum section table_host_section(const struct table *table, bool is_spread, enum collective collective,
+                                struct shape shape)
 {
+    if (shape.nodes > 1 && !table_lookup_shape(table, SECTION_HOST, collective, shape) &&
+        table_lookup_shape(table, SECTION_PROJECTED, collective, shape))
+        return SECTION_PROJECTED;
     const struct table_entry *spread =
-        is_spread && shape.nodes == 1 ? table_lookup_shape(table, MEMORY_SPREAD, collective, shape) : NULL;
+        is_spread && shape.nodes == 1 ? table_lookup_shape(table, SECTION_SPREAD, collective, shape) : NULL;
     if (!spread)
-        return MEMORY_HOST;
-    const struct table_entry *packed = table_lookup_shape(table, MEMORY_HOST, collective, shape);
-    return !table_entry_covers(spread, shape) && packed && table_entry_covers(packed, shape) ? MEMORY_HOST
-                                                                                             : MEMORY_SPREAD;
+        return SECTION_HOST;
+    const struct table_entry *packed = table_lookup_shape(table, SECTION_HOST, collective, shape);
+    return !table_entry_covers(spread, shape) && packed && table_entry_covers(packed, shape) ? SECTION_HOST
+                                                                                             : SECTION_SPREAD;
 }
 
-const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,
+bool table_tells_sparse(const struct table *table, enum collective collective, struct shape shape)
+{
+    return collective == COLLECTIVE_ALLTOALLV && shape.nodes > 1 &&
+           (table->entries[SECTION_SPARSE][collective].count ||
+            table_host_section(table, false, collective, shape) == SECTION_PROJECTED);
+}
+
+const char *table_why_unserved(const struct table *table, enum section kind, enum collective collective,
                                struct shape shape)
 {
     const struct table_entries *entries = &table->entries[kind][collective];
@@ -158,7 +168,7 @@ const struct table_rule *table_entry_rule(const struct table_entry *entry, size_
     return rule;
 }
 
-struct table_answer table_choose(const struct table *table, enum memory_kind kind, enum collective collective,
+struct table_answer table_choose(const struct table *table, enum section kind, enum collective collective,
                                  struct shape shape, size_t bytes)
 {
     const struct table_entry *entry = table_lookup_shape(table, kind, collective, shape);

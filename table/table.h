@@ -43,26 +43,43 @@ struct table_cluster {
     char tuned[TABLE_NAME_CAPACITY]; /* a date */
 };
 
-/* The table's sections. The last is for host buffers, on ranks that are spread over one node's caches. */
-enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_SPREAD, MEMORY_KIND_COUNT };
+/* The table's sections. The last three stand in for the first: on ranks that are spread over one node's
+ * caches, in an alltoallv in which every rank has few peers, and in jobs far larger than those measured. */
+enum section {
+    SECTION_HOST,
+    SECTION_DEVICE,
+    SECTION_SPREAD,
+    SECTION_SPARSE,
+    SECTION_PROJECTED,
+    SECTION_COUNT
+};
 
 static const struct {
     const char *key;    /* in the file */
     const char *name;   /* in the database, and for --buffers */
     const char *phrase; /* follows a collective's name in a message */
-} table_sections[MEMORY_KIND_COUNT] = {{"collectives", "host", ""},
-                                       {"device", "device", " in GPU memory"},
-                                       {"spread", "spread", " spread over caches"}};
+} table_sections[SECTION_COUNT] = {{"collectives", "host", ""},
+                                   {"device", "device", " in GPU memory"},
+                                   {"spread", "spread", " spread over caches"},
+                                   {"sparse", "sparse", " among few peers"},
+                                   {"projected", "projected", " by projection"}};
+
+/* The most peers that a rank may send to in a sparse call. */
+static inline int table_sparse_peers(int ranks)
+{
+    enum { MOST_PEERS = 32, FRACTION = 4 };
+    return ranks / FRACTION < MOST_PEERS ? ranks / FRACTION : MOST_PEERS;
+}
 
 /* Reads a section's `name`, in any letter case. Returns false if there is none of that name. */
-bool table_parse_section(const char *name, enum memory_kind *kind);
+bool table_parse_section(const char *name, enum section *kind);
 
 /* A zeroed table is valid and empty. */
 struct table {
     struct table_cluster cluster;
     size_t memory_bytes; /* the cap on what the runtime keeps per rank; 0 means the default */
     char *topology;      /* a fabric file, relative to the table's folder, or NULL */
-    struct table_entries entries[MEMORY_KIND_COUNT][COLLECTIVE_COUNT];
+    struct table_entries entries[SECTION_COUNT][COLLECTIVE_COUNT];
 };
 
 /* Reads a file of at most TABLE_LIMIT_BYTES, whole. The caller frees `text`. */
@@ -83,7 +100,7 @@ bool table_is_meant(const char *text, size_t length);
 bool table_write(const struct table *table, FILE *stream, struct error *error);
 
 /* Appends an entry, with a copy of its rules. Returns false when out of memory. */
-bool table_add(struct table *table, enum memory_kind kind, enum collective collective,
+bool table_add(struct table *table, enum section kind, enum collective collective,
                const struct table_entry *entry);
 void table_free(struct table *table);
 
@@ -117,16 +134,20 @@ const struct table_rule *table_entry_rule(const struct table_entry *entry, size_
 /* Returns the entry that covers `shape`, or else the nearest one. One node and several nodes never stand in
  * for each other. Returns NULL, which means native, if the nodes or the ppn are more than 2x outside the span
  * of the entries that remain. It uses integer arithmetic only, so every rank finds the same entry. */
-const struct table_entry *table_lookup_shape(const struct table *table, enum memory_kind kind,
+const struct table_entry *table_lookup_shape(const struct table *table, enum section kind,
                                              enum collective collective, struct shape shape);
 
 /* The section that serves host buffers. Spread ranks take the packed ones' rules where they have none, or
- * where only those are for this very shape. */
-enum memory_kind table_host_section(const struct table *table, bool is_spread, enum collective collective,
-                                    struct shape shape);
+ * where only those are for this very shape. Projected rules serve only where no measured ones reach. */
+enum section table_host_section(const struct table *table, bool is_spread, enum collective collective,
+                                struct shape shape);
+
+/* Whether sparse calls of this shape are told from the others. They then take the `sparse` section, and go
+ * native where that does not reach. */
+bool table_tells_sparse(const struct table *table, enum collective collective, struct shape shape);
 
 /* Says why table_lookup_shape finds nothing. */
-const char *table_why_unserved(const struct table *table, enum memory_kind kind, enum collective collective,
+const char *table_why_unserved(const struct table *table, enum section kind, enum collective collective,
                                struct shape shape);
 
 /* What a table says about one call. */
@@ -136,5 +157,5 @@ struct table_answer {
     size_t up_to_bytes; /* the largest size with the same answer; SIZE_MAX if there is no limit */
 };
 
-struct table_answer table_choose(const struct table *table, enum memory_kind kind, enum collective collective,
+struct table_answer table_choose(const struct table *table, enum section kind, enum collective collective,
                                  struct shape shape, size_t bytes);

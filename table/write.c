@@ -116,7 +116,8 @@ static const char *size_meaning(enum collective collective)
 {
     const struct collective_traits *traits = &collective_traits[collective];
     if (!traits->sized)
-        return "one rule for every size";
+        return collective_has_sizes(collective) ? "sizes are bytes of the longest block"
+                                                : "one rule for every size";
     if (traits->input == BUFFER_VARYING || traits->output == BUFFER_VARYING)
         return "sizes are mean bytes per peer";
     if (traits->input == BUFFER_EACH || traits->output == BUFFER_EACH)
@@ -144,11 +145,13 @@ void table_write_collective(FILE *stream, int indent, enum collective collective
         table_write_entry(stream, indent + 2, &entries->items[index]);
 }
 
-void table_write_section(FILE *stream, const struct table *table, enum memory_kind kind)
+void table_write_section(FILE *stream, const struct table *table, enum section kind)
 {
-    static const char *const headings[MEMORY_KIND_COUNT] = {
+    static const char *const headings[SECTION_COUNT] = {
         "collectives:\n", "device:  # for buffers in GPU memory\n",
-        "spread:  # for communicators that take few ranks from each cache\n"};
+        "spread:  # for communicators that take few ranks from each cache\n",
+        "sparse:  # for calls in which every rank has few peers\n",
+        "projected:  # not measured: for larger jobs, with the expected speedup\n"};
     const char *heading = headings[kind];
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         if (table->entries[kind][collective].count) {
@@ -186,7 +189,7 @@ bool table_write(const struct table *table, FILE *stream, struct error *error)
     for (enum table_setting setting = 0; setting < TABLE_SETTING_COUNT; setting++)
         if (!table_write_setting(stream, table, setting, error))
             return false;
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         table_write_section(stream, table, kind);
     return (fflush(stream) == 0 && !ferror(stream)) ||
            error_set(error, "cannot write the table: %s", strerror(errno));

@@ -15,4 +15,4 @@ void table_write_collective(FILE *stream, int indent, enum collective collective
                             const struct table_entries *entries);
 
 /* Writes nothing if the table has no entries for this kind of memory. */
-void table_write_section(FILE *stream, const struct table *table, enum memory_kind kind);
+void table_write_section(FILE *stream, const struct table *table, enum section kind);

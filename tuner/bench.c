@@ -90,7 +90,7 @@ static bool find_table(const char *given, struct table_cluster *here, char **pat
 static bool check_serves(const struct table *table, const char *path, struct shape shape, struct error *error)
 {
     for (int index = 0; index < TIMED_COUNT; index++)
-        if (table_lookup_shape(table, MEMORY_HOST, collectives[index], shape))
+        if (table_lookup_shape(table, SECTION_HOST, collectives[index], shape))
             return true;
     return error_set(
         error,

@@ -13,6 +13,7 @@
 #include "tuner/candidates/device.h"
 #include "tuner/measure/mpi_sampler.h"
 #include "tuner/measure/watchdog.h"
+#include "tuner/measure/workload.h"
 #include "tuner/output/destination.h"
 #include "tuner/output/publish.h"
 #include "tuner/output/rules.h"
@@ -24,7 +25,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FAMILY_CAPACITY = 4 };
+enum { FAMILY_CAPACITY = 5 };
 
 static const double measuring_part =
     0.95; /* of the budget: the rest is for starting up and for races that overrun */
@@ -258,6 +259,9 @@ static int list_families(const struct tuning *tuning, struct shape shape,
     families[count++] = &host_family;
     if (job_shape_can_spread(&tuning->job, shape))
         families[count++] = &spread_family;
+    if (shape.nodes > 1 && workload_sparse_peers(shape.nodes * shape.ppn) > 1 &&
+        scope_has(tuning->scope.collectives, COLLECTIVE_ALLTOALLV))
+        families[count++] = &sparse_family;
     if (tuning->scope.native)
         families[count++] = tuning->request->native_family;
     if (tuning->has_gpus)
@@ -302,7 +306,8 @@ static bool sweep_family(struct tuning *tuning, const struct family *family, str
     const struct mpi_sampler_request request = {
         family, shape, tuning->scope.memory_bytes, tuning->fabric, &table, drive_sweep, &tuning->sweep};
     enum mpi_sampler_result result = SAMPLER_FAILED;
-    const bool builds_on_rules = family == &device_family || (family == &host_family && shape.nodes > 1);
+    const bool builds_on_rules =
+        family == &device_family || ((family == &host_family || family == &sparse_family) && shape.nodes > 1);
     if (!builds_on_rules || share_table_so_far(tuning, &table, error))
         result = mpi_sampler_run(&tuning->job, &request, error);
     table_free(&table);
@@ -321,15 +326,25 @@ static bool fail_unfinished(const struct tuning *tuning, struct error *error)
     return error_prefix(error, "run %" PRId64 " is unfinished, and --resume continues it", tuning->run);
 }
 
+static double share_of(const struct scope *scope, const struct family *family)
+{
+    return family == &device_family ? device_time_share
+           : family == &sparse_family
+               ? fmax(sparse_time_share, 0.5 / __builtin_popcountll(scope->collectives))
+               : 1;
+}
+
 static bool measure(struct tuning *tuning, struct time_budget *budget, struct error *error)
 {
     const struct scope *scope = &tuning->scope;
     for (int shape = 0; shape < scope->shape_count; shape++) {
         const struct family *families[FAMILY_CAPACITY];
         const int family_count = list_families(tuning, scope->shapes[shape], families);
-        const double all_shares = tuning->has_gpus ? family_count - 1 + device_time_share : family_count;
+        double all_shares = 0;
+        for (int family = 0; family < family_count; family++)
+            all_shares += share_of(scope, families[family]);
         for (int family = 0; family < family_count; family++) {
-            const double share = families[family] == &device_family ? device_time_share : 1;
+            const double share = share_of(scope, families[family]);
             tuning->sweep =
                 (struct sweep_request){scope,
                                        tuning->sweep.profile,

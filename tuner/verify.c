@@ -107,7 +107,7 @@ static void check_applies(struct sampler *sampler, const struct table_entry *ent
                            need_text(needs & -needs), needs & (needs - 1) ? "," : "");
 }
 
-static bool check_is_valid(const struct table *table, enum memory_kind buffers, struct check *check)
+static bool check_is_valid(const struct table *table, enum section buffers, struct check *check)
 {
     struct error error;
     if (validity_check_rule(table, buffers, check->collective, check->entry, check->rule, &error))
@@ -129,7 +129,7 @@ static bool plan_checks(struct verification *verification, struct sampler *sampl
         0, last_start < USUAL_MOST_BYTES || last_start > SIZE_MAX / 2 ? USUAL_MOST_BYTES : 2 * last_start};
     const double limit_seconds =
         fmax(always_affordable_seconds, survey_limit_seconds(verification->seconds, 2) / 2);
-    const bool on_host = sampler->family->buffers != MEMORY_DEVICE;
+    const bool on_host = sampler->family->buffers != SECTION_DEVICE;
     struct survey survey = {0};
     int surveys = 0;
     sampler->list(sampler, collective, &(const struct candidate *){NULL});
@@ -245,7 +245,7 @@ static void note_reported(struct verification *verification, const struct table_
 }
 
 /* `obstacle` says why the rule was not measured, if it was not. */
-static void report(struct verification *verification, enum memory_kind buffers, struct shape shape,
+static void report(struct verification *verification, enum section buffers, struct shape shape,
                    struct check *check, const char *obstacle)
 {
     const struct table_rule *rule = check->rule;
@@ -262,7 +262,9 @@ static void report(struct verification *verification, enum memory_kind buffers, 
     verification->unmeasured += unmeasured;
     char size[UNITS_TEXT_CAPACITY], choice[CHOICE_TEXT_CAPACITY], tuned[UNITS_TEXT_CAPACITY],
         now[UNITS_TEXT_CAPACITY];
-    const char *mark = buffers == MEMORY_DEVICE ? "device:" : buffers == MEMORY_SPREAD ? "spread:" : "";
+    char mark[TABLE_NAME_CAPACITY] = "";
+    if (buffers != SECTION_HOST)
+        snprintf(mark, sizeof mark, "%s:", table_sections[buffers].key);
     if (failed || !quiet)
         printf("%5d %4d %-20s %8s %5d %s%-*s %7s %7s  %s%s\n", shape.nodes, shape.ppn,
                collective_name(check->collective),
@@ -276,6 +278,15 @@ static void report(struct verification *verification, enum memory_kind buffers, 
                unmeasured ? obstacle : "");
 }
 
+/* Projected entries are timed with the measured ones, in a job that is large enough for them. */
+static enum section section_for(const struct table *table, enum section buffers, enum collective collective,
+                                struct shape shape)
+{
+    return buffers == SECTION_HOST || buffers == SECTION_PROJECTED
+               ? table_host_section(table, false, collective, shape)
+               : buffers;
+}
+
 static bool drive(struct sampler *sampler, void *context, struct error *error)
 {
     struct verification *verification = context;
@@ -283,8 +294,10 @@ static bool drive(struct sampler *sampler, void *context, struct error *error)
     const struct table_entry *entries[COLLECTIVE_COUNT];
     size_t rule_count = 1;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-        if ((entries[collective] = table_lookup_shape(&verification->table, sampler->family->buffers,
-                                                      collective, sampler->shape)))
+        if ((entries[collective] = table_lookup_shape(
+                 &verification->table,
+                 section_for(&verification->table, sampler->family->buffers, collective, sampler->shape),
+                 collective, sampler->shape)))
             rule_count += entries[collective]->rule_count;
     verification->checks = ranks_allocate(rule_count, sizeof *verification->checks);
     verification->check_count = 0;
@@ -295,14 +308,16 @@ static bool drive(struct sampler *sampler, void *context, struct error *error)
              plan_checks(verification, sampler, collective, entries[collective], error);
     ok = ok && race_checks(verification, sampler, end - sampler->now(sampler), error);
     for (size_t index = 0; ok && index < verification->check_count; index++)
-        report(verification, sampler->family->buffers, sampler->shape, &verification->checks[index],
-               "its sizes do not fit this job or --budget");
+        report(verification,
+               section_for(&verification->table, sampler->family->buffers,
+                           verification->checks[index].collective, sampler->shape),
+               sampler->shape, &verification->checks[index], "its sizes do not fit this job or --budget");
     free(verification->checks);
     return ok;
 }
 
 /* For each entry, the shape that comes nearest to it in this job, if the entry would serve that. */
-static void find_shapes(const struct table *table, enum memory_kind buffers, const struct job_shape *job,
+static void find_shapes(const struct table *table, enum section buffers, const struct job_shape *job,
                         struct scope *scope)
 {
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
@@ -310,8 +325,9 @@ static void find_shapes(const struct table *table, enum memory_kind buffers, con
         for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count;
              entry++) {
             const struct shape shape = job_shape_clamp(job, entry->most);
-            if (table_lookup_shape(table, buffers, collective, shape) == entry &&
-                (buffers != MEMORY_SPREAD || job_shape_can_spread(job, shape)))
+            if (table_lookup_shape(table, section_for(table, buffers, collective, shape), collective,
+                                   shape) == entry &&
+                (buffers != SECTION_SPREAD || job_shape_can_spread(job, shape)))
                 scope_add_shape(scope, shape);
         }
     }
@@ -319,7 +335,7 @@ static void find_shapes(const struct table *table, enum memory_kind buffers, con
 
 /* Entries for other shapes, and those for GPUs on nodes without, are checked as far as that needs no timing.
  */
-static void report_unraced(struct verification *verification, enum memory_kind buffers,
+static void report_unraced(struct verification *verification, enum section buffers,
                            enum collective collective, const struct job_shape *job)
 {
     const struct table_entries *entries = &verification->table.entries[buffers][collective];
@@ -328,13 +344,13 @@ static void report_unraced(struct verification *verification, enum memory_kind b
             continue;
         const bool fits = table_lookup_shape(&verification->table, buffers, collective,
                                              job_shape_clamp(job, entry->most)) == entry;
-        verification->any_fits |= fits && buffers == MEMORY_DEVICE;
+        verification->any_fits |= fits && buffers == SECTION_DEVICE;
         for (size_t index = 0; index < entry->rule_count; index++) {
             struct check check = {collective, entry, .rule = &entry->rules[index]};
             check_is_valid(&verification->table, buffers, &check);
             report(verification, buffers, entry->least, &check,
-                   fits && buffers == MEMORY_DEVICE ? "it needs a GPU on every rank"
-                                                    : "it needs a job of its shape");
+                   fits && buffers == SECTION_DEVICE ? "it needs a GPU on every rank"
+                                                     : "it needs a job of its shape");
         }
     }
 }
@@ -380,7 +396,7 @@ static bool conclude(struct verification *verification, const struct job_shape *
     struct table_cluster here;
     site_describe(NULL, &here);
     verification->any_fits = verification->rules > 0;
-    for (enum memory_kind buffers = 0; buffers < MEMORY_KIND_COUNT; buffers++)
+    for (enum section buffers = 0; buffers < SECTION_COUNT; buffers++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             report_unraced(verification, buffers, collective, job);
     fflush(stdout);
@@ -425,7 +441,7 @@ static bool check_shapes(struct verification *verification, const struct family 
             family, scope->shapes[shape], verification->table.memory_bytes, fabric, &verification->table,
             drive,  verification};
         const enum mpi_sampler_result result = mpi_sampler_run(job, &request, error);
-        if (result == SAMPLER_UNAVAILABLE && family->buffers == MEMORY_DEVICE)
+        if (result == SAMPLER_UNAVAILABLE && family->buffers == SECTION_DEVICE)
             pass_over_device_rules(verification, job, error);
         else if (result != SAMPLER_DONE)
             return false;
@@ -438,10 +454,12 @@ static bool check_table(struct verification *verification, const struct job_shap
 {
     const double given_seconds = verification->request->budget_seconds;
     struct scope host = {.budget_seconds = job->shape.nodes == 1 ? one_node_seconds : several_nodes_seconds},
-                 device = {0}, spread = {0};
-    find_shapes(&verification->table, MEMORY_HOST, job, &host);
-    find_shapes(&verification->table, MEMORY_DEVICE, job, &device);
-    find_shapes(&verification->table, MEMORY_SPREAD, job, &spread);
+                 device = {0}, spread = {0}, sparse = {0};
+    find_shapes(&verification->table, SECTION_HOST, job, &host);
+    find_shapes(&verification->table, SECTION_PROJECTED, job, &host);
+    find_shapes(&verification->table, SECTION_SPARSE, job, &sparse);
+    find_shapes(&verification->table, SECTION_DEVICE, job, &device);
+    find_shapes(&verification->table, SECTION_SPREAD, job, &spread);
     if (device.shape_count && !device_family_present(job->world, error)) {
         pass_over_device_rules(verification, job, error);
         device.shape_count = 0;
@@ -451,9 +469,12 @@ static bool check_table(struct verification *verification, const struct job_shap
     device.budget_seconds = device_time_share * host.budget_seconds;
     if (spread.shape_count)
         spread.budget_seconds = host.budget_seconds /= 2;
+    if (sparse.shape_count)
+        host.budget_seconds -= sparse.budget_seconds = sparse_time_share * host.budget_seconds;
     watchdog_start(NULL, 0, verification->request->timeout_seconds);
     return check_shapes(verification, &table_family, &host, job, fabric, error) &&
            check_shapes(verification, &spread_table_family, &spread, job, fabric, error) &&
+           check_shapes(verification, &sparse_table_family, &sparse, job, fabric, error) &&
            check_shapes(verification, &device_table_family, &device, job, fabric, error) &&
            ranks_agree(job->world, job->rank != 0 || conclude(verification, job, error), error);
 }

@@ -8,6 +8,7 @@
     X(allgather_recursive_doubling) \
     X(allgather_hierarchical) \
     X(allgather_hierarchical_ring) \
+    X(allgather_hierarchical_native) \
     X(allgather_shm_inline) \
     X(allgather_shm_chunked) \
     X(allgather_shm_streamed) \

@@ -14,20 +14,22 @@ static size_t row_bytes(const struct problem *problem, int first, int count)
 
 static void put_in_place(struct schedule *schedule, const struct problem *problem, struct span row)
 {
+    struct strided_copy pending = {0};
     size_t offset = 0;
     for (int distance = 0; distance < problem->ranks; distance++) {
         const struct span block =
             buffer_block(&problem->output, wrap(problem->rank + distance, problem->ranks));
-        schedule_copy(schedule, block, span_slice(row, offset, block.bytes));
+        schedule_join_copy(schedule, &pending, block, span_slice(row, offset, block.bytes));
         offset += block.bytes;
     }
+    schedule_copy_strided(schedule, &pending);
 }
 
-void allgather_bruck_generate(struct schedule *schedule, const struct problem *problem)
+void allgather_bruck_fill_row(struct schedule *schedule, const struct problem *problem)
 {
-    const int rank = problem->rank, ranks = problem->ranks, radix = problem_radix(problem);
-    const struct span row = schedule_scratch(schedule, row_bytes(problem, 0, ranks));
-    schedule_copy(schedule, span_slice(row, 0, problem->input.whole.bytes), problem->input.whole);
+    const int rank = problem->rank, ranks = problem->ranks,
+              radix = (int)most_of((size_t)problem_radix(problem), 2);
+    const struct span row = problem->input.whole;
     for (int64_t held = 1; held < ranks; held *= radix) {
         for (int distance = (int)held; distance < held * radix && distance < ranks; distance += (int)held) {
             const int count = held < ranks - distance ? (int)held : ranks - distance;
@@ -40,7 +42,28 @@ void allgather_bruck_generate(struct schedule *schedule, const struct problem *p
         }
         schedule_wait(schedule);
     }
+}
+
+void allgather_bruck_generate(struct schedule *schedule, const struct problem *problem)
+{
+    struct problem rounds = *problem;
+    const struct span row = rounds.input.whole =
+        schedule_scratch(schedule, row_bytes(problem, 0, problem->ranks));
+    schedule_copy(schedule, span_slice(row, 0, problem->input.whole.bytes), problem->input.whole);
+    allgather_bruck_fill_row(schedule, &rounds);
     put_in_place(schedule, problem, row);
+}
+
+struct cost allgather_bruck_cost(const struct scale *scale)
+{
+    const uint64_t all_bytes = scale->ranks * scale->bytes,
+                   bytes = scale->ppn * (all_bytes - all_bytes / scale->nodes);
+    return (struct cost){cost_rounds(scale->ranks, scale->radix),
+                         cost_fan_out(scale->ranks, scale->radix),
+                         bytes,
+                         bytes,
+                         all_bytes,
+                         all_bytes};
 }
 
 const struct algorithm allgather_bruck = {
@@ -49,6 +72,7 @@ const struct algorithm allgather_bruck = {
     .parameters = {RADIX(2, 2, 4, 8)},
     .race_to_bytes = 16 * KIB,
     .generate = allgather_bruck_generate,
+    .cost = allgather_bruck_cost,
 };
 
 const struct algorithm allgatherv_bruck = {
@@ -57,4 +81,5 @@ const struct algorithm allgatherv_bruck = {
     .parameters = {RADIX(2, 2, 4, 8)},
     .race_to_bytes = 16 * KIB,
     .generate = allgather_bruck_generate,
+    .cost = allgather_bruck_cost,
 };

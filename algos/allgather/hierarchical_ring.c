@@ -21,6 +21,13 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     node_restore_order(schedule, problem, &problem->output, &phase.output);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    struct cost cost = node_hierarchy_cost(scale, ring_circulate_cost, scale->ppn * scale->bytes);
+    cost.local_bytes = cost.scratch_bytes = scale->ranks * scale->bytes;
+    return cost;
+}
+
 const struct algorithm allgather_hierarchical_ring = {
     .collective = COLLECTIVE_ALLGATHER,
     .name = "hierarchical_ring",
@@ -28,4 +35,5 @@ const struct algorithm allgather_hierarchical_ring = {
     .needs = NEEDS_HIERARCHY,
     .race_from_bytes = 4 * KIB,
     .generate = generate,
+    .cost = cost,
 };

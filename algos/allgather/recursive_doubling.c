@@ -36,9 +36,18 @@ static void generate(struct schedule *schedule, const struct problem *problem)
         serve_resting_rank(schedule, problem, &fold);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    const uint64_t folds = cost_folds(scale->ranks), steps = cost_doublings(scale->ranks) + 2 * folds;
+    const uint64_t all_bytes = scale->ranks * scale->bytes,
+                   bytes = scale->ppn * (all_bytes - all_bytes / scale->nodes);
+    return (struct cost){steps, steps, bytes + folds * all_bytes, .far_bytes = bytes};
+}
+
 const struct algorithm allgather_recursive_doubling = {
     .collective = COLLECTIVE_ALLGATHER,
     .name = "recursive_doubling",
     .race_to_bytes = 256 * KIB,
     .generate = generate,
+    .cost = cost,
 };

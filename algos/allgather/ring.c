@@ -15,6 +15,7 @@ const struct algorithm allgather_ring = {
     .parameters = {PIPELINE},
     .race_from_bytes = KIB,
     .generate = generate,
+    .cost = ring_circulate_cost,
 };
 
 const struct algorithm allgatherv_ring = {
@@ -23,4 +24,5 @@ const struct algorithm allgatherv_ring = {
     .parameters = {PIPELINE},
     .race_from_bytes = KIB,
     .generate = generate,
+    .cost = ring_circulate_cost,
 };

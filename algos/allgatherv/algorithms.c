@@ -1,4 +1,4 @@
-/* The allgatherv algorithms, in the order in which they are listed and raced. They share their code with a
+/* The allgatherv algorithms, in the order in which they are listed and raced. Most share their code with a
  * relative, in algos/allgather/. */
 #include "algos/registry.h"
 
@@ -6,6 +6,7 @@
 #define ALGORITHMS(X) \
     X(allgatherv_ring) \
     X(allgatherv_bruck) \
+    X(allgatherv_hierarchical) \
     X(allgatherv_shm_inline) \
     X(allgatherv_shm_chunked) \
     X(allgatherv_shm_streamed) \

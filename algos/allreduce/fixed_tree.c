@@ -3,5 +3,5 @@
  * that cannot run. Costs log2(P) or 2 log2(P) rounds, and one more unless P is a power of two. */
 #include "algos/patterns/fixed_tree.h"
 
-const struct algorithm allreduce_fixed_tree = {COLLECTIVE_ALLREDUCE, FIXED_TREE,
-                                               .generate = fixed_tree_allreduce};
+const struct algorithm allreduce_fixed_tree = {
+    COLLECTIVE_ALLREDUCE, FIXED_TREE, .generate = fixed_tree_allreduce, .cost = fixed_tree_allreduce_cost};

@@ -22,6 +22,11 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_leader_phase(schedule, among_leaders, &limited, node_view_of(problem).local_index);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return node_hierarchy_cost(scale, allreduce_recursive_doubling_cost, scale->bytes);
+}
+
 const struct algorithm allreduce_hierarchical = {
     .collective = COLLECTIVE_ALLREDUCE,
     .name = "hierarchical",
@@ -30,6 +35,7 @@ const struct algorithm allreduce_hierarchical = {
     .traits = TRAIT_IN_PLACE,
     .race_to_bytes = 256 * KIB,
     .generate = generate,
+    .cost = cost,
 };
 
 static void generate_with_one_leader(struct schedule *schedule, const struct problem *problem)
@@ -46,4 +52,5 @@ const struct algorithm allreduce_hierarchical_native = {
     .traits = TRAIT_IN_PLACE | TRAIT_NATIVE_PHASE,
     .race_to_bytes = 256 * KIB,
     .generate = generate_with_one_leader,
+    .cost = cost,
 };

@@ -13,6 +13,11 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_leader_phase(schedule, ring_allreduce, &limited, node_view_of(problem).local_index);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return node_hierarchy_cost(scale, ring_allreduce_cost, scale->bytes);
+}
+
 const struct algorithm allreduce_hierarchical_ring = {
     .collective = COLLECTIVE_ALLREDUCE,
     .name = "hierarchical_ring",
@@ -21,4 +26,5 @@ const struct algorithm allreduce_hierarchical_ring = {
     .traits = TRAIT_IN_PLACE,
     .race_from_bytes = 16 * KIB,
     .generate = generate,
+    .cost = cost,
 };

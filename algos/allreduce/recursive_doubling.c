@@ -40,10 +40,19 @@ void allreduce_recursive_doubling_generate(struct schedule *schedule, const stru
     }
 }
 
+struct cost allreduce_recursive_doubling_cost(const struct scale *scale)
+{
+    const uint64_t folds = cost_folds(scale->ranks), steps = cost_doublings(scale->ranks) + folds;
+    const uint64_t bytes = cost_doublings(scale->nodes) * scale->ppn * scale->bytes;
+    return (struct cost){steps + folds,        steps,       bytes + 2 * folds * scale->bytes, bytes,
+                         steps * scale->bytes, scale->bytes};
+}
+
 const struct algorithm allreduce_recursive_doubling = {
     .collective = COLLECTIVE_ALLREDUCE,
     .name = "recursive_doubling",
     .traits = TRAIT_IN_PLACE | TRAIT_RANK_ORDER,
     .race_to_bytes = 128 * KIB,
     .generate = allreduce_recursive_doubling_generate,
+    .cost = allreduce_recursive_doubling_cost,
 };

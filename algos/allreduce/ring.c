@@ -11,4 +11,5 @@ const struct algorithm allreduce_ring = {
     .traits = TRAIT_IN_PLACE,
     .race_from_bytes = 16 * KIB,
     .generate = ring_allreduce,
+    .cost = ring_allreduce_cost,
 };

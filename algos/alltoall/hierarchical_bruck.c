@@ -18,15 +18,13 @@ static void trade_rows(struct schedule *schedule, const struct problem *problem,
     phase.input = buffer_of(schedule_scratch(schedule, nodes * width * run_bytes), width * run_bytes);
     phase.output = buffer_of(schedule_scratch(schedule, nodes * width * run_bytes), width * run_bytes);
 
-    for (size_t node = 0; node < nodes; node++)
-        for (size_t sender = 0; sender < width; sender++)
-            schedule_copy(schedule, span_piece(phase.input.whole, run_bytes, node * width + sender),
-                          span_piece(rows, run_bytes, sender % size * nodes + node));
+    for (size_t sender = 0; sender < width; sender++)
+        schedule_copy_strided(
+            schedule, &(struct strided_copy){span_piece(phase.input.whole, run_bytes, sender),
+                                             span_piece(rows, run_bytes, sender % size * nodes), nodes,
+                                             (ptrdiff_t)(width * run_bytes), (ptrdiff_t)run_bytes});
     schedule_leader_phase(schedule, alltoall_bruck_generate, &phase, 0);
-    for (size_t receiver = 0; receiver < size; receiver++)
-        for (size_t slot = 0; slot < nodes * width; slot++)
-            schedule_copy(schedule, span_piece(rows, block_bytes, receiver * nodes * width + slot),
-                          span_piece(phase.output.whole, block_bytes, slot * width + receiver));
+    node_transpose(schedule, rows, phase.output.whole, block_bytes, width, size);
 }
 
 static void generate(struct schedule *schedule, const struct problem *problem)
@@ -39,17 +37,29 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     const struct span rows =
         schedule_scratch(schedule, view.local_index == 0 ? (size_t)view.size * row.whole.bytes : 0);
 
+    struct strided_copy pending = {0};
     for (int slot = 0; slot < slots; slot++)
-        schedule_copy(schedule, buffer_block(&row, slot),
-                      buffer_block(&problem->input, placement_member(placement, slot / width, slot % width)));
+        schedule_join_copy(
+            schedule, &pending, buffer_block(&row, slot),
+            buffer_block(&problem->input, placement_member(placement, slot / width, slot % width)));
+    schedule_copy_strided(schedule, &pending);
     schedule_node_phase(schedule, COLLECTIVE_GATHER, 0, rows, row.whole);
     if (view.local_index == 0)
         trade_rows(schedule, problem, rows);
     schedule_node_phase(schedule, COLLECTIVE_SCATTER, 0, row.whole, rows);
-    for (int rank = 0; rank < problem->ranks; rank++)
-        schedule_copy(
-            schedule, buffer_block(&problem->output, rank),
-            buffer_block(&row, placement->node_of[rank] * width + placement_local_index(placement, rank)));
+    for (int node = 0; node < placement->nodes; node++)
+        node_copy_blocks(schedule, problem, &problem->output, node, 1,
+                         buffer_range(&row, node * width, width), NODE_FROM_ROW);
+}
+
+static struct cost cost(const struct scale *scale)
+{
+    const uint64_t input_bytes = scale->ranks * scale->bytes;
+    struct cost cost =
+        node_hierarchy_cost(scale, alltoall_bruck_cost, scale->ppn * scale->ppn * scale->bytes);
+    cost.local_bytes += 4 * scale->ppn * input_bytes;
+    cost.scratch_bytes += (3 * scale->ppn + 1) * input_bytes;
+    return cost;
 }
 
 const struct algorithm alltoall_hierarchical_bruck = {
@@ -60,4 +70,5 @@ const struct algorithm alltoall_hierarchical_bruck = {
     .traits = TRAIT_IN_PLACE,
     .race_to_bytes = KIB,
     .generate = generate,
+    .cost = cost,
 };

@@ -22,4 +22,5 @@ const struct algorithm alltoall_pairwise = {
     .parameters = {CHUNK(MIB, 4 * KIB, MIB), WINDOW(1, 1, 8)},
     .race_from_bytes = KIB,
     .generate = generate,
+    .cost = exchange_cost,
 };

@@ -74,9 +74,18 @@ static void generate_in_lockstep(struct schedule *schedule, const struct problem
     follow_peer_schedule(schedule, problem, true);
 }
 
+static struct cost cost_in_lockstep(const struct scale *scale)
+{
+    const struct scale leaders = scale_of_leaders(scale, 0);
+    const struct cost barrier =
+        cost_then(barrier_dissemination_cost(&leaders), (struct cost){.messages = scale->ppn - 1});
+    return cost_then(exchange_cost(scale), cost_times(barrier, scale->nodes - 1));
+}
+
 #define PLANNED .needs = NEED_SEVERAL_NODES | NEED_TOPOLOGY
-#define FREE_RUNNING PLANNED, .parameters = {EXCHANGE_PARAMETERS}, .generate = generate
-#define LOCKSTEP PLANNED, .parameters = {RADIX(8, 8)}, .generate = generate_in_lockstep
+#define FREE_RUNNING PLANNED, .parameters = {EXCHANGE_PARAMETERS}, .generate = generate, .cost = exchange_cost
+#define LOCKSTEP                                                                                             \
+    PLANNED, .parameters = {RADIX(8, 8)}, .generate = generate_in_lockstep, .cost = cost_in_lockstep
 
 const struct algorithm alltoall_switch_sorted = {COLLECTIVE_ALLTOALL, "switch_sorted", .plan = PLAN_SORTED,
                                                  FREE_RUNNING, .race_from_bytes = KIB};

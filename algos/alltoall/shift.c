@@ -13,8 +13,9 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     exchange_finish(schedule, problem);
 }
 
-#define SHIFT "shift", .parameters = {EXCHANGE_PARAMETERS}, .generate = generate
-#define WINDOWED "windowed", .parameters = {WINDOW(32, 4, 32, 65536)}, .generate = generate
+#define SHIFT "shift", .parameters = {EXCHANGE_PARAMETERS}, .generate = generate, .cost = exchange_cost
+#define WINDOWED                                                                                             \
+    "windowed", .parameters = {WINDOW(32, 4, 32, 65536)}, .generate = generate, .cost = exchange_cost
 
 const struct algorithm alltoall_shift = {COLLECTIVE_ALLTOALL, SHIFT, .race_from_bytes = KIB};
 const struct algorithm alltoallv_shift = {COLLECTIVE_ALLTOALLV, SHIFT};

@@ -10,6 +10,8 @@
     X(alltoallv_leaf_padded) \
     X(alltoallv_routed) \
     X(alltoallv_routed_lockstep) \
+    X(alltoallv_bruck) \
+    X(alltoallv_hierarchical) \
     X(alltoallv_shm_letters) \
     X(alltoallv_shm_letters_streamed) \
     X(alltoallv_shm_letters_bypass) \

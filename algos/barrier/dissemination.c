@@ -16,9 +16,16 @@ void barrier_dissemination_generate(struct schedule *schedule, const struct prob
     }
 }
 
+struct cost barrier_dissemination_cost(const struct scale *scale)
+{
+    return (struct cost){cost_rounds(scale->ranks, scale->radix),
+                         .messages = cost_fan_out(scale->ranks, scale->radix)};
+}
+
 const struct algorithm barrier_dissemination = {
     .collective = COLLECTIVE_BARRIER,
     .name = "dissemination",
     .parameters = {RADIX(2, 2, 4, 8)},
     .generate = barrier_dissemination_generate,
+    .cost = barrier_dissemination_cost,
 };

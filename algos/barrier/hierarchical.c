@@ -15,12 +15,19 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_node_phase(schedule, COLLECTIVE_BARRIER, 0, nothing, nothing);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    const struct scale leaders = scale_of_leaders(scale, 0);
+    return barrier_dissemination_cost(&leaders);
+}
+
 const struct algorithm barrier_hierarchical = {
     .collective = COLLECTIVE_BARRIER,
     .name = "hierarchical",
     .parameters = {RADIX(2, 2, 4, 8)},
     .needs = NEEDS_HIERARCHY,
     .generate = generate,
+    .cost = cost,
 };
 
 static void generate_with_radix_two(struct schedule *schedule, const struct problem *problem)
@@ -36,4 +43,5 @@ const struct algorithm barrier_hierarchical_native = {
     .needs = NEEDS_HIERARCHY,
     .traits = TRAIT_NATIVE_PHASE,
     .generate = generate_with_radix_two,
+    .cost = cost,
 };

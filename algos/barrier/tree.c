@@ -20,9 +20,16 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_wait(schedule);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return (struct cost){2 * cost_rounds(scale->ranks, scale->radix),
+                         .messages = cost_fan_out(scale->ranks, scale->radix)};
+}
+
 const struct algorithm barrier_tree = {
     .collective = COLLECTIVE_BARRIER,
     .name = "tree",
     .parameters = {RADIX(4, 2, 4, 8)},
     .generate = generate,
+    .cost = cost,
 };

@@ -4,9 +4,11 @@
 // clang-format off
 #define ALGORITHMS(X) \
     X(bcast_knomial) \
+    X(bcast_bine) \
     X(bcast_chain) \
     X(bcast_binary_tree) \
     X(bcast_hierarchical) \
+    X(bcast_hierarchical_native) \
     X(bcast_scatter_allgather) \
     X(bcast_shm_inline) \
     X(bcast_shm_chunked) \

@@ -11,10 +11,16 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     tree_broadcast(schedule, problem, &tree);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return tree_balanced_cost(scale, 2, false);
+}
+
 const struct algorithm bcast_binary_tree = {
     .collective = COLLECTIVE_BCAST,
     .name = "binary_tree",
     .parameters = {PIPELINE},
     .race_from_bytes = 8 * KIB,
     .generate = generate,
+    .cost = cost,
 };

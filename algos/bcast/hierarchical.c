@@ -11,10 +11,16 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     tree_broadcast(schedule, problem, &tree);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return tree_of_nodes_cost(scale, false);
+}
+
 const struct algorithm bcast_hierarchical = {
     .collective = COLLECTIVE_BCAST,
     .name = "hierarchical",
     .parameters = {FAN_OUT(2, 1, 2, 8), PIPELINE},
     .needs = NEEDS_HIERARCHY,
     .generate = generate,
+    .cost = cost,
 };

@@ -2,13 +2,19 @@
  * switches and then inside them.
  * Wins for short vectors.
  * Costs log_k(P) rounds, in each of which the root sends the vector k - 1 times. */
+#include "algos/patterns/phases.h"
 #include "algos/patterns/tree.h"
 
-static void generate(struct schedule *schedule, const struct problem *problem)
+void bcast_knomial_generate(struct schedule *schedule, const struct problem *problem)
 {
     struct tree tree;
     tree_knomial(&tree, problem, problem_radix(problem));
     tree_broadcast(schedule, problem, &tree);
+}
+
+static struct cost cost(const struct scale *scale)
+{
+    return tree_knomial_cost(scale, false);
 }
 
 const struct algorithm bcast_knomial = {
@@ -16,5 +22,6 @@ const struct algorithm bcast_knomial = {
     .name = "knomial",
     .parameters = {RADIX(2, 2, 4, 8), CHUNK(256 * KIB, 256 * KIB), WINDOW(2, 2)},
     .race_to_bytes = 256 * KIB,
-    .generate = generate,
+    .generate = bcast_knomial_generate,
+    .cost = cost,
 };

@@ -16,10 +16,17 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     ring_circulate(schedule, &phase, problem->root);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    const struct scale blocks = ring_scale_of_blocks(scale);
+    return cost_then(gather_linear_cost(&blocks), ring_circulate_cost(&blocks));
+}
+
 const struct algorithm bcast_scatter_allgather = {
     .collective = COLLECTIVE_BCAST,
     .name = "scatter_allgather",
     .parameters = {CHUNK(256 * KIB, 4 * KIB, 256 * KIB), WINDOW(4, 4)},
     .race_from_bytes = 32 * KIB,
     .generate = generate,
+    .cost = cost,
 };

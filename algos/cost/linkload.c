@@ -48,8 +48,9 @@ static bool start(struct simulation *simulation, const struct simulated_message 
     struct model *model = (struct model *)simulation;
     if (message->step.kind != STEP_SEND)
         return true;
-    const int *node_of = simulation->topology->placement->node_of;
-    const int rank = message->rank, from = node_of[rank], to = node_of[message->step.peer];
+    const struct placement *placement = simulation->topology->placement;
+    const int rank = message->rank, from = placement_node_of(placement, rank),
+              to = placement_node_of(placement, message->step.peer);
     if (from == to) {
         *message->note = model->clocks[rank] + model->latency / NODE_HOPS_PER_LATENCY;
     } else {

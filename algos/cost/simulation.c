@@ -46,7 +46,7 @@ static _Thread_local struct actor *resumed;
 
 static struct actor *actor_of(const struct world *world, int rank)
 {
-    return &world->actors[world->placement->position_of[rank]];
+    return &world->actors[placement_position_of(world->placement, rank)];
 }
 
 static void wake(struct actor *actor)
@@ -79,10 +79,12 @@ static bool enter_channel(struct world *world, struct flight *flight)
     const struct simulated_message *new = &flight->message;
     const int sender = new->step.kind == STEP_SEND ? new->rank : new->step.peer;
     const int receiver = new->step.kind == STEP_SEND ? new->step.peer : new->rank;
-    const int *position_of = world->placement->position_of;
-    const size_t row = (unsigned)(position_of[receiver] - position_of[sender]) % CHANNELS_PER_RANK;
-    struct flight **link =
-        &world->channels[row * (size_t)world->placement->ranks + (size_t)position_of[receiver]];
+    const struct placement *placement = world->placement;
+    const size_t row =
+        (unsigned)(placement_position_of(placement, receiver) - placement_position_of(placement, sender)) %
+        CHANNELS_PER_RANK;
+    struct flight **link = &world->channels[row * (size_t)world->placement->ranks +
+                                            (size_t)placement_position_of(placement, receiver)];
     for (; *link; link = &(*link)->next_in_channel) {
         struct flight *waiting = *link;
         const struct simulated_message *old = &waiting->message;
@@ -153,8 +155,9 @@ static bool meet_node(struct actor *actor, const struct step *step)
 {
     struct world *world = actor->world;
     const struct placement *placement = world->placement;
-    const int node = placement->node_of[actor->problem.rank], size = placement_node_size(placement, node);
-    world->node_steps[placement->position_of[actor->problem.rank]] = *step;
+    const int node = placement_node_of(placement, actor->problem.rank),
+              size = placement_node_size(placement, node);
+    world->node_steps[placement_position_of(placement, actor->problem.rank)] = *step;
     if (++world->arrivals[node] < size) {
         actor->in_node_phase = actor->blocked = true;
         return true;
@@ -247,7 +250,7 @@ static void create_actor(struct world *world, int rank)
     actor->schedule.take = add_to_batch;
     actor->world = world;
     actor->problem = problem_of_call(simulation->method, &simulation->calls[rank], world->placement, rank);
-    actor->problem.peer_schedule = world->peer_schedules[world->placement->node_of[rank]];
+    actor->problem.peer_schedule = world->peer_schedules[placement_node_of(world->placement, rank)];
     actor->blocked = true;
     wake(actor);
     getcontext(&actor->context);

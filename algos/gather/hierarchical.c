@@ -25,6 +25,13 @@ static void generate(struct schedule *schedule, const struct problem *problem)
         node_restore_order(schedule, problem, &problem->output, &phase.output);
 }
 
+struct cost gather_hierarchical_cost(const struct scale *scale)
+{
+    struct cost cost = node_hierarchy_cost(scale, gather_linear_cost, scale->ppn * scale->bytes);
+    cost.scratch_bytes = scale->ranks * scale->bytes;
+    return cost;
+}
+
 const struct algorithm gather_hierarchical = {
     .collective = COLLECTIVE_GATHER,
     .name = "hierarchical",
@@ -32,4 +39,5 @@ const struct algorithm gather_hierarchical = {
     .needs = NEEDS_HIERARCHY,
     .race_to_bytes = 32 * KIB,
     .generate = generate,
+    .cost = gather_hierarchical_cost,
 };

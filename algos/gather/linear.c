@@ -18,11 +18,19 @@ void gather_linear_generate(struct schedule *schedule, const struct problem *pro
     schedule_wait(schedule);
 }
 
+struct cost gather_linear_cost(const struct scale *scale)
+{
+    const uint64_t peers = scale->ranks - 1;
+    return (struct cost){cost_pieces(peers, scale->window), peers,
+                         .bytes = (scale->ranks - scale->ppn) * scale->bytes};
+}
+
 const struct algorithm gather_linear = {
     .collective = COLLECTIVE_GATHER,
     .name = "linear",
     .parameters = {WINDOW(32, 1, 4, 32)},
     .generate = gather_linear_generate,
+    .cost = gather_linear_cost,
 };
 
 const struct algorithm gatherv_linear = {
@@ -30,4 +38,5 @@ const struct algorithm gatherv_linear = {
     .name = "linear",
     .parameters = {WINDOW(32, 1, 4, 32)},
     .generate = gather_linear_generate,
+    .cost = gather_linear_cost,
 };

@@ -20,3 +20,10 @@ void exchange_finish(struct schedule *schedule, const struct problem *problem)
                   buffer_block(&problem->input, problem->rank));
     schedule_wait(schedule);
 }
+
+struct cost exchange_cost(const struct scale *scale)
+{
+    const uint64_t messages = (scale->ranks - 1) * cost_pieces(scale->bytes, scale->chunk);
+    const uint64_t bytes = scale->ppn * (scale->ranks - scale->ppn) * scale->bytes;
+    return (struct cost){cost_pieces(messages, scale->window), messages, bytes, .far_bytes = bytes};
+}

@@ -15,3 +15,5 @@ void exchange_step(struct schedule *schedule, const struct problem *problem, int
 
 /* Copies the rank's own block, and waits for everything. */
 void exchange_finish(struct schedule *schedule, const struct problem *problem);
+
+cost_function exchange_cost;

@@ -1,5 +1,6 @@
 #include "algos/patterns/fixed_tree.h"
 
+#include "algos/patterns/node.h"
 #include "algos/patterns/phases.h"
 
 enum { REDUCE_CHUNK_BYTES = 256 * KIB, LONGEST_DOUBLED_BYTES = 8 * KIB };
@@ -176,4 +177,42 @@ void fixed_tree_allreduce(struct schedule *schedule, const struct problem *probl
     if (problem->rank % ppn == 0)
         schedule_leader_phase(schedule, allreduce_by_messages, &leaders, 0);
     schedule_node_phase(schedule, COLLECTIVE_BCAST, 0, result, result);
+}
+
+static struct cost reduce_by_messages_cost(const struct scale *scale)
+{
+    const uint64_t chunk = least_of(scale->bytes, REDUCE_CHUNK_BYTES),
+                   chunks = cost_pieces(scale->bytes, chunk), steps = cost_rounds(scale->ranks, 2);
+    return (struct cost){chunks * steps, chunks * steps, cost_rounds(scale->nodes, 2) * scale->bytes,
+                         .local_bytes = steps * scale->bytes, 2 * chunk};
+}
+
+/* A block that is short of ranks sends a share to each of several in the next larger one. */
+static struct cost allreduce_by_messages_cost(const struct scale *scale)
+{
+    if (!cost_folds(scale->ranks))
+        return (scale->bytes <= LONGEST_DOUBLED_BYTES ? allreduce_recursive_doubling_cost
+                                                      : allreduce_rabenseifner_cost)(scale);
+    uint64_t shares = 0;
+    for (uint64_t blocks = scale->ranks, larger; (larger = blocks & (blocks - 1)); blocks = larger)
+        shares = most_of(shares, (larger & -larger) / (blocks & -blocks));
+    return cost_then(allreduce_rabenseifner_cost(scale),
+                     (struct cost){shares / RADIX_LIMIT, .messages = least_of(shares, scale->bytes)});
+}
+
+static struct cost by_subtrees(const struct scale *scale, cost_function *by_messages)
+{
+    return scale->nodes == 1 || scale->ppn == 1 || cost_folds(scale->ppn)
+               ? by_messages(scale)
+               : node_hierarchy_cost(scale, by_messages, scale->bytes);
+}
+
+struct cost fixed_tree_reduce_cost(const struct scale *scale)
+{
+    return by_subtrees(scale, reduce_by_messages_cost);
+}
+
+struct cost fixed_tree_allreduce_cost(const struct scale *scale)
+{
+    return by_subtrees(scale, allreduce_by_messages_cost);
 }

@@ -12,6 +12,8 @@
 generator fixed_tree_reduce;
 generator fixed_tree_allreduce;
 
+cost_function fixed_tree_reduce_cost, fixed_tree_allreduce_cost;
+
 /* The reduce's tree, run from the root outwards. */
 generator fixed_tree_bcast;
 

@@ -26,6 +26,14 @@ struct span node_collect(struct schedule *schedule, const struct problem *proble
 /* Gives the whole node each leader's part of `data`. */
 void node_spread(struct schedule *schedule, const struct problem *problem, struct span data);
 
+enum node_copy { NODE_TO_ROW, NODE_FROM_ROW };
+
+/* Copies between the blocks of some nodes' ranks and a row that holds them packed, by position. Returns the
+ * rest of the row. */
+struct span node_copy_blocks(struct schedule *schedule, const struct problem *problem,
+                             const struct buffer *by_rank, int first_node, int nodes, struct span row,
+                             enum node_copy direction);
+
 /* Room for the blocks of `by_rank` lined up by position, as a buffer with one block per node. It is `by_rank`
  * itself where the two orders agree. */
 struct buffer node_line_buffer(struct schedule *schedule, const struct problem *problem,
@@ -34,3 +42,12 @@ void node_line_up(struct schedule *schedule, const struct problem *problem, cons
                   const struct buffer *by_rank);
 void node_restore_order(struct schedule *schedule, const struct problem *problem,
                         const struct buffer *by_rank, const struct buffer *line);
+
+/* The cost of a phase among the nodes with blocks of `bytes`, between two node phases of the call's own size.
+ */
+struct cost node_hierarchy_cost(const struct scale *scale, cost_function *among_leaders, uint64_t bytes);
+
+/* `by_sender` has `width` blocks from each sender. Gives each of the first `receivers` of them a row in
+ * `rows`, with its block from every sender. */
+void node_transpose(struct schedule *schedule, struct span rows, struct span by_sender, size_t block_bytes,
+                    size_t width, size_t receivers);

@@ -13,17 +13,17 @@ struct ring {
 static struct ring ring_of(const struct problem *problem, const struct buffer *buffer)
 {
     size_t longest_bytes = 0;
-    for (int rank = 0; rank < (buffer->blocks || buffer->starts ? problem->ranks : 1); rank++)
+    for (int rank = 0; rank < (buffer->blocks || buffer->by_node ? problem->ranks : 1); rank++)
         longest_bytes = most_of(longest_bytes, buffer_block(buffer, rank).bytes);
     const struct placement *placement = problem->placement;
-    const int position = placement->position_of[problem->rank];
+    const int position = placement_position_of(placement, problem->rank);
     const size_t chunk_bytes = least_of(problem_chunk_bytes(problem), longest_bytes);
     const size_t chunks = piece_count(longest_bytes, chunk_bytes);
     return (struct ring){
         .problem = problem,
         .position = position,
-        .next = placement->rank_at[wrap(position + 1, problem->ranks)],
-        .previous = placement->rank_at[wrap(position - 1, problem->ranks)],
+        .next = placement_rank_at(placement, wrap(position + 1, problem->ranks)),
+        .previous = placement_rank_at(placement, wrap(position - 1, problem->ranks)),
         .chunk_bytes = chunk_bytes,
         .chunks = chunks,
         .window = least_of(problem_window(problem), chunks),
@@ -35,7 +35,7 @@ static struct span chunk_behind(const struct ring *ring, const struct buffer *bu
                                 size_t chunk)
 {
     const struct problem *problem = ring->problem;
-    const int owner = problem->placement->rank_at[wrap(ring->position - distance, problem->ranks)];
+    const int owner = placement_rank_at(problem->placement, wrap(ring->position - distance, problem->ranks));
     return span_piece(buffer_block(buffer, owner), ring->chunk_bytes, chunk);
 }
 
@@ -137,4 +137,37 @@ void ring_allreduce(struct schedule *schedule, const struct problem *problem)
     schedule_phase(schedule, ring_reduce_scatter, &phase);
     phase.output = result;
     ring_circulate(schedule, &phase, RING_NOBODY);
+}
+
+struct cost ring_circulate_cost(const struct scale *scale)
+{
+    const uint64_t chunks = cost_pieces(scale->bytes, scale->chunk);
+    return cost_times((struct cost){cost_pieces(chunks, scale->window), chunks, .bytes = scale->bytes},
+                      scale->ranks - 1);
+}
+
+/* Floating-point reductions go round in rank order, whatever the cabling. */
+struct cost ring_reduce_scatter_cost(const struct scale *scale)
+{
+    struct cost cost = ring_circulate_cost(scale);
+    const uint64_t longest_bytes = scale->bytes * scale->ranks; /* of varying blocks with this mean */
+    const uint64_t chunk = least_of(scale->chunk, longest_bytes);
+    cost.far_bytes = cost.local_bytes = cost.bytes;
+    cost.scratch_bytes = 2 * least_of(scale->window, cost_pieces(longest_bytes, chunk)) * chunk;
+    return cost;
+}
+
+struct scale ring_scale_of_blocks(const struct scale *scale)
+{
+    struct scale blocks = *scale;
+    blocks.bytes = cost_pieces(scale->bytes, scale->ranks);
+    return blocks;
+}
+
+struct cost ring_allreduce_cost(const struct scale *scale)
+{
+    const struct scale blocks = ring_scale_of_blocks(scale);
+    struct cost cost = cost_then(ring_reduce_scatter_cost(&blocks), ring_circulate_cost(&blocks));
+    cost.far_bytes = cost.bytes;
+    return cost;
 }

@@ -15,3 +15,9 @@ void ring_reduce_scatter(struct schedule *schedule, const struct problem *proble
 
 /* The generator of an allreduce: one and then the other. */
 void ring_allreduce(struct schedule *schedule, const struct problem *problem);
+
+/* Their costs, where `scale` has the size of one block for the first two. */
+cost_function ring_circulate_cost, ring_reduce_scatter_cost, ring_allreduce_cost;
+
+/* The same call with the vector cut into a block for each rank. */
+struct scale ring_scale_of_blocks(const struct scale *scale);

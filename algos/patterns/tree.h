@@ -31,6 +31,11 @@ int tree_line_rank(const struct problem *problem, int index);
 /* A k-nomial tree of leaf switches, and one inside each: data enters a switch once. */
 void tree_knomial(struct tree *tree, const struct problem *problem, int radix);
 
+/* A binomial tree over negabinary numbers, for a power of two of ranks.
+ * Its edges reach both ways along the line, and are a third shorter. Its subtrees have no `first` and `size`.
+ */
+void tree_bine(struct tree *tree, const struct problem *problem);
+
 /* A balanced tree with at most `fan_out` children per rank. A fan-out of 1 is a chain. */
 void tree_balanced(struct tree *tree, const struct problem *problem, int fan_out);
 
@@ -40,3 +45,8 @@ void tree_of_nodes(struct tree *tree, const struct problem *problem, int fan_out
 /* Both move a chunk at a time, with a window of chunks in flight on each edge. */
 void tree_broadcast(struct schedule *schedule, const struct problem *problem, const struct tree *tree);
 void tree_reduce(struct schedule *schedule, const struct problem *problem, const struct tree *tree);
+
+/* The costs of those pipelines. `reduces` adds the arithmetic and the scratch. */
+struct cost tree_knomial_cost(const struct scale *scale, bool reduces);
+struct cost tree_balanced_cost(const struct scale *scale, uint64_t fan_out, bool reduces);
+struct cost tree_of_nodes_cost(const struct scale *scale, bool reduces);

@@ -92,3 +92,49 @@ void tree_reduce(struct schedule *schedule, const struct problem *problem, const
     }
     schedule_wait(schedule);
 }
+
+/* The first chunk takes `depth` rounds and is sent `first_sends` times on the network. The others follow at
+ * the pace of a rank with `children`, of which `far_children` are on other nodes. */
+static struct cost pipeline_cost(const struct scale *scale, uint64_t depth, uint64_t first_sends,
+                                 uint64_t children, uint64_t far_children, bool reduces)
+{
+    const uint64_t chunk = least_of(scale->chunk, scale->bytes), chunks = cost_pieces(scale->bytes, chunk);
+    return (struct cost){
+        .rounds = depth + (chunks - 1) / scale->window,
+        .messages = chunks * children,
+        .bytes = first_sends * chunk + far_children * (scale->bytes - chunk),
+        .local_bytes = reduces ? children * scale->bytes : 0,
+        .scratch_bytes = reduces ? (children + 1) * least_of(scale->window, chunks) * chunk : 0,
+    };
+}
+
+struct cost tree_knomial_cost(const struct scale *scale, bool reduces)
+{
+    const uint64_t children = cost_fan_out(scale->ranks, scale->radix),
+                   far_children = cost_fan_out(scale->nodes, scale->radix);
+    struct cost cost = pipeline_cost(scale, cost_rounds(scale->ranks, scale->radix), far_children, children,
+                                     far_children, reduces);
+    /* Each of the tree's two levels may end in a round that is not full. */
+    cost.scratch_bytes += cost.scratch_bytes / (children + 1) * 2 * (scale->radix - 1);
+    return cost;
+}
+
+static uint64_t balanced_depth(uint64_t count, uint64_t fan_out)
+{
+    return fan_out == 1 ? count - 1 : cost_rounds(count * (fan_out - 1) + 1, fan_out) - 1;
+}
+
+struct cost tree_balanced_cost(const struct scale *scale, uint64_t fan_out, bool reduces)
+{
+    const uint64_t far_children = least_of(fan_out, scale->nodes - 1);
+    return pipeline_cost(scale, balanced_depth(scale->ranks, fan_out),
+                         far_children * balanced_depth(scale->nodes, fan_out),
+                         least_of(fan_out, scale->ranks - 1), far_children, reduces);
+}
+
+struct cost tree_of_nodes_cost(const struct scale *scale, bool reduces)
+{
+    const struct scale leaders = scale_of_leaders(scale, scale->bytes);
+    return cost_then(tree_balanced_cost(&leaders, scale->radix, reduces),
+                     (struct cost){.local_bytes = scale->bytes});
+}

@@ -4,9 +4,11 @@
 // clang-format off
 #define ALGORITHMS(X) \
     X(reduce_knomial) \
+    X(reduce_bine) \
     X(reduce_chain) \
     X(reduce_binary_tree) \
     X(reduce_hierarchical) \
+    X(reduce_hierarchical_native) \
     X(reduce_reduce_scatter_gather) \
     X(reduce_fixed_tree) \
     X(reduce_shm_inline) \

@@ -10,6 +10,11 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     tree_reduce(schedule, problem, &tree);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return tree_balanced_cost(scale, 2, true);
+}
+
 const struct algorithm reduce_binary_tree = {
     .collective = COLLECTIVE_REDUCE,
     .name = "binary_tree",
@@ -17,4 +22,5 @@ const struct algorithm reduce_binary_tree = {
     .traits = TRAIT_IN_PLACE,
     .race_from_bytes = 8 * KIB,
     .generate = generate,
+    .cost = cost,
 };

@@ -11,6 +11,11 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     tree_reduce(schedule, problem, &tree);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return tree_balanced_cost(scale, 1, true);
+}
+
 const struct algorithm reduce_chain = {
     .collective = COLLECTIVE_REDUCE,
     .name = "chain",
@@ -18,4 +23,5 @@ const struct algorithm reduce_chain = {
     .traits = TRAIT_IN_PLACE,
     .race_from_bytes = 8 * KIB,
     .generate = generate,
+    .cost = cost,
 };

@@ -3,4 +3,5 @@
  * vectors. */
 #include "algos/patterns/fixed_tree.h"
 
-const struct algorithm reduce_fixed_tree = {COLLECTIVE_REDUCE, FIXED_TREE, .generate = fixed_tree_reduce};
+const struct algorithm reduce_fixed_tree = {COLLECTIVE_REDUCE, FIXED_TREE, .generate = fixed_tree_reduce,
+                                            .cost = fixed_tree_reduce_cost};

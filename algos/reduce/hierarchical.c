@@ -11,6 +11,11 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     tree_reduce(schedule, problem, &tree);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    return tree_of_nodes_cost(scale, true);
+}
+
 const struct algorithm reduce_hierarchical = {
     .collective = COLLECTIVE_REDUCE,
     .name = "hierarchical",
@@ -18,4 +23,5 @@ const struct algorithm reduce_hierarchical = {
     .needs = NEEDS_HIERARCHY,
     .traits = TRAIT_IN_PLACE,
     .generate = generate,
+    .cost = cost,
 };

@@ -2,13 +2,19 @@
  * and then among them.
  * Wins for short vectors.
  * Costs log_k(P) rounds, in each of which the root receives the vector k - 1 times. */
+#include "algos/patterns/phases.h"
 #include "algos/patterns/tree.h"
 
-static void generate(struct schedule *schedule, const struct problem *problem)
+void reduce_knomial_generate(struct schedule *schedule, const struct problem *problem)
 {
     struct tree tree;
     tree_knomial(&tree, problem, problem_radix(problem));
     tree_reduce(schedule, problem, &tree);
+}
+
+static struct cost cost(const struct scale *scale)
+{
+    return tree_knomial_cost(scale, true);
 }
 
 const struct algorithm reduce_knomial = {
@@ -17,5 +23,6 @@ const struct algorithm reduce_knomial = {
     .parameters = {RADIX(2, 2, 4, 8), CHUNK(256 * KIB, 256 * KIB), WINDOW(2, 2)},
     .traits = TRAIT_IN_PLACE,
     .race_to_bytes = 256 * KIB,
-    .generate = generate,
+    .generate = reduce_knomial_generate,
+    .cost = cost,
 };

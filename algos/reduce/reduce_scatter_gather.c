@@ -20,6 +20,14 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_phase(schedule, gather_linear_generate, &phase);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    const struct scale blocks = ring_scale_of_blocks(scale);
+    struct cost cost = cost_then(ring_reduce_scatter_cost(&blocks), gather_linear_cost(&blocks));
+    cost.scratch_bytes += blocks.bytes;
+    return cost;
+}
+
 const struct algorithm reduce_reduce_scatter_gather = {
     .collective = COLLECTIVE_REDUCE,
     .name = "reduce_scatter_gather",
@@ -27,4 +35,5 @@ const struct algorithm reduce_reduce_scatter_gather = {
     .traits = TRAIT_IN_PLACE,
     .race_from_bytes = 32 * KIB,
     .generate = generate,
+    .cost = cost,
 };

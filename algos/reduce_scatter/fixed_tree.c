@@ -13,7 +13,16 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_copy(schedule, problem->output.whole, buffer_range(&sums, problem->rank, 1));
 }
 
-const struct algorithm reduce_scatter_block_fixed_tree = {COLLECTIVE_REDUCE_SCATTER_BLOCK, FIXED_TREE,
-                                                          .race_to_bytes = KIB, .generate = generate};
+static struct cost cost(const struct scale *scale)
+{
+    struct scale whole = *scale;
+    whole.bytes *= scale->ranks;
+    struct cost cost = fixed_tree_allreduce_cost(&whole);
+    cost.scratch_bytes += whole.bytes;
+    return cost;
+}
+
+const struct algorithm reduce_scatter_block_fixed_tree = {
+    COLLECTIVE_REDUCE_SCATTER_BLOCK, FIXED_TREE, .race_to_bytes = KIB, .generate = generate, .cost = cost};
 const struct algorithm reduce_scatter_fixed_tree = {COLLECTIVE_REDUCE_SCATTER, FIXED_TREE,
-                                                    .race_to_bytes = KIB, .generate = generate};
+                                                    .race_to_bytes = KIB, .generate = generate, .cost = cost};

@@ -22,6 +22,15 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     schedule_node_phase(schedule, COLLECTIVE_SCATTER, 0, problem->output.whole, phase.output.whole);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    struct cost cost =
+        node_hierarchy_cost(scale, reduce_scatter_recursive_halving_cost, scale->ppn * scale->bytes);
+    cost.local_bytes += scale->ppn * scale->ranks * scale->bytes;
+    cost.scratch_bytes += 2 * scale->ranks * scale->bytes;
+    return cost;
+}
+
 const struct algorithm reduce_scatter_block_hierarchical = {
     .collective = COLLECTIVE_REDUCE_SCATTER_BLOCK,
     .name = "hierarchical",
@@ -29,4 +38,5 @@ const struct algorithm reduce_scatter_block_hierarchical = {
     .traits = TRAIT_IN_PLACE,
     .race_to_bytes = 16 * KIB,
     .generate = generate,
+    .cost = cost,
 };

@@ -41,12 +41,22 @@ void reduce_scatter_recursive_halving_generate(struct schedule *schedule, const 
     schedule_wait(schedule);
 }
 
+struct cost reduce_scatter_recursive_halving_cost(const struct scale *scale)
+{
+    const uint64_t folds = cost_folds(scale->ranks), steps = cost_doublings(scale->ranks) + folds;
+    const uint64_t input_bytes = scale->ranks * scale->bytes,
+                   bytes = scale->ppn * (input_bytes - input_bytes / scale->nodes);
+    return (struct cost){steps + folds,  steps, bytes + folds * input_bytes, bytes, (1 + folds) * input_bytes,
+                         2 * input_bytes};
+}
+
 const struct algorithm reduce_scatter_block_recursive_halving = {
     .collective = COLLECTIVE_REDUCE_SCATTER_BLOCK,
     .name = "recursive_halving",
     .traits = TRAIT_IN_PLACE,
     .race_to_bytes = 128 * KIB,
     .generate = reduce_scatter_recursive_halving_generate,
+    .cost = reduce_scatter_recursive_halving_cost,
 };
 
 const struct algorithm reduce_scatter_recursive_halving = {
@@ -55,4 +65,5 @@ const struct algorithm reduce_scatter_recursive_halving = {
     .traits = TRAIT_IN_PLACE,
     .race_to_bytes = 128 * KIB,
     .generate = reduce_scatter_recursive_halving_generate,
+    .cost = reduce_scatter_recursive_halving_cost,
 };

@@ -11,6 +11,7 @@ const struct algorithm reduce_scatter_block_ring = {
     .traits = TRAIT_IN_PLACE,
     .race_from_bytes = KIB,
     .generate = ring_reduce_scatter,
+    .cost = ring_reduce_scatter_cost,
 };
 
 const struct algorithm reduce_scatter_ring = {
@@ -19,4 +20,5 @@ const struct algorithm reduce_scatter_ring = {
     .parameters = {PIPELINE},
     .race_from_bytes = KIB,
     .generate = ring_reduce_scatter,
+    .cost = ring_reduce_scatter_cost,
 };

@@ -49,8 +49,16 @@ static void generate_exclusive(struct schedule *schedule, const struct problem *
     scan(schedule, problem, false);
 }
 
+static struct cost cost(const struct scale *scale)
+{
+    const uint64_t steps = cost_rounds(scale->ranks, 2),
+                   bytes = cost_rounds(scale->nodes, 2) * scale->ppn * scale->bytes;
+    return (struct cost){steps, steps, bytes, bytes, 2 * steps * scale->bytes, 2 * scale->bytes};
+}
+
 #define DOUBLING "recursive_doubling", .traits = TRAIT_IN_PLACE | TRAIT_RANK_ORDER | TRAIT_FIXED_TREE
 
-const struct algorithm scan_recursive_doubling = {COLLECTIVE_SCAN, DOUBLING, .generate = generate_inclusive};
+const struct algorithm scan_recursive_doubling = {COLLECTIVE_SCAN, DOUBLING, .generate = generate_inclusive,
+                                                  .cost = cost};
 const struct algorithm exscan_recursive_doubling = {COLLECTIVE_EXSCAN, DOUBLING,
-                                                    .generate = generate_exclusive};
+                                                    .generate = generate_exclusive, .cost = cost};

@@ -35,4 +35,5 @@ const struct algorithm scatter_hierarchical = {
     .needs = NEEDS_HIERARCHY,
     .race_to_bytes = 32 * KIB,
     .generate = generate,
+    .cost = gather_hierarchical_cost,
 };

@@ -2,6 +2,7 @@
  * rest.
  * Wins for short blocks on many ranks.
  * Costs log_k(P) rounds, and scratch for the subtree's blocks. */
+#include "algos/patterns/phases.h"
 #include "algos/patterns/tree.h"
 
 static void generate(struct schedule *schedule, const struct problem *problem)
@@ -14,9 +15,11 @@ static void generate(struct schedule *schedule, const struct problem *problem)
     const struct buffer row = buffer_of(room, own.bytes);
     if (tree.parent == TREE_NONE) {
         schedule_copy(schedule, own, buffer_block(&problem->input, problem->root));
+        struct strided_copy pending = {0};
         for (int index = 1; index < problem->ranks; index++)
-            schedule_copy(schedule, buffer_block(&row, index),
-                          buffer_block(&problem->input, tree_line_rank(problem, index)));
+            schedule_join_copy(schedule, &pending, buffer_block(&row, index),
+                               buffer_block(&problem->input, tree_line_rank(problem, index)));
+        schedule_copy_strided(schedule, &pending);
     } else {
         schedule_receive(schedule, tree.parent, row.whole);
         schedule_wait(schedule);
@@ -33,4 +36,5 @@ const struct algorithm scatter_knomial = {
     .parameters = {RADIX(2, 2, 4, 8)},
     .race_to_bytes = 32 * KIB,
     .generate = generate,
+    .cost = gather_knomial_cost,
 };

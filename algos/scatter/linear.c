@@ -24,6 +24,7 @@ const struct algorithm scatter_linear = {
     .name = "linear",
     .parameters = {WINDOW(32, 1, 4, 32)},
     .generate = scatter_linear_generate,
+    .cost = gather_linear_cost,
 };
 
 const struct algorithm scatterv_linear = {
@@ -31,4 +32,5 @@ const struct algorithm scatterv_linear = {
     .name = "linear",
     .parameters = {WINDOW(32, 1, 4, 32)},
     .generate = scatter_linear_generate,
+    .cost = gather_linear_cost,
 };

@@ -1,12 +1,15 @@
-/* Times collectives under SimGrid's SMPI, on the two-level fat tree that `run` describes to it. SMPI's
- * attribute callbacks and shared windows are unreliable, so this makes the world by hand. Each rank must be a
- * thread, to have a workspace of its own.
+/* Times collectives under SimGrid's SMPI, on the two-level fat tree that tree.bash describes to it. SMPI's
+ * attribute callbacks and shared windows are unreliable, so this makes the world by hand.
  *
- * usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...
- * Prints "ALGORITHM MICROSECONDS" for each. `native` is whatever SMPI's options select. */
+ * usage: simulated LEAVES HOSTS_PER_LEAF SPINES FILE
+ * FILE has lines of "COLLECTIVE BYTES ALGORITHM", which are printed again with their microseconds. `native`
+ * is whatever SMPI's options select. Varying blocks are all equal. */
+#include "algos/cost/limits.h"
 #include "algos/registry.h"
+#include "algos/workspace.h"
 #include "engine/team.h"
 #include "fabric/builder.h"
+#include "mpi/arguments.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -16,6 +19,8 @@
 #define SMPI_SHARED_MALLOC malloc
 #define SMPI_SHARED_FREE free
 #endif
+
+enum { BUFFER_BYTES = 256 * MIB };
 
 struct mpi_api mpi;
 
@@ -31,11 +36,31 @@ static void require(bool condition, const char *message)
     }
 }
 
+/* All ranks run on one thread, and take turns inside the MPI's calls. So each call hands its rank's workspace
+ * back. */
+#define WITH_OWN_WORKSPACE(name, parameters, arguments)                                                      \
+    static int name##_and_resume parameters                                                                  \
+    {                                                                                                        \
+        struct workspace *own = workspace_own;                                                               \
+        const int status = PMPI_##name arguments;                                                            \
+        workspace_own = own;                                                                                 \
+        return status;                                                                                       \
+    }
+#define SENDS                                                                                                \
+    (const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request)
+WITH_OWN_WORKSPACE(Isend, SENDS, (data, count, type, peer, tag, comm, request))
+WITH_OWN_WORKSPACE(Issend, SENDS, (data, count, type, peer, tag, comm, request))
+WITH_OWN_WORKSPACE(Irecv,
+                   (void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+                    MPI_Request *request),
+                   (data, count, type, peer, tag, comm, request))
+WITH_OWN_WORKSPACE(Wait, (MPI_Request * request, MPI_Status *outcome), (request, outcome))
+
 /* Polling would cost simulated time. */
 static int test_by_waiting(MPI_Request *request, int *done, MPI_Status *status)
 {
     *done = 1;
-    return PMPI_Wait(request, status);
+    return Wait_and_resume(request, status);
 }
 
 _Noreturn void world_stop(const struct world *world, const char *message)
@@ -48,9 +73,12 @@ _Noreturn void world_stop(const struct world *world, const char *message)
 /* What the executor and the planning use. */
 static void bind_mpi(void)
 {
-#define BIND(name) .name = PMPI_##name
-    mpi = (struct mpi_api){BIND(Isend),     BIND(Issend),      BIND(Irecv),
-                           BIND(Get_count), BIND(Error_class), .Test = test_by_waiting,
+    mpi = (struct mpi_api){.Isend = Isend_and_resume,
+                           .Issend = Issend_and_resume,
+                           .Irecv = Irecv_and_resume,
+                           .Get_count = PMPI_Get_count,
+                           .Error_class = PMPI_Error_class,
+                           .Test = test_by_waiting,
                            .BYTE = MPI_BYTE};
 }
 
@@ -101,10 +129,13 @@ static struct fabric *build_fabric(struct fat_tree tree)
     return fabric;
 }
 
-static void join_team(struct team *team, struct world *world, const struct fabric *fabric)
+static void join_team(struct team *team, struct world *world, const struct fabric *fabric,
+                      struct workspace *workspace)
 {
     *world = (struct world){.communicator = MPI_COMM_WORLD,
-                            .options = {.cap_bytes = SIZE_MAX, .fabric = fabric, .follows_cabling = true},
+                            .options = {.cap_bytes = SIZE_MAX,
+                                        .fabric = fabric,
+                                        .follows_cabling = getenv("TUTTI_FOLLOW_CABLING") != NULL},
                             .node_ranks = &world->rank,
                             .node_size = 1,
                             .number_bits = 8,
@@ -128,21 +159,31 @@ static void join_team(struct team *team, struct world *world, const struct fabri
     team_open(team, group, 0, MPI_COMM_WORLD, false);
     static const struct rules *const no_rules; /* with one rank per host, there are no node phases */
     team->rules = &no_rules;
+    workspace_own = workspace;
     team_plan_routes(team);
 }
 
-static int call_native(enum collective collective, const struct call *call)
+/* One rank's. */
+struct bench {
+    struct team team;
+    struct workspace *workspace;
+    struct block *blocks;
+    int *counts, *displacements;
+};
+
+static int call_native(const struct bench *bench, enum collective collective, const struct call *call)
 {
-    const int count = (int)(call->bytes / sizeof(double));
+    const struct side each = {NULL, (MPI_Count)(call->bytes / sizeof(double)), MPI_DOUBLE, bench->counts,
+                              .displacements = bench->displacements};
+    struct arguments arguments = {.send = each, .receive = each, .op = MPI_SUM}, *a = &arguments;
+    a->send.address = (char *)call->input;
+    a->receive.address = call->output;
     switch (collective) {
-    case COLLECTIVE_BCAST:
-        return MPI_Bcast(call->output, count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    case COLLECTIVE_ALLREDUCE:
-        return MPI_Allreduce(call->input, call->output, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    case COLLECTIVE_ALLGATHER:
-        return MPI_Allgather(call->input, count, MPI_DOUBLE, call->output, count, MPI_DOUBLE, MPI_COMM_WORLD);
-    case COLLECTIVE_ALLTOALL:
-        return MPI_Alltoall(call->input, count, MPI_DOUBLE, call->output, count, MPI_DOUBLE, MPI_COMM_WORLD);
+#define X(upper, lower, Name, sizing, groups, ...)                                                           \
+    case COLLECTIVE_##upper:                                                                                 \
+        return MPI_##Name(SIGNATURE(AS_PLAIN_ARGUMENT, groups) MPI_COMM_WORLD);
+        COLLECTIVES(X)
+#undef X
     default:
         return MPI_ERR_OTHER;
     }
@@ -156,17 +197,18 @@ static void sleep_until(double time)
 }
 
 /* From a common start, which the simulator's one clock allows, until the last rank is done. */
-static double time_call(struct team *team, const struct method *method, const struct call *call)
+static double time_call(struct bench *bench, const struct method *method, const struct call *call)
 {
     double start = MPI_Wtime() + 1;
     MPI_Allreduce(MPI_IN_PLACE, &start, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     sleep_until(start);
+    workspace_own = bench->workspace;
     const int status =
         algorithm_is_native(method->algorithm)
-            ? call_native(method->algorithm->collective, call)
-            : team_run_carefully(team, method, call,
+            ? call_native(bench, method->algorithm->collective, call)
+            : team_run_carefully(&bench->team, method, call,
                                  signature_of(method->algorithm->collective, call->bytes, 0, 0));
-    require(status == MPI_SUCCESS, "a call failed; bcast, allreduce, allgather and alltoall can be timed");
+    require(status == MPI_SUCCESS, "a call failed");
     double seconds = MPI_Wtime() - start;
     sleep_until(start + seconds + 1); /* so that the next messages disturb nobody */
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
@@ -178,50 +220,75 @@ static int number(const char *text)
     return (int)strtol(text, NULL, 10);
 }
 
+/* SMPI maps every page of a shared allocation, which for each rank's own takes longer than simulating. */
+static char *input, *output;
+
+static void time_case(struct bench *bench, const char *name, size_t bytes, const char *text)
+{
+    const struct group *group = bench->team.group;
+    enum collective collective;
+    struct choice choice;
+    struct method method;
+    struct error error;
+    require(collective_parse(name, &collective), "there is no such collective");
+    require(choice_parse(text, &choice, &error) && method_resolve(collective, &choice, &method, &error),
+            error.message);
+    require(limits_apply(&method, group->shape, bytes, 0), "a case exceeds the memory cap");
+    const struct collective_traits *traits = &collective_traits[collective];
+    require(bytes * (size_t)(traits->input > BUFFER_ONE || traits->output > BUFFER_ONE ? group->ranks : 1) <=
+                BUFFER_BYTES,
+            "a case exceeds the buffers");
+    for (int rank = 0; rank < group->ranks; rank++) {
+        bench->blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
+        bench->counts[rank] = (int)(bytes / sizeof(double));
+        bench->displacements[rank] = rank * bench->counts[rank];
+    }
+    const bool has_blocks = group->rank == 0 || !collective_is_rooted(collective);
+    const struct call call = {collective == COLLECTIVE_BCAST ? output : input,
+                              output,
+                              bytes,
+                              0,
+                              has_blocks && traits->input == BUFFER_VARYING ? bench->blocks : NULL,
+                              has_blocks && traits->output == BUFFER_VARYING ? bench->blocks : NULL,
+                              .reduction =
+                                  traits->reduces ? reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE) : NULL};
+    const double seconds = time_call(bench, &method, &call);
+    if (group->rank == 0)
+        printf("%s %zu %s %.3f\n", name, bytes, text, seconds * 1e6);
+    fflush(stdout);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    enum collective collective;
-    require(argc > 6 && collective_parse(argv[4], &collective),
-            "usage: simulated LEAVES HOSTS_PER_LEAF SPINES COLLECTIVE BYTES ALGORITHM...");
+    FILE *cases = argc == 5 ? fopen(argv[4], "re") : NULL;
+    require(cases, "usage: simulated LEAVES HOSTS_PER_LEAF SPINES FILE");
     bind_mpi();
     static struct fabric *fabric; /* shared by all ranks */
-    if (!fabric)
+    if (!fabric) {
         fabric = build_fabric((struct fat_tree){number(argv[1]), number(argv[2]), number(argv[3])});
-    struct team team;
+        input = SMPI_SHARED_MALLOC(BUFFER_BYTES);
+        output = SMPI_SHARED_MALLOC(BUFFER_BYTES);
+    }
     struct world world;
-    join_team(&team, &world, fabric);
+    workspace_own = NULL;
+    struct bench bench = {.workspace = workspace_get()};
+    join_team(&bench.team, &world, fabric, bench.workspace);
+    bench.blocks = calloc((size_t)world.ranks, sizeof *bench.blocks);
+    bench.counts = calloc((size_t)world.ranks, sizeof *bench.counts);
+    bench.displacements = calloc((size_t)world.ranks, sizeof *bench.displacements);
+    require(bench.blocks && bench.counts && bench.displacements, "out of memory");
 
-    const size_t bytes = (size_t)number(argv[5]);
-    const size_t buffer_bytes =
-        collective_traits[collective].output == BUFFER_EACH ? bytes * (size_t)world.ranks : bytes;
-    /* SMPI maps every page of a shared allocation, which for each rank's own takes longer than simulating. */
-    static char *input, *output;
-    if (!input) {
-        input = SMPI_SHARED_MALLOC(buffer_bytes);
-        output = SMPI_SHARED_MALLOC(buffer_bytes);
-    }
-    const struct call call = {.input = collective == COLLECTIVE_BCAST ? output : input,
-                              .output = output,
-                              .bytes = bytes,
-                              .reduction = collective_traits[collective].reduces
-                                               ? reduction_find(REDUCTION_SUM, ELEMENT_DOUBLE)
-                                               : NULL};
-    for (int index = 6; index < argc; index++) {
-        struct choice choice;
-        struct method method;
-        struct error error;
-        require(choice_parse(argv[index], &choice, &error) &&
-                    method_resolve(collective, &choice, &method, &error),
-                error.message);
-        const double seconds = time_call(&team, &method, &call);
-        if (world.rank == 0)
-            printf("%s %.0f\n", argv[index], seconds * 1e6);
-    }
+    for (char name[64], bytes[64], choice[256]; fscanf(cases, "%63s %63s %255s", name, bytes, choice) == 3;)
+        time_case(&bench, name, (size_t)number(bytes), choice);
+    fclose(cases);
     if (world.rank == 0) {
         SMPI_SHARED_FREE(input);
         SMPI_SHARED_FREE(output);
     }
+    free(bench.blocks);
+    free(bench.counts);
+    free(bench.displacements);
     free(world.node_of);
     free(world.hosts);
     return MPI_Finalize();

@@ -19,7 +19,7 @@ static bool parse_value(enum query_filter filter, char *text, struct sql_value *
 {
     size_t bytes;
     long count;
-    enum memory_kind kind;
+    enum section kind;
     switch (filter) {
     case FILTER_CLUSTER:
     case FILTER_MPI:
@@ -34,8 +34,8 @@ static bool parse_value(enum query_filter filter, char *text, struct sql_value *
         *value = SQL_TEXT(text);
         return true;
     case FILTER_BUFFERS:
-        if (!table_parse_section(text, &kind))
-            return error_set(error, "'%s' is not host, device or spread", text);
+        if (!table_parse_section(text, &kind) || kind == SECTION_PROJECTED)
+            return error_set(error, "'%s' is not host, device, spread or sparse", text);
         *value = SQL_TEXT(table_sections[kind].name);
         return true;
     case FILTER_BYTES:

@@ -129,8 +129,8 @@ static bool check_rule(MPI_Comm communicator, const struct export_rule *rule, st
 {
     struct native_switch *switching = ranks_allocate(1, sizeof *switching);
     switching->ranks = communicator;
-    struct workload *workload =
-        workload_create(&native_family, NULL, ranks_own(communicator), ranks_count(communicator));
+    struct workload *workload = workload_create(&native_family, NULL, ranks_own(communicator),
+                                                ranks_count(communicator), (struct shape){0});
     const bool passed = check_calls(switching, workload, rule, error);
     workload_destroy(workload);
     native_switch_end(switching);

@@ -75,7 +75,7 @@ static void *open_family(const struct sample_group *group, struct error *error)
 {
     struct state *state = ranks_allocate(1, sizeof *state);
     state->group = group;
-    state->workload = workload_create(&native_family, state, group->rank, group->ranks);
+    state->workload = workload_create(&native_family, state, group->rank, group->ranks, (struct shape){0});
     PMPI_Comm_dup(group->communicator, &state->switching.ranks);
     control_open();
     struct candidate candidates[NATIVE_VARIANT_CAPACITY + 1];
@@ -97,7 +97,7 @@ static enum fit fit(void *context, enum collective collective, const struct cand
         return FIT_LIKELY;
     if (!everywhere(state, workload_set(state->workload, collective, bytes)))
         return FIT_NEVER;
-    const struct series series = {FAMILY_MPI, MEMORY_HOST, collective, state->group->shape};
+    const struct series series = {FAMILY_MPI, SECTION_HOST, collective, state->group->shape};
     watchdog_enter(&series, bytes, candidate->choice, TRACE_SECONDS);
     const bool runs = native_runs(&state->switching, &(struct traced_call){collective, state->workload},
                                   candidate->number, true);
@@ -128,7 +128,7 @@ static void restore(void *context, enum collective collective)
 
 const struct family native_family = {
     .name = FAMILY_MPI,
-    .buffers = MEMORY_HOST,
+    .buffers = SECTION_HOST,
     .calls_mpi = true,
     .open = open_family,
     .close = close_family,

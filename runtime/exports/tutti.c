@@ -47,11 +47,11 @@ static int close_message(struct message *message, MPI_Comm communicator, const c
 static struct pipeline tuned_pipeline(struct shape shape, size_t bytes)
 {
     const struct table_rule *given =
-        table_choose(&policy_local()->table, MEMORY_DEVICE, COLLECTIVE_BCAST, shape, bytes).rule;
+        table_choose(&policy_local()->table, SECTION_DEVICE, COLLECTIVE_BCAST, shape, bytes).rule;
     struct method method = {0};
     struct error reported_on_loading;
     if (given)
-        method_resolve_for(MEMORY_DEVICE, COLLECTIVE_BCAST, &given->choice, &method, &reported_on_loading);
+        method_resolve_for(SECTION_DEVICE, COLLECTIVE_BCAST, &given->choice, &method, &reported_on_loading);
     return pipeline_of(&method.parameters);
 }
 

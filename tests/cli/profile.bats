@@ -45,7 +45,7 @@ END
 
 @test "every collective keeps its result under the profiler, and Fortran's are seen" {
     run -0 --separate-stderr launch 3 "$TUTTI" profile -o calls -- "$PROGRAMS/repeat" all 2 64
-    [[ $(grep -c ' 1 3 64 2 ' calls) == 12 ]]
+    [[ $(grep -c ' 1 3 64 2 ' calls) == 15 ]]
     run -0 --separate-stderr launch 2 "$TUTTI" profile -- "$PROGRAMS/fortran_2008"
     row allreduce 'calls > 0'
 }

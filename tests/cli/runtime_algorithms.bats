@@ -66,7 +66,7 @@ walk_nodes() {
 }
 
 @test "the algorithms for several nodes take awkward arguments" {
-    walk_nodes preset 0102 "$PROGRAMS/arguments"
+    LIMITS+='|memory cap or the step limit' walk_nodes preset 0102 "$PROGRAMS/arguments"
 }
 
 # The MPI's own allreduce makes no such promise for NaNs.

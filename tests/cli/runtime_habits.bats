@@ -92,7 +92,7 @@ END
 @test "random datatypes deliver the right bytes, under a table and under every algorithm" {
     job 3 "$PLAIN" "$PROGRAMS/derived_types" random_types
     walk "$(only 'bcast|gather|scatter|allgather|alltoallv?' "$(node_lists preset 2)")" '' 2 "$PROGRAMS/derived_types" random_types
-    walk "$(force_lists preset '^[^r].*several ranks a node' '^(allreduce|barrier)')" '' 4 "$WALK_WITH_NODES" NODES=0110 "$PROGRAMS/derived_types" random_types
+    walk "$(force_lists preset '^[^r].*several ranks a node' '^(allreduce|barrier|allgatherv|gatherv|scatterv)')" '' 4 "$WALK_WITH_NODES" NODES=0110 "$PROGRAMS/derived_types" random_types
 }
 
 @test "large datatypes with gaps take no more memory than the cap" {

@@ -23,13 +23,13 @@ static char *write_text(const struct table *table)
 
 static void look_up(const struct table *table, enum collective collective)
 {
-    const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
-    table_lookup_shape(table, MEMORY_HOST, collective, (struct shape){INT_MAX, INT_MAX});
+    const struct table_entries *entries = &table->entries[SECTION_HOST][collective];
+    table_lookup_shape(table, SECTION_HOST, collective, (struct shape){INT_MAX, INT_MAX});
     for (size_t item = 0; item < entries->count; item++) {
         const struct table_entry *entry = &entries->items[item];
-        assert(table_lookup_shape(table, MEMORY_HOST, collective, entry->most) == entry);
+        assert(table_lookup_shape(table, SECTION_HOST, collective, entry->most) == entry);
         for (size_t index = 0; index < entry->rule_count; index++)
-            assert(table_choose(table, MEMORY_HOST, collective, entry->most, entry->rules[index].up_to_bytes)
+            assert(table_choose(table, SECTION_HOST, collective, entry->most, entry->rules[index].up_to_bytes)
                        .rule == &entry->rules[index]);
     }
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static const double time_slice_seconds = 4e-3, sample_overhead_seconds = 2e-6;
-static const struct family family = {FAMILY_TUTTI, .buffers = MEMORY_HOST};
+static const struct family family = {FAMILY_TUTTI, .buffers = SECTION_HOST};
 
 static size_t list(struct sampler *sampler, enum collective collective, const struct candidate **candidates)
 {

@@ -27,7 +27,7 @@ static void add_series(struct ruleset *ruleset, enum collective collective, stru
         snprintf(measurements[count].choice, sizeof measurements[count].choice, "%s", winners[count].choice);
     }
     struct error error;
-    const struct series series = {FAMILY_MPI, MEMORY_HOST, collective, shape};
+    const struct series series = {FAMILY_MPI, SECTION_HOST, collective, shape};
     assert_true(ruleset_add_series(ruleset, &series, measurements, count, &error));
 }
 
@@ -91,7 +91,7 @@ static void a_gain_that_the_rules_would_eat_is_not_exported(void **state)
     (void)state;
     const struct measurement winners[] = {{8, .choice = "ring", .seconds = 0.5e-6, .speedup = 1.2},
                                           {16, .choice = "ring", .seconds = 50e-6, .speedup = 1.2}};
-    const struct series series = {FAMILY_MPI, MEMORY_HOST, COLLECTIVE_ALLGATHER, {1, 2}};
+    const struct series series = {FAMILY_MPI, SECTION_HOST, COLLECTIVE_ALLGATHER, {1, 2}};
     struct ruleset ruleset = {.library = &native_mpich};
     struct error error;
     assert_true(ruleset_add_series(&ruleset, &series, winners, 2, &error));

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "fabric/builder.h"
+#include "fabric/image.h"
 #include "tests/support/fabrics.h"
 
 static const char *name_found(const struct fabric *fabric, const char *name)
@@ -86,6 +87,20 @@ static void the_released_file_format_still_loads(void **state)
     assert_same_fabric(loaded_fabric(SAMPLE_SAVED, NULL), loaded_fabric(SAMPLE_RECORDS, SAMPLE_ROUTES));
 }
 
+static void an_image_opens_at_any_address_as_the_same_fabric(void **state)
+{
+    (void)state;
+    struct fabric *fabric = loaded_fabric(SAMPLE_RECORDS, SAMPLE_ROUTES);
+    size_t bytes;
+    char *image = fabric_image_create(fabric, &bytes), *moved = memcpy(malloc(bytes), image, bytes);
+    free(image);
+    struct fabric *opened = fabric_image_open(moved);
+    assert_int_equal(fabric_find_name(opened, "n3"), fabric_find_name(fabric, "n3"));
+    assert_int_equal(fabric_unroutable_pairs(opened), fabric_unroutable_pairs(fabric));
+    assert_same_fabric(opened, fabric);
+    free(moved);
+}
+
 static void a_fabric_file_cut_short_anywhere_is_refused(void **state)
 {
     (void)state;
@@ -111,6 +126,7 @@ int main(void)
         cmocka_unit_test(a_routing_loop_gives_no_path),
         cmocka_unit_test(positions_keep_each_subtree_together),
         cmocka_unit_test(the_released_file_format_still_loads),
+        cmocka_unit_test(an_image_opens_at_any_address_as_the_same_fabric),
         cmocka_unit_test(a_fabric_file_cut_short_anywhere_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
-/* The verifier over every generator in the registry. With a rank count as its argument, it checks just that.
+/* The verifier over every generator in the registry but those that tests/unit/relays.c checks. With a rank
+ * count as its argument, it checks just that.
  */
 #include "algos/registry.h"
 #include "tests/support/topologies.h"
@@ -20,8 +21,8 @@ static size_t random_below(size_t limit)
 
 #define FOR_EACH_GENERATOR(algorithm)                                                                        \
     for (size_t index = 0; index < registry_count(); index++)                                                \
-        for (const struct algorithm *algorithm = registry_at(index); algorithm && algorithm->generate;       \
-             algorithm = NULL)
+        for (const struct algorithm *algorithm = registry_at(index);                                         \
+             algorithm && algorithm->generate && !(algorithm->traits & TRAIT_RELAYS); algorithm = NULL)
 
 static struct method preset_method(const struct algorithm *algorithm)
 {
@@ -41,6 +42,7 @@ static struct method random_method(const struct algorithm *algorithm)
         const size_t small = range->minimum + random_below(parameter == PARAMETER_CHUNK ? 13 : 4);
         method.parameters.value[parameter] = !range->preset ? 0 : pick < 2 ? choices[pick] : small;
     }
+    method.scratch_limit_bytes = random_below(2) ? 0 : 1 + random_below(4000);
     return method;
 }
 
@@ -137,47 +139,6 @@ static void generators_are_right_at_the_given_count(void **state)
     check_presets((struct job_shape){*(int *)*state, 16, 16, 1}, is_checked_at_scale);
 }
 
-/* Full nodes on one switch, filled in rank order. */
-static struct placement *regular_placement(struct shape shape)
-{
-    const int ranks = shape.nodes * shape.ppn;
-    int *node_of = calloc((size_t)ranks, sizeof *node_of);
-    for (int rank = 0; rank < ranks; rank++)
-        node_of[rank] = rank / shape.ppn;
-    struct placement *placement = placement_create(ranks, node_of, NULL);
-    free(node_of);
-    return placement;
-}
-
-/* The first ranks include the root, its first child, two leaders, and both kinds of rank in a fold. */
-static size_t most_scratch_bytes(const struct method *method, struct shape shape, size_t bytes)
-{
-    struct placement *placement = regular_placement(shape);
-    struct block *blocks = calloc((size_t)placement->ranks, sizeof *blocks);
-    for (int rank = 0; rank < placement->ranks; rank++)
-        blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
-    const struct call call = {.bytes = bytes, .input_blocks = blocks, .output_blocks = blocks};
-    size_t most = 0;
-    for (int rank = 0; rank < shape.ppn + 2; rank++) {
-        const struct problem problem = problem_of_call(method, &call, placement, rank);
-        most = most_of(most, schedule_measure_scratch(method->algorithm->generate, &problem));
-    }
-    free(blocks);
-    placement_destroy(placement);
-    return most;
-}
-
-static void scratch_grows_at_most_linearly_with_the_rank_count(void **state)
-{
-    (void)state;
-    FOR_EACH_GENERATOR(algorithm)
-    {
-        const struct method method = preset_method(algorithm);
-        const size_t at_512 = most_scratch_bytes(&method, (struct shape){64, 8}, 1024);
-        assert_in_range(most_scratch_bytes(&method, (struct shape){512, 8}, 1024), 0, 8 * at_512);
-    }
-}
-
 struct flight_counter {
     struct schedule schedule;
     size_t finished, most_in_flight;
@@ -194,7 +155,7 @@ static void count_flights(struct schedule *schedule, const struct step *step)
 static void a_tiny_chunk_keeps_few_messages_in_flight(void **state)
 {
     (void)state;
-    struct placement *placement = regular_placement((struct shape){2, 2});
+    struct placement *placement = placement_create_regular(4, 2);
     const struct block blocks[] = {{0, 10000}, {10000, 10000}, {20000, 10000}, {30000, 10000}};
     const struct call call = {.bytes = 10000, .input_blocks = blocks, .output_blocks = blocks};
     FOR_EACH_GENERATOR(algorithm)
@@ -218,9 +179,10 @@ struct signal_counter {
 static void count_signals(struct schedule *schedule, const struct step *step)
 {
     struct signal_counter *counter = (struct signal_counter *)schedule;
-    const int *node_of = counter->problem->placement->node_of;
-    counter->off_node += step->kind == STEP_SEND && !step->source.bytes &&
-                         node_of[step->peer] != node_of[counter->problem->rank];
+    const struct placement *placement = counter->problem->placement;
+    counter->off_node +=
+        step->kind == STEP_SEND && !step->source.bytes &&
+        placement_node_of(placement, step->peer) != placement_node_of(placement, counter->problem->rank);
 }
 
 static void only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network(void **state)
@@ -250,7 +212,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_generator_is_right_at_1_to_33_ranks_in_order),
         cmocka_unit_test(every_generator_is_right_on_uneven_interleaved_and_unknown_hosts),
         cmocka_unit_test(every_generator_is_right_at_large_counts),
-        cmocka_unit_test(scratch_grows_at_most_linearly_with_the_rank_count),
         cmocka_unit_test(a_tiny_chunk_keeps_few_messages_in_flight),
         cmocka_unit_test(only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network),
     };

@@ -55,7 +55,7 @@ static void a_bad_device_rule_is_refused_with_what_is_allowed(void **state)
         struct error error;
         assert_true(choice_parse(cases[index][0], &choice, &error));
         assert_false(
-            method_resolve_for(MEMORY_DEVICE, COLLECTIVE_ALLREDUCE, &choice, &(struct method){0}, &error));
+            method_resolve_for(SECTION_DEVICE, COLLECTIVE_ALLREDUCE, &choice, &(struct method){0}, &error));
         assert_string_equal(error.message, cases[index][1]);
     }
 }

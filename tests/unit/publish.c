@@ -37,7 +37,7 @@ struct run {
 
 static void decide(struct database *database, int64_t id, struct run run)
 {
-    const struct series series = {FAMILY_TUTTI, MEMORY_HOST,
+    const struct series series = {FAMILY_TUTTI, SECTION_HOST,
                                   run.collective ? run.collective : COLLECTIVE_BCAST,
                                   run.shape.nodes ? run.shape : (struct shape){1, 2}};
     struct measurement winners[32];
@@ -113,7 +113,7 @@ static void assert_runs(enum collective collective, struct shape shape, size_t b
 {
     struct table table;
     assert_true(table_load(PATH, &table, &error));
-    const struct table_rule *rule = table_choose(&table, MEMORY_HOST, collective, shape, bytes).rule;
+    const struct table_rule *rule = table_choose(&table, SECTION_HOST, collective, shape, bytes).rule;
     if (strcmp(rule ? rule->choice.algorithm : "native", algorithm) != 0)
         fail_msg("wanted %s at %zu bytes in:\n%s", algorithm, bytes, text_of(PATH));
     table_free(&table);

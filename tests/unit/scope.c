@@ -44,13 +44,13 @@ static void default_shapes_serve_every_smaller_job(void **state)
         for (int index = 0; index < scope.shape_count; index++) {
             const struct table_entry entry = {scope.shapes[index], scope.shapes[index],
                                               &(struct table_rule){0}, .rule_count = 1};
-            assert_true(table_add(&table, MEMORY_HOST, COLLECTIVE_BCAST, &entry));
+            assert_true(table_add(&table, SECTION_HOST, COLLECTIVE_BCAST, &entry));
             shares += scope_share(&scope, NULL, index);
         }
         assert_float_equal(shares, 1, 1e-6);
         for (struct shape shape = {1, 2}; shape.nodes <= whole.nodes; shape.nodes++, shape.ppn = 1)
             for (; shape.ppn <= whole.ppn; shape.ppn++)
-                if (!table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, shape))
+                if (!table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_BCAST, shape))
                     fail_msg("%d x %d after tuning %d x %d", shape.nodes, shape.ppn, whole.nodes, whole.ppn);
         table_free(&table);
     }

@@ -81,14 +81,14 @@ static void dismantle(struct rig *rig)
 static const struct table_entry *entry_of(const struct rig *rig, enum collective collective)
 {
     const struct table_entry *entry =
-        table_lookup_shape(&rig->table, MEMORY_HOST, collective, rig->model->sampler.shape);
+        table_lookup_shape(&rig->table, SECTION_HOST, collective, rig->model->sampler.shape);
     assert_non_null(entry);
     return entry;
 }
 
 static const char *bcast_selection(const struct rig *rig, size_t bytes)
 {
-    return table_choose(&rig->table, MEMORY_HOST, COLLECTIVE_BCAST, entry_of(rig, COLLECTIVE_BCAST)->least,
+    return table_choose(&rig->table, SECTION_HOST, COLLECTIVE_BCAST, entry_of(rig, COLLECTIVE_BCAST)->least,
                         bytes)
         .rule->choice.algorithm;
 }
@@ -270,7 +270,7 @@ static void stopped_run_goes_on_without_repeating_a_race(void **state)
     struct rig rig = rig_for(COLLECTIVE_BCAST, MODELS(SHORT, LONG));
     int stops = 0;
     for (rig.model->stop_after = 900; !sweep(&rig); rig.model->stop_after += 900) {
-        assert_int_equal(rig.table.entries[MEMORY_HOST][COLLECTIVE_BCAST].count, 0);
+        assert_int_equal(rig.table.entries[SECTION_HOST][COLLECTIVE_BCAST].count, 0);
         assert_true(++stops < 40);
     }
     assert_true(stops > 3);

@@ -68,11 +68,11 @@ static void a_written_table_has_a_rule_a_line_and_reads_back_the_same(void **sta
         "      rules:\n"
         "        - {up_to: max, algorithm: tree}\n";
     const struct table table = parsed(text);
-    const struct table_entry *entry = table.entries[MEMORY_HOST][COLLECTIVE_ALLTOALL].items;
+    const struct table_entry *entry = table.entries[SECTION_HOST][COLLECTIVE_ALLTOALL].items;
     assert_int_equal(table.memory_bytes, 64 << 20);
     assert_true(entry && entry->least.nodes == 2 && entry->most.nodes == 16 && entry->least.ppn == 8);
     const struct table_rule *rule =
-        table_choose(&table, MEMORY_HOST, COLLECTIVE_ALLTOALL, entry->least, 1 << 20).rule;
+        table_choose(&table, SECTION_HOST, COLLECTIVE_ALLTOALL, entry->least, 1 << 20).rule;
     assert_int_equal(rule->choice.parameters.value[PARAMETER_CHUNK], 65536);
     assert_int_equal(rule->line, 12);
     char *again = written(table);
@@ -206,11 +206,11 @@ static void a_shape_takes_the_nearest_entry_or_goes_native_beyond_twice(void **s
                  {{256, 4}, 5}, {{257, 4}, 0}, {{4, 64}, 6}, {{4, 65}, 0}, {{INT_MAX, INT_MAX}, 0}};
     for (size_t index = 0; index < COUNT(cases); index++) {
         const struct table_entry *entry =
-            table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, cases[index].shape);
+            table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_BCAST, cases[index].shape);
         assert_int_equal(entry ? entry->line : 0, cases[index].line);
     }
-    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_REDUCE, cases[0].shape));
-    assert_null(table_lookup_shape(&table, MEMORY_DEVICE, COLLECTIVE_BCAST, cases[0].shape));
+    assert_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_REDUCE, cases[0].shape));
+    assert_null(table_lookup_shape(&table, SECTION_DEVICE, COLLECTIVE_BCAST, cases[0].shape));
     table_free(&table);
 }
 
@@ -222,12 +222,12 @@ static void one_node_and_several_never_stand_in_for_each_other(void **state)
                                       "  reduce: [{nodes: 1, rules: *r}]\n"
                                       "  gather: [{nodes: 2, rules: *r}]\n"
                                       "  scatter: [{nodes: [1, 2], rules: *r}]\n");
-    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, (struct shape){1, 32}));
-    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_BCAST, (struct shape){2, 2}));
-    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_REDUCE, (struct shape){2, 8}));
-    assert_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_GATHER, (struct shape){1, 8}));
-    assert_non_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_SCATTER, (struct shape){1, 8}));
-    assert_non_null(table_lookup_shape(&table, MEMORY_HOST, COLLECTIVE_SCATTER, (struct shape){4, 8}));
+    assert_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_BCAST, (struct shape){1, 32}));
+    assert_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_BCAST, (struct shape){2, 2}));
+    assert_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_REDUCE, (struct shape){2, 8}));
+    assert_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_GATHER, (struct shape){1, 8}));
+    assert_non_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_SCATTER, (struct shape){1, 8}));
+    assert_non_null(table_lookup_shape(&table, SECTION_HOST, COLLECTIVE_SCATTER, (struct shape){4, 8}));
     table_free(&table);
 }
 
@@ -235,15 +235,15 @@ static void a_rule_includes_its_limit_and_the_last_extends_upward(void **state)
 {
     (void)state;
     struct table table = parsed(BCAST "  - rules: [{up_to: 8, algorithm: a}, {up_to: 16, algorithm: b}]");
-    const struct table_entry *entry = table.entries[MEMORY_HOST][COLLECTIVE_BCAST].items;
+    const struct table_entry *entry = table.entries[SECTION_HOST][COLLECTIVE_BCAST].items;
     assert_string_equal(
-        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 0).rule->choice.algorithm, "a");
+        table_choose(&table, SECTION_HOST, COLLECTIVE_BCAST, entry->least, 0).rule->choice.algorithm, "a");
     assert_string_equal(
-        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 8).rule->choice.algorithm, "a");
+        table_choose(&table, SECTION_HOST, COLLECTIVE_BCAST, entry->least, 8).rule->choice.algorithm, "a");
     assert_string_equal(
-        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, 9).rule->choice.algorithm, "b");
+        table_choose(&table, SECTION_HOST, COLLECTIVE_BCAST, entry->least, 9).rule->choice.algorithm, "b");
     assert_string_equal(
-        table_choose(&table, MEMORY_HOST, COLLECTIVE_BCAST, entry->least, SIZE_MAX).rule->choice.algorithm,
+        table_choose(&table, SECTION_HOST, COLLECTIVE_BCAST, entry->least, SIZE_MAX).rule->choice.algorithm,
         "b");
     table_free(&table);
 }

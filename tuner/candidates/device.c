@@ -135,9 +135,9 @@ static MPI_Comm bench_prepare(void *state, enum collective collective, const str
 {
     struct bench *bench = state;
     bench->rule = (struct table_rule){.up_to_bytes = SIZE_MAX, .choice = method_choice(&candidate->method)};
-    bench->table.entries[MEMORY_DEVICE][collective] = (struct table_entries){&bench->entry, 1};
+    bench->table.entries[SECTION_DEVICE][collective] = (struct table_entries){&bench->entry, 1};
     steer(bench, &bench->table);
-    bench->table.entries[MEMORY_DEVICE][collective].count = 0;
+    bench->table.entries[SECTION_DEVICE][collective].count = 0;
     return bench->steered;
 }
 
@@ -175,7 +175,7 @@ static void bench_copy(void *state, void *to, const void *from, size_t bytes)
 
 const struct family device_family = {
     FAMILY_TUTTI,
-    MEMORY_DEVICE,
+    SECTION_DEVICE,
     .open = bench_open,
     .close = bench_close,
     .list = bench_list,
@@ -188,7 +188,7 @@ const struct family device_family = {
 
 const struct family device_table_family = {
     FAMILY_TUTTI,
-    MEMORY_DEVICE,
+    SECTION_DEVICE,
     .open = bench_open,
     .close = bench_close,
     .list = table_family_list,

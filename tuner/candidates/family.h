@@ -42,7 +42,7 @@ struct sample_group {
 
 struct family {
     const char *name; /* FAMILY_TUTTI or FAMILY_MPI */
-    enum memory_kind buffers;
+    enum section buffers;
     bool calls_mpi; /* time PMPI_X rather than dispatch_X */
 
     /* Collective. Returns the state that is passed to the other hooks. On failure returns NULL on all ranks;
@@ -88,5 +88,9 @@ int family_count_neighbours(int ranks);
 size_t family_list_registry(enum collective collective, unsigned required, unsigned meets, int ranks,
                             struct candidate *candidates);
 
-/* The runtime's algorithms on host buffers, with the ranks packed into caches or spread over them. */
-extern const struct family host_family, spread_family;
+/* The runtime's algorithms on host buffers, with the ranks packed into caches or spread over them, and for
+ * sparse calls. */
+extern const struct family host_family, spread_family, sparse_family;
+
+/* Beside the host family's 1, in a run on all collectives. */
+static const double sparse_time_share = 0.05;

@@ -46,7 +46,7 @@ static uint64_t digest_own_steps(struct team *team, const struct method *method,
                                  uint64_t *scratch_bytes, uint64_t *cost_bytes)
 {
     struct walk walk = {
-        {.take = take},
+        {take, .take_strided = schedule_ignore_strided},
         .digest = mix((uint64_t)team->group->rank + 1, method->algorithm->traits & TRAIT_NATIVE_PHASE)};
     struct problem problem =
         problem_of_call(method, call, team_locality(team)->topology->placement, team->group->rank);
@@ -73,8 +73,11 @@ static uint64_t digest_parameters(const struct team *team, const struct method *
     return digest;
 }
 
-static bool in_range(const struct algorithm *algorithm, size_t bytes)
+static bool in_range(const struct method *method, size_t bytes)
 {
+    const struct algorithm *algorithm = method->algorithm;
+    if (algorithm->traits & TRAIT_RELAYS && bytes > method->parameters.value[PARAMETER_EAGER])
+        return false;
     return bytes >= algorithm->race_from_bytes &&
            (!algorithm->race_to_bytes || bytes <= algorithm->race_to_bytes);
 }
@@ -100,7 +103,7 @@ static void drop_repeats(struct team *team, MPI_Comm communicator, const struct 
     PMPI_Allreduce(MPI_IN_PLACE, scratch_bytes, (int)count, MPI_UINT64_T, MPI_MAX, communicator);
 
     for (size_t index = 0; index < count; index++) {
-        bool likely = in_range(candidates[index].method.algorithm, bytes);
+        bool likely = in_range(&candidates[index].method, bytes);
         for (size_t earlier = 0; earlier < index; earlier++)
             likely &= eligibilities[earlier].fit != FIT_LIKELY || digests[earlier] != digests[index];
         eligibilities[index] =

@@ -11,6 +11,7 @@
 
 struct steering {
     const struct table *table;
+    bool is_sparse;
     MPI_Comm steered;
     struct team *team;
 };
@@ -69,6 +70,14 @@ static void *steering_open(const struct sample_group *group, struct error *error
     return NULL;
 }
 
+static void *steering_open_sparse(const struct sample_group *group, struct error *error)
+{
+    struct steering *steering = steering_open(group, error);
+    if (steering)
+        steering->is_sparse = true;
+    return steering;
+}
+
 size_t table_family_list(void *state, enum collective collective, struct candidate *candidates)
 {
     (void)state, (void)collective;
@@ -82,9 +91,9 @@ static enum fit steering_fit(void *state, enum collective collective, const stru
 {
     (void)memory;
     const struct steering *steering = state;
-    const struct situation situation = {steering->table, .shape = steering->team->group->shape,
-                                        .meets = steering->team->group->meets,
-                                        .is_spread = steering->team->group->is_spread};
+    const struct situation situation = {
+        steering->table, .shape = steering->team->group->shape, .meets = steering->team->group->meets,
+        .is_spread = steering->team->group->is_spread, .is_sparse = steering->is_sparse};
     return candidate->number == CANDIDATE_NATIVE ||
                    choose(&situation, collective, bytes, OPERANDS_EXACT).fallback == FALLBACK_NONE
                ? FIT_LIKELY
@@ -104,7 +113,7 @@ static MPI_Comm steering_prepare(void *state, enum collective collective, const 
 
 const struct family table_family = {
     FAMILY_TUTTI,
-    MEMORY_HOST,
+    SECTION_HOST,
     .open = steering_open,
     .close = steering_close,
     .list = table_family_list,
@@ -114,8 +123,18 @@ const struct family table_family = {
 
 const struct family spread_table_family = {
     FAMILY_TUTTI,
-    MEMORY_SPREAD,
+    SECTION_SPREAD,
     .open = steering_open,
+    .close = steering_close,
+    .list = table_family_list,
+    .fit = steering_fit,
+    .prepare = steering_prepare,
+};
+
+const struct family sparse_table_family = {
+    FAMILY_TUTTI,
+    SECTION_SPARSE,
+    .open = steering_open_sparse,
     .close = steering_close,
     .list = table_family_list,
     .fit = steering_fit,

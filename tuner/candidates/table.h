@@ -15,4 +15,4 @@ bool table_family_load(const struct job_shape *job, const char *path, struct tab
 size_t table_family_list(void *state, enum collective collective, struct candidate *candidates);
 
 /* Runs the sample group's `table` on host buffers. */
-extern const struct family table_family, spread_table_family;
+extern const struct family table_family, spread_table_family, sparse_table_family;

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-bool validity_check_choice(enum memory_kind kind, enum collective collective, const struct choice *choice,
+bool validity_check_choice(enum section kind, enum collective collective, const struct choice *choice,
                            struct error *error)
 {
     return method_resolve_for(kind, collective, choice, &(struct method){0}, error);
@@ -19,25 +19,30 @@ static unsigned needs_never_met(const struct table_entry *entry)
            (entry->most.ppn == 1 ? NEED_SHARED_NODES : 0);
 }
 
-bool validity_suits_shapes(enum memory_kind kind, enum collective collective, const struct table_entry *entry,
+bool validity_suits_shapes(enum section kind, enum collective collective, const struct table_entry *entry,
                            const struct choice *choice)
 {
     const struct algorithm *algorithm =
-        kind != MEMORY_DEVICE ? registry_find(collective, choice->algorithm) : NULL;
+        kind != SECTION_DEVICE ? registry_find(collective, choice->algorithm) : NULL;
     const int64_t ranks = (int64_t)entry->least.nodes * entry->least.ppn;
     const bool is_odd = shape_equals(entry->least, entry->most) && (ranks & (ranks - 1));
     return !algorithm || !(algorithm->needs & (needs_never_met(entry) | (is_odd ? NEED_POWER_OF_TWO : 0)));
 }
 
-bool validity_check_rule(const struct table *table, enum memory_kind kind, enum collective collective,
+bool validity_check_rule(const struct table *table, enum section kind, enum collective collective,
                          const struct table_entry *entry, const struct table_rule *rule, struct error *error)
 {
     if (!validity_check_choice(kind, collective, &rule->choice, error))
         return false;
-    if (kind == MEMORY_DEVICE)
+    if (kind == SECTION_DEVICE)
         return true;
-    if (kind == MEMORY_SPREAD && entry->least.nodes > 1)
+    if (kind == SECTION_SPREAD && entry->least.nodes > 1)
         return error_set(error, "a spread entry is for one node, so this one is never used");
+    if ((kind == SECTION_SPARSE || kind == SECTION_PROJECTED) && entry->most.nodes == 1)
+        return error_set(error, "a %s entry is for several nodes, so this one is never used",
+                         table_sections[kind].key);
+    if (kind == SECTION_SPARSE && collective != COLLECTIVE_ALLTOALLV)
+        return error_set(error, "only alltoallv has sparse rules, so this one is never used");
     const unsigned never_met = needs_never_met(entry) | (table->topology ? 0 : NEED_TOPOLOGY);
     const unsigned unmet = registry_find(collective, rule->choice.algorithm)->needs & never_met;
     return !unmet || error_set(error, "%s can never run in this entry, as it needs %s",
@@ -77,7 +82,7 @@ static void check_table(const struct table *table, const char *path, struct tall
     struct error error;
     if (table->topology && !check_fabric(table, path, &error))
         add_fault(tally, &error);
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             for (size_t index = 0; index < table->entries[kind][collective].count; index++) {
                 const struct table_entry *entry = &table->entries[kind][collective].items[index];

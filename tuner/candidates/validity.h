@@ -4,17 +4,17 @@
 #include "table/table.h"
 
 /* Fails for an unknown algorithm, and for a parameter that it does not take or that is out of range. */
-bool validity_check_choice(enum memory_kind kind, enum collective collective, const struct choice *choice,
+bool validity_check_choice(enum section kind, enum collective collective, const struct choice *choice,
                            struct error *error);
 
 /* False if the places of the ranks rule the algorithm out at each of the entry's shapes, taken as evenly
  * filled. */
-bool validity_suits_shapes(enum memory_kind kind, enum collective collective, const struct table_entry *entry,
+bool validity_suits_shapes(enum section kind, enum collective collective, const struct table_entry *entry,
                            const struct choice *choice);
 
 /* Also fails if the algorithm can run at none of the entry's shapes, or needs a topology that the table
  * lacks. */
-bool validity_check_rule(const struct table *table, enum memory_kind kind, enum collective collective,
+bool validity_check_rule(const struct table *table, enum section kind, enum collective collective,
                          const struct table_entry *entry, const struct table_rule *rule, struct error *error);
 
 /* Checks a table's fabric file and every rule, and fails with the first fault. */

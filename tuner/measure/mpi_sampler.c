@@ -83,7 +83,7 @@ static double time_calls(struct mpi_sampler *self, const struct sample_spec *spe
         root = call == 0 || root + 1 == roots ? 0 : root + 1;
         failed |= workload_call(self->workload, communicator, root) != MPI_SUCCESS;
     }
-    const double seconds = (clock_seconds() - start) / calls;
+    const double seconds = (clock_seconds() - start) / calls / workload_pattern_count(self->workload);
     if (family->restore)
         family->restore(self->state, spec->collective);
     return !failed && workload_check(self->workload, root) ? seconds : INFINITY;
@@ -129,7 +129,7 @@ static void sample_shortlist(struct mpi_sampler *self, const struct command *com
         if (command->first && collective_traits[spec->collective].input == BUFFER_NONE)
             right = barrier_waits(self, spec, candidate);
         /* A candidate's first call at a size may have to pin its staging memory. */
-        if (command->first && self->sampler.family->buffers == MEMORY_DEVICE)
+        if (command->first && self->sampler.family->buffers == SECTION_DEVICE)
             right &= isfinite(time_calls(self, spec, candidate, 1));
         right &= warm_up(self, spec, command->shortlist[index]);
         const double seconds = time_calls(self, spec, candidate, spec->calls);
@@ -220,7 +220,7 @@ static enum mpi_sampler_result run_on_group(MPI_Comm communicator, const struct 
     watchdog_watch(communicator);
     if (!(self.state = family->open(&self.group, error)))
         return SAMPLER_UNAVAILABLE;
-    self.workload = workload_create(family, self.state, self.group.rank, self.group.ranks);
+    self.workload = workload_create(family, self.state, self.group.rank, self.group.ranks, request->shape);
     const bool ok = drive_or_serve(&self, request, error);
     workload_destroy(self.workload);
     family->close(self.state);
@@ -233,7 +233,7 @@ enum mpi_sampler_result mpi_sampler_run(const struct job_shape *job,
                                         const struct mpi_sampler_request *request, struct error *error)
 {
     int result = SAMPLER_DONE;
-    MPI_Comm communicator = job_shape_select(job, request->shape, request->family->buffers == MEMORY_SPREAD);
+    MPI_Comm communicator = job_shape_select(job, request->shape, request->family->buffers == SECTION_SPREAD);
     if (communicator != MPI_COMM_NULL) {
         result = run_on_group(communicator, request, error);
         PMPI_Comm_free(&communicator);

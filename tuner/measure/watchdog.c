@@ -24,7 +24,7 @@ struct note {
     int64_t run;
     size_t bytes;
     enum outcome outcome;
-    enum memory_kind buffers;
+    enum section buffers;
     enum collective collective;
     struct shape shape;
     char family[FAMILY_NAME_CAPACITY], choice[CHOICE_TEXT_CAPACITY];
@@ -179,7 +179,7 @@ bool watchdog_stop_requested(void)
 
 static void file_note(struct database *database, struct note *note)
 {
-    if ((unsigned)note->collective >= COLLECTIVE_COUNT || (unsigned)note->buffers >= MEMORY_KIND_COUNT ||
+    if ((unsigned)note->collective >= COLLECTIVE_COUNT || (unsigned)note->buffers >= SECTION_COUNT ||
         (note->outcome != OUTCOME_HUNG && note->outcome != OUTCOME_CRASHED))
         return;
     note->family[sizeof note->family - 1] = '\0';

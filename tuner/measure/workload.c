@@ -1,18 +1,19 @@
 #include "tuner/measure/workload.h"
 
+#include "base/extremes.h"
 #include "job/ranks.h"
 #include "mpi/arguments.h"
 #include "runtime/completion.h"
 #include "runtime/dispatch.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum {
-    RANK_STRIDE = 1000003,
-    /* between two ranks' values; sums stay exact up to 100,000 ranks */ /* as in a three-dimensional stencil
-                                                                          */
+    RANK_STRIDE = 1000003, /* between two ranks' values; sums stay exact up to 100,000 ranks */
+    SPARSE_PEERS = 6,      /* as in a three-dimensional stencil */
     LEAST_BUFFER_BYTES = 1 << 20,
     /* Both buffers start where malloc puts a large array. At offsets in a page that differ slightly, some
      * processors copy at half their speed. */
@@ -30,9 +31,12 @@ struct workload {
     const struct family *family;
     void *state;
     int rank, ranks;
+    struct shape shape;
     enum collective collective;
+    enum pattern { PATTERN_EQUAL, PATTERN_SKEWED, PATTERN_SPARSE } pattern;
     int count; /* doubles in one block */
     int *counts, *displacements;
+    int *sent_counts, *received_counts; /* where the pattern is not equal */
     MPI_Aint *addresses;
     MPI_Datatype *types;
     size_t capacity_bytes;
@@ -40,13 +44,17 @@ struct workload {
     int64_t salt;
 };
 
-struct workload *workload_create(const struct family *family, void *state, int rank, int ranks)
+struct workload *workload_create(const struct family *family, void *state, int rank, int ranks,
+                                 struct shape shape)
 {
     struct workload *workload = ranks_allocate(1, sizeof *workload);
     *workload = (struct workload){family,
                                   state,
                                   rank,
                                   ranks,
+                                  shape,
+                                  .sent_counts = ranks_allocate((size_t)ranks, sizeof(int)),
+                                  .received_counts = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .counts = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .displacements = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .addresses = ranks_allocate((size_t)ranks, sizeof(MPI_Aint)),
@@ -76,6 +84,8 @@ void workload_destroy(struct workload *workload)
     release(workload, &workload->input);
     release(workload, &workload->output);
     free(workload->counts);
+    free(workload->sent_counts);
+    free(workload->received_counts);
     free(workload->displacements);
     free(workload->addresses);
     free(workload->types);
@@ -113,6 +123,51 @@ static size_t largest_buffer_bytes(void)
     return bytes < INT_MAX ? bytes : INT_MAX;
 }
 
+int workload_sparse_peers(int ranks)
+{
+    return table_sparse_peers(ranks) < SPARSE_PEERS ? table_sparse_peers(ranks) : SPARSE_PEERS;
+}
+
+/* Half of the peers lie on each side, at distances that grow like those of a grid's neighbours. */
+static bool is_sparse_peer(int from, int to, int ranks)
+{
+    const int side = (int)most_of((size_t)cbrt(ranks), 2), distance = (to - from + ranks) % ranks;
+    for (int index = 0, step = 1; index < workload_sparse_peers(ranks); step *= index++ % 2 ? side : 1)
+        if (distance == (index % 2 ? ranks - step : step))
+            return true;
+    return false;
+}
+
+/* The doubles that one rank gives another. A skewed call has a few full blocks, many short ones and some
+ * empty ones. In a rooted call only the rank that is not the root counts. */
+static int count_between(const struct workload *workload, int from, int to)
+{
+    static const int divisors[] = {1, 16, 4, 0, 16, 2, 8};
+    const struct collective_traits *traits = &collective_traits[workload->collective];
+    if (workload->pattern != PATTERN_SKEWED)
+        return workload->pattern == PATTERN_EQUAL || is_sparse_peer(from, to, workload->ranks)
+                   ? workload->count
+                   : 0;
+    const size_t key =
+        (traits->input_at_root_only ? 0 : 3 * (size_t)from) + (traits->output_at_root_only ? 0 : (size_t)to);
+    const int divisor = divisors[key % (sizeof divisors / sizeof *divisors)];
+    return divisor ? (workload->count + divisor - 1) / divisor : 0;
+}
+
+static enum pattern pattern_for(const struct workload *workload, enum collective collective)
+{
+    const struct series series = {workload->family->name, workload->family->buffers, collective,
+                                  workload->shape};
+    return series.buffers == SECTION_SPARSE                                    ? PATTERN_SPARSE
+           : series_has_sizes(&series) && !collective_traits[collective].sized ? PATTERN_SKEWED
+                                                                               : PATTERN_EQUAL;
+}
+
+int workload_pattern_count(const struct workload *workload)
+{
+    return workload->pattern == PATTERN_SKEWED ? 2 : 1;
+}
+
 bool workload_set(struct workload *workload, enum collective collective, size_t bytes)
 {
     const struct collective_traits *traits = &collective_traits[collective];
@@ -126,8 +181,11 @@ bool workload_set(struct workload *workload, enum collective collective, size_t 
         return false;
     workload->collective = collective;
     workload->count = (int)(bytes / sizeof(double));
+    workload->pattern = pattern_for(workload, collective);
     for (int rank = 0; rank < workload->ranks; rank++) {
         workload->counts[rank] = workload->count;
+        workload->sent_counts[rank] = count_between(workload, workload->rank, rank);
+        workload->received_counts[rank] = count_between(workload, rank, workload->rank);
         const int start = (size_t)rank < blocks ? rank * workload->count : 0;
         workload->addresses[rank] = start * (MPI_Aint)sizeof(double);
         workload->displacements[rank] = traits->lists_types ? (int)workload->addresses[rank] : start;
@@ -156,7 +214,7 @@ void workload_write(struct workload *workload)
         workload->family->copy(workload->state, workload->input.passed, values, count * sizeof *values);
 }
 
-int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
+static int call_once(const struct workload *workload, MPI_Comm communicator, int root, bool is_equal)
 {
     const enum collective collective = workload->collective;
     const bool calls_mpi = workload->family->calls_mpi;
@@ -169,6 +227,10 @@ int workload_call(const struct workload *workload, MPI_Comm communicator, int ro
                                   : workload->displacements,
                               workload->types};
     struct arguments call = {.send = each, .receive = each, .op = MPI_SUM, .root = root}, *a = &call;
+    if (!is_equal) {
+        call.send.counts = workload->sent_counts, call.send.count = workload->sent_counts[root];
+        call.receive.counts = workload->received_counts, call.receive.count = workload->received_counts[root];
+    }
     call.send.address = workload->input.passed;
     call.receive.address = collective_blocking(collective) == COLLECTIVE_BCAST && workload->rank == root
                                ? workload->input.passed
@@ -189,6 +251,15 @@ int workload_call(const struct workload *workload, MPI_Comm communicator, int ro
         __builtin_unreachable();
     }
     return status == MPI_SUCCESS ? completion_Wait(&request, MPI_STATUS_IGNORE) : status;
+}
+
+/* The skewed call comes first and the equal one, which is checked, last. */
+int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
+{
+    const int status = call_once(workload, communicator, root, workload->pattern == PATTERN_EQUAL);
+    return status == MPI_SUCCESS && workload->pattern == PATTERN_SKEWED
+               ? call_once(workload, communicator, root, true)
+               : status;
 }
 
 static bool is_progression(const double *values, size_t count, int64_t first, int64_t step)
@@ -225,7 +296,9 @@ bool workload_check(struct workload *workload, int root)
         const int64_t first = traits->among_neighbours
                                   ? first_value(workload, (rank + ranks - 1 - block) % ranks) + block * stride
                                   : first_value(workload, blocks > 1 ? block : root) + rank * stride;
-        if (!is_progression(values + (size_t)block * count, count, first, 1))
+        const size_t received =
+            workload->pattern == PATTERN_SPARSE ? (size_t)workload->received_counts[block] : count;
+        if (!is_progression(values + (size_t)block * count, received, first, 1))
             return false;
     }
     return true;

@@ -10,7 +10,7 @@
 
 struct merging {
     struct table *table;
-    enum memory_kind kind;
+    enum section kind;
     enum collective collective;
     FILE *notes;
 };
@@ -50,7 +50,7 @@ static bool can_move(const struct merging *merging, const struct table_rule *rul
 
 /* `merged` has room for the rules of both. A speed-up or a hand edit holds only for the shapes of its own
  * entry, and a speed-up only in its own section. Returns whether any measured rule was taken. */
-static bool overlay(const struct merging *merging, const struct table_entry *old, enum memory_kind old_kind,
+static bool overlay(const struct merging *merging, const struct table_entry *old, enum section old_kind,
                     const struct table_entry *measured, struct table_entry *merged)
 {
     const bool is_borrowed = !table_entry_covers(old, measured->least);
@@ -120,9 +120,9 @@ static bool merge_entry(const struct merging *merging, const struct table *befor
     const struct shape shape = measured->least;
     struct table_rule native = native_rule;
     const struct table_entry unserved = {shape, shape, &native, .rule_count = 1};
-    const enum memory_kind old_kind = merging->kind == MEMORY_SPREAD
-                                          ? table_host_section(before, true, merging->collective, shape)
-                                          : merging->kind;
+    const enum section old_kind = merging->kind == SECTION_SPREAD
+                                      ? table_host_section(before, true, merging->collective, shape)
+                                      : merging->kind;
     const struct table_entry *old = table_lookup_shape(old_kind == merging->kind ? before : merging->table,
                                                        old_kind, merging->collective, shape);
     old = old ? old : &unserved;
@@ -143,7 +143,7 @@ bool merge_measured(struct table *table, const struct table *measured, FILE *not
 {
     struct table before;
     bool ok = table_copy(table, &before);
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             for (size_t index = 0; ok && index < measured->entries[kind][collective].count; index++)
                 ok = merge_entry(&(struct merging){table, kind, collective, notes}, &before,

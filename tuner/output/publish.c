@@ -11,6 +11,7 @@
 #include "tuner/output/destination.h"
 #include "tuner/output/merge.h"
 #include "tuner/output/rules.h"
+#include "tuner/projection/projection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ typedef void rule_visitor(struct update *update, const struct series *series, co
 /* The series has the entry's least shape. */
 static void visit_rules(struct update *update, const struct table *table, rule_visitor *visit, void *context)
 {
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             for (size_t index = 0; index < table->entries[kind][collective].count; index++) {
                 const struct table_entry *entry = &table->entries[kind][collective].items[index];
@@ -76,7 +77,8 @@ static void visit_rules(struct update *update, const struct table *table, rule_v
 static void find_untuned(struct update *update, const struct series *series, const struct table_entry *entry,
                          struct table_rule *rule, void *is_found)
 {
-    if (rule->speedup > 0 && !rule->by_hand && shape_equals(entry->least, entry->most))
+    if (series->buffers != SECTION_PROJECTED && rule->speedup > 0 && !rule->by_hand &&
+        shape_equals(entry->least, entry->most))
         *(bool *)is_found |= !results_count_winners(update->request->database, update->request->cluster,
                                                     series, &(struct winner_filter){.last_bytes = SIZE_MAX});
 }
@@ -157,6 +159,49 @@ static bool lay_over(struct update *update, int64_t run, bool only_over_cap, FIL
     return ok;
 }
 
+static bool note_if_on_several_nodes(void *collectives, const struct series *series,
+                                     const struct measurement *winners, size_t count, struct error *error)
+{
+    (void)winners, (void)count, (void)error;
+    if (series->buffers == SECTION_HOST && series->shape.nodes > 1)
+        *(collective_set *)collectives |= collective_bit(series->collective);
+    return true;
+}
+
+static void drop_unedited(struct table_entries *entries, int ppn)
+{
+    size_t kept = 0;
+    for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+        bool stays = entry->least.ppn != ppn;
+        for (size_t index = 0; index < entry->rule_count; index++)
+            stays |= entry->rules[index].by_hand;
+        if (stays)
+            entries->items[kept++] = *entry;
+        else
+            free(entry->rules);
+    }
+    entries->count = kept;
+}
+
+/* Projects anew the collectives that the run has measured on several nodes. */
+static bool project(struct update *update, int64_t run, FILE *notes, struct error *error)
+{
+    const struct publication *request = update->request;
+    collective_set collectives = 0;
+    struct projection projection = {0};
+    bool ok = results_visit_run(request->database, request->cluster, run, FAMILY_TUTTI,
+                                note_if_on_several_nodes, &collectives, error) &&
+              projection_make(request->database, request->cluster, collectives, update->after.memory_bytes,
+                              &projection, error);
+    for (const struct projection_check *check = projection.checks;
+         ok && check < projection.checks + projection.check_count; check++)
+        drop_unedited(&update->after.entries[SECTION_PROJECTED][check->collective], check->shape.ppn);
+    ok = ok && merge_measured(&update->after, &projection.rules, notes, error);
+    projection_print(&projection, update->report);
+    projection_free(&projection);
+    return ok;
+}
+
 static bool merge_results(struct update *update, struct error *error)
 {
     const struct publication *request = update->request;
@@ -168,14 +213,15 @@ static bool merge_results(struct update *update, struct error *error)
     visit_rules(update, &update->after, release_edit, NULL);
     const bool ok =
         (!*update->text || !cap || (old_cap && old_cap <= cap) || lay_over(update, 0, true, NULL, error)) &&
-        lay_over(update, update->is_new ? 0 : request->run, false, notes, error);
+        lay_over(update, update->is_new ? 0 : request->run, false, notes, error) &&
+        project(update, update->is_new ? 0 : request->run, notes, error);
     visit_rules(update, &update->after, mark_edit_again, NULL);
     return (fclose(notes) == 0 || error_set(error, "out of memory")) && ok;
 }
 
 static bool has_entries(const struct table *table)
 {
-    for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+    for (enum section kind = 0; kind < SECTION_COUNT; kind++)
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
             if (table->entries[kind][collective].count)
                 return true;

@@ -118,7 +118,7 @@ static bool add_series(void *context, const struct series *series, const struct 
                        size_t count, struct error *error)
 {
     struct collection *collection = context;
-    const bool sized = collective_traits[series->collective].sized;
+    const bool sized = series_has_sizes(series);
     if (!survey_suffices(series, stored[0].bytes, stored[count - 1].bytes))
         return true;
     collection->entry = (struct table_entry){series->shape, series->shape,
@@ -139,6 +139,13 @@ static bool add_series(void *context, const struct series *series, const struct 
     free(collection->winners);
     free(collection->firsts);
     return ok;
+}
+
+bool rules_add_series(struct table *table, const struct series *series, const struct measurement *winners,
+                      size_t count, struct error *error)
+{
+    return add_series(&(struct collection){&(struct rules_source){0}, .table = table}, series, winners, count,
+                      error);
 }
 
 bool rules_collect(const struct rules_source *source, struct table *measured, struct error *error)

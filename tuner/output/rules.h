@@ -25,6 +25,10 @@ struct rules_source {
  * tuner/output/merge.h. The caller frees it, even after a failure. */
 bool rules_collect(const struct rules_source *source, struct table *measured, struct error *error);
 
+/* Adds one such entry, for winners that are sorted by size. */
+bool rules_add_series(struct table *table, const struct series *series, const struct measurement *winners,
+                      size_t count, struct error *error);
+
 /* Builds a table, without a fabric, from the current winners of all the cluster's runs. The caller frees it,
  * even after a failure. */
 bool rules_derive_table(struct database *database, const struct table_cluster *cluster, struct table *table,

@@ -83,7 +83,7 @@ static void note_shape(struct status_row *row, const struct table_entry *entry)
 static void describe_rules(struct status_row *row, const struct table *table)
 {
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entries *entries = &table->entries[MEMORY_HOST][collective];
+        const struct table_entries *entries = &table->entries[SECTION_HOST][collective];
         row->collectives += entries->count > 0;
         for (size_t index = 0; index < entries->count; index++)
             note_shape(row, &entries->items[index]);

@@ -14,7 +14,7 @@ struct summary {
     struct total {
         double log_sum;
         size_t sizes;
-    } totals[MEMORY_KIND_COUNT];
+    } totals[SECTION_COUNT];
     bool cut_short;
 };
 
@@ -24,7 +24,7 @@ static void print_heading(const struct series *series)
         "\nConfirmed speed-ups%s on %d x %d ranks (nodes x ranks a node)%s:\n  %-22s %7s %7s %7s %8s  %s\n",
         strcmp(series->family, FAMILY_MPI) == 0 ? " from the MPI's own algorithms" : "", series->shape.nodes,
         series->shape.ppn,
-        series->buffers == MEMORY_DEVICE ? ", device buffers" : table_sections[series->buffers].phrase,
+        series->buffers == SECTION_DEVICE ? ", device buffers" : table_sections[series->buffers].phrase,
         "collective", "geomean", "least", "most", "up to", "algorithms");
 }
 
@@ -82,9 +82,10 @@ bool summary_print_speedups(const struct summary_request *request, const char *f
     if (!results_visit_run(request->database, request->cluster, request->run, family, print_series, &summary,
                            error))
         return false;
-    print_total("Overall", summary.totals[MEMORY_HOST]);
-    print_total("On spread ranks", summary.totals[MEMORY_SPREAD]);
-    print_total("On device buffers", summary.totals[MEMORY_DEVICE]);
+    print_total("Overall", summary.totals[SECTION_HOST]);
+    print_total("On spread ranks", summary.totals[SECTION_SPREAD]);
+    print_total("On sparse calls", summary.totals[SECTION_SPARSE]);
+    print_total("On device buffers", summary.totals[SECTION_DEVICE]);
     if (summary.cut_short)
         puts("The time or the memory did not reach the largest sizes, which keep the rules that they had. A "
              "larger "

@@ -63,7 +63,10 @@ static bool check_held(const struct job_shape *job, struct shape shape, struct e
 static bool add_requested_shapes(const struct tune_options *options, const struct job_shape *job,
                                  struct scope *scope, struct error *error)
 {
-    const struct count_list nodes = options->nodes.count ? options->nodes : default_counts(job->shape.nodes);
+    struct count_list nodes = options->nodes.count ? options->nodes : default_counts(job->shape.nodes);
+    /* A projection needs two counts above one. */
+    if (!options->nodes.count && nodes.count == 2 && job->shape.nodes >= SHAPE_STEP)
+        nodes.values[nodes.count++] = 2;
     const struct count_list ppn = options->ppn.count ? options->ppn : default_counts(job->shape.ppn);
     for (int node = 0; node < nodes.count; node++)
         for (int local = 0; local < ppn.count; local++) {
@@ -98,8 +101,8 @@ static void follow_profile(const struct profile *profile, const struct job_shape
          entry++) {
         scope->collectives |= collective_bit(entry->collective);
         scope_add_shape(&seen, job_shape_clamp(job, entry->shape));
-        /* A collective without a shared size records none, and may have had any. */
-        const bool varies = !collective_traits[entry->collective].sized &&
+        /* A call whose size was not recorded may have had any. */
+        const bool varies = !collective_traits[entry->collective].sized && !entry->bytes &&
                             collective_traits[entry->collective].input != BUFFER_NONE;
         const size_t bytes = varies ? DEFAULT_MOST_BYTES / 2 : entry->bytes;
         most_bytes = bytes > most_bytes ? bytes : most_bytes;
@@ -223,7 +226,7 @@ void scope_print(const struct scope *scope, const struct profile *profile, FILE 
             units_format_bytes(scope->sizes.most_bytes, other));
     fprintf(stream, "Memory:        %s a rank, %s\n",
             units_format_bytes(scope->memory_bytes ? scope->memory_bytes : TABLE_DEFAULT_MEMORY_BYTES, text),
-            scope->memory_bytes ? "scratch included" : "plus a call's scratch");
+            scope->memory_bytes ? "scratch included" : "plus a call's scratch on one node");
     fprintf(stream, "Candidates:    Tutti's algorithms%s\n\n", scope->native ? " and the MPI's own" : "");
     fputs("  nodes    ppn  algorithms      time\n", stream);
     for (int index = 0; index < scope->shape_count; index++)

@@ -68,11 +68,10 @@ static inline int scores_find_candidate(const struct scores *scores, const char 
     return NO_CANDIDATE;
 }
 
-/* Whether all ranks know the collective's message size. If not, as in alltoallv, one rule must cover all
- * sizes. */
+/* If not, one rule must cover all sizes. */
 static inline bool scores_are_sized(const struct scores *scores)
 {
-    return collective_traits[scores->series.collective].sized;
+    return series_has_sizes(&scores->series);
 }
 
 static inline bool scores_may_run(const struct scores *scores, const struct size_scores *size, int candidate)

@@ -89,10 +89,11 @@ static double predict_sample_seconds(const struct survey *survey, size_t bytes)
 
 /* The block at which bandwidth has taken over from latency. Between nodes that comes sooner with more peers.
  */
-static size_t needed_bytes(enum collective collective, struct shape shape)
+static size_t needed_bytes(const struct series *series)
 {
+    const struct shape shape = series->shape;
     enum { BLOCK_BYTES = 64 << 10, RANK_BYTES = 1 << 20 };
-    if (collective_traits[collective].sized || collective_traits[collective].input == BUFFER_NONE)
+    if (series_has_sizes(series) || collective_traits[series->collective].input == BUFFER_NONE)
         return 0;
     size_t bytes = BLOCK_BYTES;
     while (shape.nodes > 1 && bytes > BATCH_MOST_BYTES && bytes * shape.nodes * shape.ppn > RANK_BYTES)
@@ -102,7 +103,7 @@ static size_t needed_bytes(enum collective collective, struct shape shape)
 
 bool survey_suffices(const struct series *series, size_t least_bytes, size_t most_bytes)
 {
-    const size_t needed = needed_bytes(series->collective, series->shape);
+    const size_t needed = needed_bytes(series);
     return !needed || (least_bytes <= SURVEY_LEAST_BYTES && most_bytes >= needed);
 }
 
@@ -110,7 +111,8 @@ bool survey_take(struct sampler *sampler, enum collective collective, struct siz
                  double limit_seconds, struct survey *survey, struct error *error)
 {
     size_t sizes[SURVEY_SIZE_CAPACITY];
-    survey->needed_bytes = needed_bytes(collective, sampler->shape);
+    survey->needed_bytes = needed_bytes(
+        &(struct series){sampler->family->name, sampler->family->buffers, collective, sampler->shape});
     if (survey->needed_bytes)
         range = (struct size_range){SURVEY_LEAST_BYTES, most_of(range.most_bytes, survey->needed_bytes)};
     const int count = survey_grid(collective, range, SURVEY_WIDEST_STEP, sizes);

@@ -173,7 +173,7 @@ static double share_of_profile(const struct profile *profile, const struct sampl
     double near = 0, total = 1;
     for (const struct profile_entry *entry = profile->entries; entry < profile->entries + profile->count;
          entry++) {
-        const double size_doublings = collective_traits[spec->collective].sized
+        const double size_doublings = collective_traits[spec->collective].sized || entry->bytes
                                           ? fabs(log2((double)(entry->bytes + 8) / (double)(spec->bytes + 8)))
                                           : 2;
         const double shape_doublings = fabs(log2((double)entry->shape.nodes / shape.nodes)) +
