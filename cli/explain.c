@@ -244,7 +244,11 @@ static bool explain_table(const struct request *request, const struct table *tab
     fputs(collective_name(request->collective), stdout);
     if (collective_traits[request->collective].sized || request->bytes)
         printf(" of %s", units_format_bytes(request->bytes, size));
-    printf("%s, nodes %d, ppn %d: ", table_sections[request->kind].phrase, shape.nodes, shape.ppn);
+    printf("%s, nodes %d, ppn %d: ",
+           request->kind == SECTION_SPARSE && section_of(request, table) != SECTION_SPARSE
+               ? ""
+               : table_sections[request->kind].phrase,
+           shape.nodes, shape.ppn);
 
     const enum section kind = section_of(request, table);
     const struct table_answer answer = table_choose(table, kind, request->collective, shape, request->bytes);

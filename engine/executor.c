@@ -166,9 +166,10 @@ static bool take_native(struct schedule *schedule, struct span target, struct sp
     struct run *run = (struct run *)schedule;
     if (run->status != MPI_SUCCESS)
         return false;
-    run->status =
-        native_phase_run(run->messenger->group->world, signature_collective(run->messenger->signature),
-                         run->call, address_of(run, target), address_of(run, source));
+    const enum collective collective = signature_collective(run->messenger->signature);
+    run->status = native_phase_run(run->messenger->group->world, collective, run->call, address_of(run, target), address_of(run, source));
+    if (run->phases->count)
+        run->phases->count(registry_native(collective));
     return true;
 }
 

@@ -8,7 +8,7 @@
 struct phases {
     struct shm *channel; /* without one, node phases go by messages, with the same results */
     const struct rules *rules;
-    void (*count)(const struct algorithm *algorithm); /* called for each node phase in the channel; or NULL */
+    void (*count)(const struct algorithm *algorithm); /* called for each phase in the channel or the MPI; or NULL */
     bool may_go_native; /* the leaders may use the world's communicator of leaders */
 };
 

@@ -1,6 +1,6 @@
 # `make bench [MPI_PREFIXES='DIR...']` reproduces docs/performance.md for every installed MPI. bench-node,
-# bench-wide, bench-start, bench-host-calls, bench-network, bench-larger-job, bench-exchanges, bench-fft and bench-osu
-# (with OSU=FOLDER) each run one part, for this build's MPI.
+# bench-wide, bench-start, bench-host-calls, bench-network, bench-larger-job, bench-exchanges, bench-fft, bench-osu
+# (with OSU=FOLDER) and bench-openfoam (with OPENFOAM=PREFIX) each run one part, for this build's MPI.
 
 YARDSTICK ?= ../shared/yardstick
 BENCH_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' YARDSTICK='$(abspath $(YARDSTICK))'
@@ -26,7 +26,8 @@ $(BUILD)/examples/fft: $(BUILD)/objects/examples/fft.o
 	$(MPICC) $(LINK_FLAGS) $^ -lfftw3 -lm -o $@
 test-programs: $(BUILD)/examples/fft
 
-.PHONY: bench bench-node bench-wide bench-start bench-host-calls bench-network bench-larger-job bench-exchanges bench-fft bench-osu
+.PHONY: bench bench-node bench-wide bench-start bench-host-calls bench-network bench-larger-job bench-exchanges \
+	bench-openfoam bench-fft bench-osu
 bench:
 	@$(BENCH_ENVIRONMENT) bench/mpis $(MPI_PREFIXES)
 	@$(MAKE) -s -j1 bench-wide bench-start bench-host-calls bench-tuner bench-network bench-larger-job bench-exchanges \
@@ -52,6 +53,9 @@ bench-larger-job: all $(BUILD)/bench/collbench $(BUILD)/tests/crowded.so
 
 bench-exchanges: all $(BUILD)/bench/exchanges $(BUILD)/tests/crowded.so
 	@$(BENCH_ENVIRONMENT) bench/exchanges
+
+bench-openfoam: all $(BUILD)/tests/crowded.so
+	@$(BENCH_ENVIRONMENT) bench/openfoam '$(OPENFOAM)'
 
 bench-fft: all $(BUILD)/examples/fft $(BUILD)/tests/crowded.so
 	@$(BENCH_ENVIRONMENT) bench/fft

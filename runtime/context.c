@@ -36,16 +36,23 @@ static bool has_native_phase(const struct algorithm *algorithm)
     return algorithm && algorithm->traits & TRAIT_NATIVE_PHASE;
 }
 
+static bool names_native_phase(enum collective collective, const struct table_entries *entries)
+{
+    bool names = false;
+    for (size_t index = 0; index < entries->count; index++)
+        for (size_t rule = 0; rule < entries->items[index].rule_count; rule++)
+            names |= has_native_phase(
+                registry_find(collective, entries->items[index].rules[rule].choice.algorithm));
+    return names;
+}
+
 static bool wants_leaders(const struct table *table)
 {
     bool wants = false;
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        const struct table_entries *entries = &table->entries[SECTION_HOST][collective];
         wants |= has_native_phase(environment.forced[collective].algorithm);
-        for (size_t index = 0; index < entries->count; index++)
-            for (size_t rule = 0; rule < entries->items[index].rule_count; rule++)
-                wants |= has_native_phase(
-                    registry_find(collective, entries->items[index].rules[rule].choice.algorithm));
+        for (enum section kind = 0; kind < SECTION_COUNT; kind++)
+            wants |= names_native_phase(collective, &table->entries[kind][collective]);
     }
     return wants;
 }

@@ -7,6 +7,7 @@
  *
  * They win for short blocks, dense or skewed, and the second with several ranks per node.
  * They cost log_k(P) rounds of k - 1 messages, or log_k(N) on the leaders alone and two within the node. */
+#include "algos/patterns/exchange.h"
 #include "algos/patterns/phases.h"
 #include "algos/relay/relay.h"
 
@@ -32,6 +33,11 @@ static struct passes plan_passes(const struct scale *groups, size_t least_member
     passes.distances = most_of(least_of(passes.distances, groups->nodes), 1);
     passes.eager_bytes = relay_eager_bytes(
         groups->eager, passes.copies * passes.pair_records * passes.distances, limit_bytes, groups->ranks);
+    /* Few leaders, as beside a node with few ranks, can take more messages than sending every block directly.
+     */
+    if (passes.distances < groups->nodes &&
+        2 * members * cost_pieces(groups->nodes, passes.distances) > groups->ranks)
+        passes.eager_bytes = 0;
     return passes;
 }
 
@@ -148,7 +154,10 @@ static struct cost cost_by_nodes(const struct scale *scale)
     pass = cost_then(pass, (struct cost){count > 1, (count > 1) + scale->ppn - 1, first_hop_bytes,
                                          .far_bytes = first_hop_bytes});
     pass.local_bytes /= passes.leaders;
-    struct cost cost = cost_times(pass, count);
+    struct cost cost = cost_times(pass, passes.eager_bytes ? count : 0);
+    if (scale->bytes > passes.eager_bytes)
+        cost = cost_then((struct cost){cost.rounds, .messages = cost.messages},
+                         relay_direct_cost(scale, exchange_cost));
     cost.scratch_bytes =
         passes.copies * passes.distances * passes.pair_records * (RELAY_HEADER_BYTES + passes.eager_bytes) +
         scale->ranks / 8;

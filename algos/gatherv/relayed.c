@@ -119,12 +119,15 @@ static void follow_tree(struct schedule *schedule, const struct problem *problem
 static struct cost cost_by_nodes(const struct scale *scale)
 {
     const struct scale leaders = scale_of_leaders(scale, scale->ppn * (RELAY_HEADER_BYTES + scale->bytes));
+    const size_t eager_bytes =
+        eager_bytes_for(scale->eager, scale->nodes, scale->ppn, scale->scratch_limit_bytes);
     struct cost cost = gather_knomial_cost(&leaders);
     cost.messages += scale->ppn - 1;
-    cost.scratch_bytes = RECORDS_PER_RANK * scale->ranks *
-                             (RELAY_HEADER_BYTES + eager_bytes_for(scale->eager, scale->nodes, scale->ppn,
-                                                                   scale->scratch_limit_bytes)) +
-                         scale->ranks / 8;
+    if (scale->bytes > eager_bytes)
+        cost = cost_then((struct cost){cost.rounds, .messages = cost.messages},
+                         relay_direct_cost(scale, gather_linear_cost));
+    cost.scratch_bytes =
+        RECORDS_PER_RANK * scale->ranks * (RELAY_HEADER_BYTES + eager_bytes) + scale->ranks / 8;
     return cost;
 }
 

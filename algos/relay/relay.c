@@ -194,3 +194,10 @@ void relay_finish(struct relay *relay)
     }
     schedule_wait(relay->schedule);
 }
+
+struct cost relay_direct_cost(const struct scale *scale, cost_function *direct)
+{
+    struct scale windowed = *scale;
+    windowed.window = LONG_BLOCKS_AT_ONCE;
+    return direct(&windowed);
+}

@@ -58,6 +58,9 @@ void relay_finish(struct relay *relay);
 /* The longest block for which `records` fit in `limit_bytes`, up to `eager_bytes`. 0 if none does. */
 size_t relay_eager_bytes(size_t eager_bytes, size_t records, size_t limit_bytes, size_t ranks);
 
+/* The cost of moving all blocks as long ones, given that of the direct algorithm. */
+struct cost relay_direct_cost(const struct scale *scale, cost_function *direct);
+
 static inline int relay_group_of(const struct relay *relay, int rank)
 {
     return relay->by_nodes ? placement_node_of(relay->problem->placement, rank) : rank;

@@ -85,7 +85,7 @@ calls_of() {
 
 # What the last job printed besides statistics.
 warnings() {
-    grep '^tutti: ' <<<"$stderr" | grep -Ev '^tutti: ([a-z_]+ [a-z0-9_]+ [0-9]+$|fell back: |node phase: )' || true
+    grep '^tutti: ' <<<"$stderr" | grep -Ev '^tutti: ([a-z_]+ [a-z0-9_]+ [0-9]+$|fell back: |(node|leader) phase: )' || true
 }
 
 expect_no_warning() {

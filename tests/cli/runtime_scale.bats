@@ -78,6 +78,14 @@ END
     [[ $output == *": native"* ]]
 }
 
+@test "a projected hierarchical_native rule calls the MPI between the nodes, from any root" {
+    table_of "$(printf '%s:hierarchical_native,' barrier bcast reduce allreduce allgather)" | sed s/^collectives/projected/ >table.yaml
+    on_nodes 001122 "$PROGRAMS/random_calls" 3 200
+    for collective in barrier bcast reduce allreduce allgather; do
+        [[ $stderr == *"leader phase: $collective native"* ]]
+    done
+}
+
 @test "under a low cap, vectors and exchanges go in pieces, and what cannot goes native" {
     table_of allreduce:rabenseifner,reduce:hierarchical_native,scan:recursive_doubling,alltoall:hierarchical,alltoallv:hierarchical,allgather:bruck >table.yaml
     echo 'memory: 256KiB' >>table.yaml

@@ -174,6 +174,26 @@ static void a_long_vector_goes_in_pieces_or_longer_chunks(void **state)
                      16 * KIB);
 }
 
+static void a_relay_that_cannot_take_a_block_costs_a_message_per_rank(void **state)
+{
+    (void)state;
+    const struct shape shape = {512, 128};
+    const struct method method = forced_decision(COLLECTIVE_GATHERV, "hierarchical", shape, 8, 0).method;
+    assert_in_range(cost_of(&method, shape, 8).messages, 1, 200);
+    assert_in_range(cost_of(&method, shape, 64).messages, 65535, 66000);
+}
+
+static void one_short_node_does_not_multiply_a_relays_messages(void **state)
+{
+    (void)state;
+    const int ranks = 1099 * 128 + 1;
+    struct made_up_job job = job_make_up((struct job_shape){ranks, 128, 16, 0});
+    const struct method method =
+        forced_decision(COLLECTIVE_ALLTOALLV, "hierarchical", (struct shape){1100, 128}, 64, 0).method;
+    assert_in_range(observe(&method, job.topology, 1, 64, &(size_t){0}).messages, 1, ranks);
+    job_discard(&job);
+}
+
 /* The rules are made from the first size of each range. */
 static void a_decision_holds_as_far_as_it_says(void **state)
 {
@@ -196,6 +216,8 @@ int main(void)
         cmocka_unit_test(whatever_is_chosen_for_a_large_job_stays_within_the_cap_and_a_million_steps),
         cmocka_unit_test(a_hierarchical_alltoall_of_gigabytes_per_node_goes_in_passes),
         cmocka_unit_test(a_long_vector_goes_in_pieces_or_longer_chunks),
+        cmocka_unit_test(a_relay_that_cannot_take_a_block_costs_a_message_per_rank),
+        cmocka_unit_test(one_short_node_does_not_multiply_a_relays_messages),
         cmocka_unit_test(a_decision_holds_as_far_as_it_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -149,21 +149,47 @@ static void an_algorithm_that_has_failed_anywhere_is_not_projected(void **state)
     assert_string_not_equal(chosen(COLLECTIVE_GATHER, (struct shape){4096, 1}, 128), "knomial");
 }
 
-static void a_hand_edit_of_a_projected_rule_outlasts_the_next_run(void **state)
+static void switch_off_shortest_blocks_on_1024_nodes(void)
 {
-    (void)state;
     char *text;
     size_t length;
-    tune(&gathers, (int[]){4, 16, 0});
     assert_true(file_read(PATH, MIB, &text, &length, &error));
     char *rule = strstr(strstr(strstr(text, "\nprojected:"), "nodes: 1024"), "knomial");
     memset(rule, ' ', strcspn(rule, "}"));
     memcpy(rule, "native", strlen("native"));
     assert_true(file_replace_text(PATH, text, length, &error));
     free(text);
+}
+
+static void a_hand_edit_of_a_projected_rule_outlasts_runs_on_more_nodes(void **state)
+{
+    (void)state;
+    tune(&gathers, (int[]){4, 16, 0});
+    switch_off_shortest_blocks_on_1024_nodes();
+    tune(&gathers, (int[]){32, 0});
+    for (int nodes = 600; nodes <= 2000; nodes += 700)
+        assert_string_equal(chosen(COLLECTIVE_GATHER, (struct shape){nodes, 1}, 8), "native");
+    assert_string_equal(chosen(COLLECTIVE_GATHER, (struct shape){4096, 1}, 8), "knomial");
+}
+
+static void a_projected_native_stays_in_a_table_without_its_history(void **state)
+{
+    (void)state;
+    tune(&gathers, (int[]){4, 16, 0});
+    switch_off_shortest_blocks_on_1024_nodes();
+    assert_int_equal(rename(".tutti-history", "lost"), 0);
     tune(&gathers, (int[]){4, 16, 0});
     assert_string_equal(chosen(COLLECTIVE_GATHER, (struct shape){1024, 1}, 8), "native");
-    assert_string_equal(chosen(COLLECTIVE_GATHER, (struct shape){4096, 1}, 8), "knomial");
+}
+
+static void an_edit_does_not_keep_the_other_rules_of_its_entry(void **state)
+{
+    (void)state;
+    tune(&gathers, (int[]){4, 16, 0});
+    switch_off_shortest_blocks_on_1024_nodes();
+    assert_string_not_equal(chosen(COLLECTIVE_GATHER, (struct shape){1024, 1}, 32 * KIB), "native");
+    tune(&(struct cluster_times){COLLECTIVE_GATHER, 1, 0.1, .choices = {"knomial"}}, (int[]){4, 16, 0});
+    assert_string_equal(chosen(COLLECTIVE_GATHER, (struct shape){1024, 1}, 32 * KIB), "native");
 }
 
 int main(void)
@@ -174,7 +200,9 @@ int main(void)
         scratch_folder_test(a_gain_that_will_not_last_gets_no_rule),
         scratch_folder_test(in_doubt_only_the_node_phases_are_projected),
         scratch_folder_test(an_algorithm_that_has_failed_anywhere_is_not_projected),
-        scratch_folder_test(a_hand_edit_of_a_projected_rule_outlasts_the_next_run),
+        scratch_folder_test(a_hand_edit_of_a_projected_rule_outlasts_runs_on_more_nodes),
+        scratch_folder_test(a_projected_native_stays_in_a_table_without_its_history),
+        scratch_folder_test(an_edit_does_not_keep_the_other_rules_of_its_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,11 +110,17 @@ static void set_cluster(struct update *update)
 }
 
 /* Without a history, a rule is also an edit if earlier runs measured its sizes and never chose it. The memory
- * cap turns winners into native too. */
+ * cap turns winners into native too. Earlier projections are not stored, so any native among them may be an
+ * edit. */
 static void mark_if_never_chosen(struct update *update, const struct series *series,
                                  const struct table_entry *entry, struct table_rule *rule, void *unused)
 {
     (void)unused;
+    if (series->buffers == SECTION_PROJECTED) {
+        const bool is_unmeasured_end = rule > entry->rules && rule + 1 == entry->rules + entry->rule_count;
+        rule->by_hand |= choice_is_native(&rule->choice) && !is_unmeasured_end;
+        return;
+    }
     struct database *database = update->request->database;
     const struct table *table = &update->before;
     struct winner_filter filter = {table_rule_first_bytes(entry, rule), table_rule_last_bytes(entry, rule),
@@ -168,13 +174,18 @@ static bool note_if_on_several_nodes(void *collectives, const struct series *ser
     return true;
 }
 
+/* Of an entry with a hand edit, only that stays. */
 static void drop_unedited(struct table_entries *entries, int ppn)
 {
     size_t kept = 0;
     for (const struct table_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
         bool stays = entry->least.ppn != ppn;
-        for (size_t index = 0; index < entry->rule_count; index++)
-            stays |= entry->rules[index].by_hand;
+        for (struct table_rule *rule = entry->rules;
+             entry->least.ppn == ppn && rule < entry->rules + entry->rule_count; rule++) {
+            stays |= rule->by_hand;
+            if (!rule->by_hand)
+                *rule = (struct table_rule){rule->up_to_bytes, .choice = {.algorithm = "native"}};
+        }
         if (stays)
             entries->items[kept++] = *entry;
         else

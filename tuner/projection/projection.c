@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    NODE_STEP = 4, /* an entry serves shapes up to 2x away, so this leaves no gap */
+    NODE_STEP = 4, /* an entry serves shapes up to 2x away, so its powers leave no gap */
     MOST_NODES = 4096,
     LEAST_MEASURED_NODES = 4, /* on fewer, a tree, a ring and a star are much the same */
 };
@@ -156,8 +156,9 @@ static bool project(const struct evidence *evidence, struct projection *projecti
         (projection->checks = checks)[projection->check_count++] = checked;
     struct measurement *winners = calloc((size_t)(evidence->end - evidence->largest) + 1, sizeof *winners);
     bool ok = (checks && winners) || error_set(error, "out of memory for the projection");
-    for (int nodes = measured.nodes; ok && 2 * nodes < MOST_NODES;) {
-        nodes *= NODE_STEP;
+    for (int nodes = NODE_STEP; ok && nodes <= MOST_NODES; nodes *= NODE_STEP) {
+        if (nodes <= measured.nodes)
+            continue;
         const double margin =
             !checked.cases || measured.nodes < LEAST_MEASURED_NODES
                 ? INFINITY
