@@ -167,7 +167,8 @@ static bool take_native(struct schedule *schedule, struct span target, struct sp
     if (run->status != MPI_SUCCESS)
         return false;
     const enum collective collective = signature_collective(run->messenger->signature);
-    run->status = native_phase_run(run->messenger->group->world, collective, run->call, address_of(run, target), address_of(run, source));
+    run->status = native_phase_run(run->messenger->group->world, collective, run->call,
+                                   address_of(run, target), address_of(run, source));
     if (run->phases->count)
         run->phases->count(registry_native(collective));
     return true;

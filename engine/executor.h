@@ -8,8 +8,9 @@
 struct phases {
     struct shm *channel; /* without one, node phases go by messages, with the same results */
     const struct rules *rules;
-    void (*count)(const struct algorithm *algorithm); /* called for each phase in the channel or the MPI; or NULL */
-    bool may_go_native; /* the leaders may use the world's communicator of leaders */
+    void (*count)(
+        const struct algorithm *algorithm); /* called for each phase in the channel or the MPI; or NULL */
+    bool may_go_native;                     /* the leaders may use the world's communicator of leaders */
 };
 
 /* Returns an MPI error code. */

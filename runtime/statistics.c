@@ -75,8 +75,10 @@ static void print_counts(void)
                         registry_at(index)->name, device_calls[index]);
     for (size_t index = 0; index < registry_count(); index++)
         if (node_phases[index])
-            error_print("%s phase: %s %s %" PRIu64, algorithm_is_native(registry_at(index)) ? "leader" : "node", collective_name(registry_at(index)->collective),
-                        registry_at(index)->name, node_phases[index]);
+            error_print("%s phase: %s %s %" PRIu64,
+                        algorithm_is_native(registry_at(index)) ? "leader" : "node",
+                        collective_name(registry_at(index)->collective), registry_at(index)->name,
+                        node_phases[index]);
 }
 
 static void append_profile(void)

@@ -4,7 +4,6 @@
 // clang-format off
 #define ALGORITHMS(X) \
     X(bcast_knomial) \
-    X(bcast_bine) \
     X(bcast_chain) \
     X(bcast_binary_tree) \
     X(bcast_hierarchical) \

@@ -1,7 +1,5 @@
 #include "algos/patterns/tree.h"
 
-#define NEGATIVE_DIGITS 0xaaaaaaaaU
-
 /* The positions on one leaf switch. */
 struct leaf {
     int start, size;
@@ -106,30 +104,6 @@ void tree_knomial(struct tree *tree, const struct problem *problem, int radix)
     if (index == base)
         add_knomial_level(tree, problem, leaves, radix);
     add_knomial_level(tree, problem, ranks, radix);
-}
-
-/* The rank whose distance from the root differs from this rank's in its lowest `digits` digits, in base -2.
- */
-static int bine_neighbour(const struct problem *problem, unsigned code, int digits)
-{
-    const unsigned distance = ((code ^ ((1U << digits) - 1)) ^ NEGATIVE_DIGITS) - NEGATIVE_DIGITS;
-    const unsigned position = (unsigned)placement_position_of(problem->placement, problem->root) + distance;
-    return placement_rank_at(problem->placement, (int)(position % (unsigned)problem->ranks));
-}
-
-/* A rank whose code ends in a run of n equal digits has n - 1 children, and the root one for every digit. */
-void tree_bine(struct tree *tree, const struct problem *problem)
-{
-    const struct placement *placement = problem->placement;
-    const unsigned distance = (unsigned)(placement_position_of(placement, problem->rank) -
-                                         placement_position_of(placement, problem->root));
-    const unsigned code = (distance + NEGATIVE_DIGITS) ^ NEGATIVE_DIGITS, ranks = (unsigned)problem->ranks;
-    const int run = __builtin_ctz((code & 1 ? ~code : code) | ranks);
-    start_tree(tree, problem->rank, 0);
-    if (problem->rank != problem->root)
-        tree->parent = bine_neighbour(problem, code, run);
-    for (int digits = run - (problem->rank != problem->root); digits > 0; digits--)
-        tree->children[tree->child_count++] = (struct subtree){.rank = bine_neighbour(problem, code, digits)};
 }
 
 /* Where part `part` begins, when the ranks after `top` and before `end` are shared among `fan_out` parts. */

@@ -31,11 +31,6 @@ int tree_line_rank(const struct problem *problem, int index);
 /* A k-nomial tree of leaf switches, and one inside each: data enters a switch once. */
 void tree_knomial(struct tree *tree, const struct problem *problem, int radix);
 
-/* A binomial tree over negabinary numbers, for a power of two of ranks.
- * Its edges reach both ways along the line, and are a third shorter. Its subtrees have no `first` and `size`.
- */
-void tree_bine(struct tree *tree, const struct problem *problem);
-
 /* A balanced tree with at most `fan_out` children per rank. A fan-out of 1 is a chain. */
 void tree_balanced(struct tree *tree, const struct problem *problem, int fan_out);
 

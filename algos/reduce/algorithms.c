@@ -4,7 +4,6 @@
 // clang-format off
 #define ALGORITHMS(X) \
     X(reduce_knomial) \
-    X(reduce_bine) \
     X(reduce_chain) \
     X(reduce_binary_tree) \
     X(reduce_hierarchical) \

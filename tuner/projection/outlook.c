@@ -77,10 +77,16 @@ struct outlook outlook_for(const struct model *model, struct measured_case measu
         outlook.native_seconds *= pow(native_growth(model, measured, nodes[index], cap_bytes), 1.0 / count);
     double best_score = INFINITY;
     for (const struct observation *candidate = measured.first; candidate < measured.end; candidate++) {
-        bool fits = is_projectable(candidate);
+        bool fits = true;
         double seconds = candidate->seconds;
-        for (int index = 0; fits && index < count; index++)
+        if (!is_projectable(candidate))
+            continue;
+        for (int index = 0; index < count; index++)
             seconds *= pow(growth_of(model, candidate, nodes[index], cap_bytes, &fits), 1.0 / count);
+        /* The MPI has no cap, so in a larger job it may turn to a textbook algorithm that Tutti cannot
+         * afford. */
+        if (!fits && !(candidate->method.algorithm->needs & NEED_SHARED_NODES))
+            outlook.native_seconds = fmin(outlook.native_seconds, seconds);
         const double score = seconds * (1 + one_sample_penalty / candidate->samples) /
                              (candidate == favoured ? favourite_bonus : 1);
         if (fits && score < best_score) {

@@ -11,10 +11,13 @@
 enum {
     NODE_STEP = 4, /* an entry serves shapes up to 2x away, so its powers leave no gap */
     MOST_NODES = 4096,
+    NEARBY_FACTOR = 4,        /* between sizes */
     LEAST_MEASURED_NODES = 4, /* on fewer, a tree, a ring and a star are much the same */
 };
 
 static const double least_gain = 1.05;
+static const double error_share =
+    0.25; /* most of an error in the times is native's too, and leaves the gain alone */
 
 /* The observations of one collective at one ppn, sorted by nodes and then by size. */
 struct evidence {
@@ -74,31 +77,83 @@ static double least_seconds(struct measured_case measured)
     return seconds;
 }
 
-/* `hope` is the mean logarithm of the factor by which the projected gains were too high. */
-static struct projection_check check(const struct evidence *evidence, double *hope)
+/* Sums over the check's cases, of the logarithms of factors. */
+struct misses {
+    int cases;
+    double error, regret, hope; /* the last is by how much the projected gains were too high */
+};
+
+static struct misses find_misses(const struct evidence *evidence, size_t least_bytes, size_t most_bytes)
 {
-    struct projection_check result = {evidence->first->method.algorithm->collective, evidence->largest->shape,
-                                      .model = evidence->model};
-    *hope = 0;
+    struct misses misses = {0};
     FOR_EACH_LARGEST_CASE(evidence, measured)
     {
         struct outlook outlook;
-        const struct observation *real = leave_out(evidence, measured, &outlook);
+        const size_t bytes = measured.first->bytes;
+        const struct observation *real =
+            bytes < least_bytes || bytes > most_bytes ? NULL : leave_out(evidence, measured, &outlook);
         if (!real)
             continue;
-        result.cases++;
-        result.error += fabs(log(outlook.seconds / real->seconds));
-        result.regret += log(real->seconds / least_seconds(measured));
-        *hope += fmax(0, log(outlook.native_seconds / outlook.seconds) -
-                             log(outlook_find_native(measured)->seconds / real->seconds));
+        misses.cases++;
+        misses.error += fabs(log(outlook.seconds / real->seconds));
+        misses.regret += log(real->seconds / least_seconds(measured));
+        misses.hope += fmax(0, log(outlook.native_seconds / outlook.seconds) -
+                                   log(outlook_find_native(measured)->seconds / real->seconds));
     }
-    if (result.cases) {
+    return misses;
+}
+
+static struct projection_check check(const struct evidence *evidence)
+{
+    const struct misses all = find_misses(evidence, 0, SIZE_MAX);
+    struct projection_check result = {evidence->first->method.algorithm->collective, evidence->largest->shape,
+                                      .cases = all.cases, .model = evidence->model};
+    if (all.cases) {
         result.from_nodes = evidence->smaller->shape.nodes;
-        result.error = expm1(result.error / result.cases);
-        result.regret = expm1(result.regret / result.cases);
-        *hope /= result.cases;
+        result.error = expm1(all.error / all.cases);
+        result.regret = expm1(all.regret / all.cases);
     }
     return result;
+}
+
+/* The gain that a candidate needs, by the check at nearby sizes. It grows with the distance, as the errors of
+ * independent steps like the check's would. */
+static double margin_for(const struct evidence *evidence, size_t bytes, int nodes)
+{
+    const double measured = evidence->largest->shape.nodes;
+    struct misses misses = find_misses(evidence, bytes / NEARBY_FACTOR, bytes * NEARBY_FACTOR);
+    if (!misses.cases)
+        misses = find_misses(evidence, 0, SIZE_MAX);
+    if (!misses.cases || measured < LEAST_MEASURED_NODES)
+        return INFINITY;
+    const double steps = log(nodes / measured) / log(measured / evidence->smaller->shape.nodes);
+    return fmax(least_gain, exp(fmax(misses.hope, error_share * misses.error) / misses.cases * sqrt(steps)));
+}
+
+/* An entry also serves node counts that are no power of two. */
+static struct outlook outlook_at(const struct evidence *evidence, struct measured_case measured, int nodes,
+                                 const struct observation *favourite)
+{
+    const int counts[] = {nodes, nodes + nodes / 2};
+    return outlook_for(&evidence->model, measured, counts, sizeof counts / sizeof *counts,
+                       evidence->cap_bytes, favourite ? &favourite->method : NULL);
+}
+
+static double gain_of(struct outlook outlook)
+{
+    return outlook.best ? outlook.native_seconds / outlook.seconds : 0;
+}
+
+/* A gain at one size alone is noise, or a quirk of the measured shape. So it counts only as far as a nearby
+ * size has one too, if there is any. */
+static double gain_nearby(const struct evidence *evidence, size_t bytes, int nodes)
+{
+    double gain = NAN;
+    FOR_EACH_LARGEST_CASE(evidence, other)
+    if (other.first->bytes != bytes && other.first->bytes >= bytes / NEARBY_FACTOR &&
+        other.first->bytes <= bytes * NEARBY_FACTOR)
+        gain = fmax(gain, gain_of(outlook_at(evidence, other, nodes, NULL)));
+    return gain;
 }
 
 /* Where the network rule is in doubt, the node phases may still gain. They save the same time on any number
@@ -117,24 +172,21 @@ static const struct observation *fall_back(struct measured_case measured, double
     return native;
 }
 
-/* An entry also serves node counts that are no power of two. `margin` is the gain that a candidate needs.
- * Returns whether any size is served. */
-static bool pick_winners(const struct evidence *evidence, int nodes, double margin,
-                         struct measurement *winners, size_t *count)
+/* Returns whether any size is served. */
+static bool pick_winners(const struct evidence *evidence, int nodes, struct measurement *winners,
+                         size_t *count)
 {
-    const int counts[] = {nodes, nodes + nodes / 2};
     const struct observation *winner = NULL;
     bool serves = false;
     *count = 0;
     FOR_EACH_LARGEST_CASE(evidence, measured)
     {
-        const struct outlook outlook =
-            outlook_for(&evidence->model, measured, counts, sizeof counts / sizeof *counts,
-                        evidence->cap_bytes, winner ? &winner->method : NULL);
+        const size_t bytes = measured.first->bytes;
+        const struct outlook outlook = outlook_at(evidence, measured, nodes, winner);
         struct measurement *result = &winners[(*count)++];
         *result = (struct measurement){
-            measured.first->bytes, .speedup = outlook.best ? outlook.native_seconds / outlook.seconds : 0};
-        winner = outlook.best && result->speedup >= margin
+            bytes, .speedup = fmin(gain_of(outlook), gain_nearby(evidence, bytes, nodes))};
+        winner = outlook.best && result->speedup >= margin_for(evidence, bytes, nodes)
                      ? outlook.best
                      : fall_back(measured, outlook.native_seconds, &result->speedup);
         const struct choice choice = method_choice(&winner->method);
@@ -144,33 +196,25 @@ static bool pick_winners(const struct evidence *evidence, int nodes, double marg
     return serves;
 }
 
-/* The margin grows with the distance, as the errors of independent steps like the check's would. */
 static bool project(const struct evidence *evidence, struct projection *projection, bool *serves,
                     struct error *error)
 {
-    double hope;
-    const struct projection_check checked = check(evidence, &hope);
-    const struct shape measured = checked.shape;
+    const struct projection_check checked = check(evidence);
     struct projection_check *checks = array_grow(projection->checks, projection->check_count, sizeof *checks);
     if (checks)
         (projection->checks = checks)[projection->check_count++] = checked;
     struct measurement *winners = calloc((size_t)(evidence->end - evidence->largest) + 1, sizeof *winners);
     bool ok = (checks && winners) || error_set(error, "out of memory for the projection");
     for (int nodes = NODE_STEP; ok && nodes <= MOST_NODES; nodes *= NODE_STEP) {
-        if (nodes <= measured.nodes)
-            continue;
-        const double margin =
-            !checked.cases || measured.nodes < LEAST_MEASURED_NODES
-                ? INFINITY
-                : least_gain * exp(hope * sqrt(log((double)nodes / measured.nodes) /
-                                               log((double)measured.nodes / checked.from_nodes)));
-        size_t count;
-        *serves |= pick_winners(evidence, nodes, margin, winners, &count);
-        ok = !count ||
-             rules_add_series(
-                 &projection->rules,
-                 &(struct series){FAMILY_TUTTI, SECTION_PROJECTED, checked.collective, {nodes, measured.ppn}},
-                 winners, count, error);
+        size_t count = 0;
+        if (nodes > checked.shape.nodes)
+            *serves |= pick_winners(evidence, nodes, winners, &count);
+        ok = !count || rules_add_series(&projection->rules,
+                                        &(struct series){FAMILY_TUTTI,
+                                                         SECTION_PROJECTED,
+                                                         checked.collective,
+                                                         {nodes, checked.shape.ppn}},
+                                        winners, count, error);
     }
     free(winners);
     return ok;
