@@ -185,11 +185,13 @@ static void a_projected_native_stays_in_a_table_without_its_history(void **state
 static void an_edit_does_not_keep_the_other_rules_of_its_entry(void **state)
 {
     (void)state;
-    tune(&gathers, (int[]){4, 16, 0});
+    const struct cluster_times fast_mpi = {COLLECTIVE_BCAST, 1, 0.1, .choices = {"knomial"}},
+                               slow_mpi = {COLLECTIVE_BCAST, 1, 4, .choices = {"knomial", "knomial:radix=8"}};
+    tune(&slow_mpi, (int[]){4, 16, 0});
     switch_off_shortest_blocks_on_1024_nodes();
-    assert_string_not_equal(chosen(COLLECTIVE_GATHER, (struct shape){1024, 1}, 32 * KIB), "native");
-    tune(&(struct cluster_times){COLLECTIVE_GATHER, 1, 0.1, .choices = {"knomial"}}, (int[]){4, 16, 0});
-    assert_string_equal(chosen(COLLECTIVE_GATHER, (struct shape){1024, 1}, 32 * KIB), "native");
+    assert_string_equal(chosen(COLLECTIVE_BCAST, (struct shape){1024, 1}, 32 * KIB), "knomial");
+    tune(&fast_mpi, (int[]){4, 16, 0});
+    assert_string_equal(chosen(COLLECTIVE_BCAST, (struct shape){1024, 1}, 32 * KIB), "native");
 }
 
 int main(void)

@@ -47,19 +47,6 @@ static double growth_of(const struct model *model, const struct observation *obs
            model_seconds(model, &here, observation->shape, observation->bytes);
 }
 
-/* The MPI's algorithm is unknown, so it is taken to grow as little as the most scalable candidate that it
- * resembles. */
-static double native_growth(const struct model *model, struct measured_case measured, int nodes,
-                            size_t cap_bytes)
-{
-    const double native_seconds = outlook_find_native(measured)->seconds;
-    double growth = INFINITY;
-    for (const struct observation *other = measured.first; other < measured.end; other++)
-        if (model_covers(other->method.algorithm) && other->seconds <= alike_factor * native_seconds)
-            growth = fmin(growth, growth_of(model, other, nodes, cap_bytes, &(bool){true}));
-    return isfinite(growth) ? growth : 1;
-}
-
 /* A window beyond the measured ranks would put more messages in flight than were ever tried. */
 static bool is_projectable(const struct observation *observation)
 {
@@ -68,32 +55,56 @@ static bool is_projectable(const struct observation *observation)
            observation->method.parameters.value[PARAMETER_WINDOW] <= most_of(ranks, MODEST_WINDOW);
 }
 
+/* The MPI's algorithm is unknown, so it is taken to grow as little as the most scalable candidate that it
+ * resembles. And the MPI has no cap, so it may turn to a textbook algorithm that Tutti cannot afford. */
+static double native_seconds_on(const struct model *model, struct measured_case measured, int nodes,
+                                size_t cap_bytes)
+{
+    const double measured_seconds = outlook_find_native(measured)->seconds;
+    double least_growth = INFINITY, uncapped_seconds = INFINITY;
+    for (const struct observation *other = measured.first; other < measured.end; other++) {
+        if (!model_covers(other->method.algorithm))
+            continue;
+        bool fits = true;
+        const double growth = growth_of(model, other, nodes, cap_bytes, &fits);
+        if (other->seconds <= alike_factor * measured_seconds)
+            least_growth = fmin(least_growth, growth);
+        if (!fits && !(other->method.algorithm->needs & NEED_SHARED_NODES))
+            uncapped_seconds = fmin(uncapped_seconds, other->seconds * growth);
+    }
+    return fmin(uncapped_seconds, measured_seconds * (isfinite(least_growth) ? least_growth : 1));
+}
+
+static const struct observation *find_best(const struct model *model, struct measured_case measured,
+                                           const int *nodes, int count, size_t cap_bytes,
+                                           const struct observation *favoured)
+{
+    const struct observation *best = NULL;
+    double best_score = INFINITY;
+    for (const struct observation *candidate = measured.first; candidate < measured.end; candidate++) {
+        bool fits = is_projectable(candidate);
+        double score = candidate->seconds * (1 + one_sample_penalty / candidate->samples) /
+                       (candidate == favoured ? favourite_bonus : 1);
+        for (int index = 0; fits && index < count; index++)
+            score *= pow(growth_of(model, candidate, nodes[index], cap_bytes, &fits), 1.0 / count);
+        if (fits && score < best_score)
+            best_score = score, best = candidate;
+    }
+    return best;
+}
+
 struct outlook outlook_for(const struct model *model, struct measured_case measured, const int *nodes,
                            int count, size_t cap_bytes, const struct method *favourite)
 {
-    struct outlook outlook = {.native_seconds = outlook_find_native(measured)->seconds};
-    const struct observation *favoured = favourite ? outlook_find(measured, favourite) : NULL;
-    for (int index = 0; index < count; index++)
-        outlook.native_seconds *= pow(native_growth(model, measured, nodes[index], cap_bytes), 1.0 / count);
-    double best_score = INFINITY;
-    for (const struct observation *candidate = measured.first; candidate < measured.end; candidate++) {
-        bool fits = true;
-        double seconds = candidate->seconds;
-        if (!is_projectable(candidate))
-            continue;
-        for (int index = 0; index < count; index++)
-            seconds *= pow(growth_of(model, candidate, nodes[index], cap_bytes, &fits), 1.0 / count);
-        /* The MPI has no cap, so in a larger job it may turn to a textbook algorithm that Tutti cannot
-         * afford. */
-        if (!fits && !(candidate->method.algorithm->needs & NEED_SHARED_NODES))
-            outlook.native_seconds = fmin(outlook.native_seconds, seconds);
-        const double score = seconds * (1 + one_sample_penalty / candidate->samples) /
-                             (candidate == favoured ? favourite_bonus : 1);
-        if (fits && score < best_score) {
-            best_score = score;
-            outlook.best = candidate;
-            outlook.seconds = seconds;
-        }
+    const struct observation *best = find_best(model, measured, nodes, count, cap_bytes,
+                                               favourite ? outlook_find(measured, favourite) : NULL);
+    struct outlook worst = {0};
+    for (int index = 0; index < count; index++) {
+        const struct outlook outlook = {
+            best, best ? best->seconds * growth_of(model, best, nodes[index], cap_bytes, &(bool){true}) : 0,
+            native_seconds_on(model, measured, nodes[index], cap_bytes)};
+        if (index == 0 || outlook.native_seconds * worst.seconds < worst.native_seconds * outlook.seconds)
+            worst = outlook;
     }
-    return outlook;
+    return worst;
 }

@@ -21,7 +21,7 @@ struct measured_case outlook_case_at(const struct observation *first, const stru
 const struct observation *outlook_find(struct measured_case measured, const struct method *method);
 const struct observation *outlook_find_native(struct measured_case measured);
 
-/* The geometric means over the node counts. The case must have native. `favourite`, which may be NULL, wins
- * unless another is clearly faster. */
+/* Finds the best candidate over the node counts, and its times at the one where it gains least. The case must
+ * have native. `favourite`, which may be NULL, wins unless another is clearly faster. */
 struct outlook outlook_for(const struct model *model, struct measured_case measured, const int *nodes,
                            int count, size_t cap_bytes, const struct method *favourite);
