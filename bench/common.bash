@@ -35,9 +35,9 @@ tune_node() {
     tune_once on_two_cores "$TABLE"
 }
 
-# tune_netcluster [NAME [OPTION...]]: ends the script where network namespaces are not allowed.
+# tune_netcluster NAME [OPTION...]: ends the script where network namespaces are not allowed.
 tune_netcluster() {
-    NETWORK_TABLE=$BUILD/bench/${1:-network}.yaml
+    NETWORK_TABLE=$BUILD/bench/$1.yaml
     on_netcluster true 2>/dev/null || { echo "netcluster cannot run here, so the emulated hosts are left out" && exit; }
     tune_once on_netcluster "$NETWORK_TABLE" --topology "$BUILD/bench/topology.conf" "${@:2}"
 }

@@ -213,8 +213,9 @@ static void plan_routes(const struct world *world)
 
 static void print_worst(const char *label, double value, const struct worst *worst)
 {
-    printf("%s: %.3g, in %s %s of %zu B\n", label, value, collective_name(worst->algorithm->collective),
-           worst->algorithm->name, worst->bytes);
+    if (worst->algorithm)
+        printf("%s: %.3g, in %s %s of %zu B\n", label, value, collective_name(worst->algorithm->collective),
+               worst->algorithm->name, worst->bytes);
 }
 
 int main(int argc, char **argv)

@@ -105,7 +105,7 @@ char *node_memory_broadcast(MPI_Comm all, const char *data, size_t bytes)
     int rank;
     bool writes = true;
     mpi.Comm_rank(all, &rank);
-    char *memory = map_for_node(all, bytes, &writes), *piece = malloc(least_of(bytes, PIECE_BYTES));
+    char *memory = map_for_node(all, bytes, &writes), *piece = malloc(PIECE_BYTES);
     if (!memory) {
         memory = map(-1, bytes);
         writes = true;

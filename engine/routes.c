@@ -7,7 +7,7 @@ enum {
     /* Planning takes about a microsecond for each pair of nodes, and may halve the time that the pair's data
        takes at 100 Gbit/s. */
     REPAYING_BYTES_PER_NODE = 32 * KIB,
-    PLANNING_BYTES_PER_PAIR = 32,   /* twice the planner's own, to leave room for the rest */
+    PLANNING_BYTES_PER_PAIR = 32,   /* more than the planner's own, to leave room for the rest */
     UNSIZED_BLOCK_BYTES = 16 * KIB, /* stands for alltoallv's, which ranks do not share */
 };
 

@@ -24,7 +24,7 @@ static struct passes plan_passes(const struct scale *groups, size_t least_member
     /* All messages of a round have the room of the longest. */
     struct passes passes = {least_of(groups->leaders, least_members), .copies = groups->radix > 3 ? 5 : 3};
     for (;; passes.leaders = least_of(2 * passes.leaders, least_members)) {
-        passes.pair_records = members * cost_pieces(members, passes.leaders);
+        passes.pair_records = most_of(members * cost_pieces(members, passes.leaders), 1);
         passes.distances =
             limit_bytes / (passes.copies * passes.pair_records * (RELAY_HEADER_BYTES + groups->eager));
         if (passes.distances >= groups->nodes || passes.leaders == least_members)

@@ -155,8 +155,9 @@ static void switch_off_shortest_blocks_on_1024_nodes(void)
     size_t length;
     assert_true(file_read(PATH, MIB, &text, &length, &error));
     char *rule = strstr(strstr(strstr(text, "\nprojected:"), "nodes: 1024"), "knomial");
-    memset(rule, ' ', strcspn(rule, "}"));
-    memcpy(rule, "native", strlen("native"));
+    const size_t width = strcspn(rule, "}");
+    snprintf(rule, width + 1, "%-*s", (int)width, "native");
+    rule[width] = '}';
     assert_true(file_replace_text(PATH, text, length, &error));
     free(text);
 }

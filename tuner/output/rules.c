@@ -66,8 +66,7 @@ static size_t largest_size_within(const struct measurement *last, size_t cap_byt
 struct collection {
     const struct rules_source *source;
     struct table *table;
-    struct measurement *winners; /* room for one series', like the next two */
-    size_t *firsts;
+    size_t *firsts; /* room for one series', like the entry's rules */
     struct table_entry entry;
 };
 
@@ -100,9 +99,9 @@ static bool add_rules(struct collection *collection, const struct measurement *w
 }
 
 /* Nothing is smaller than the smallest size that can be measured, so its rule starts at zero. */
-static bool add_sized_rules(struct collection *collection, size_t count, struct error *error)
+static bool add_sized_rules(struct collection *collection, const struct measurement *winners, size_t count,
+                            struct error *error)
 {
-    const struct measurement *winners = collection->winners;
     for (size_t length; count; winners += length, count -= length) {
         length = rules_stretch_length(winners, count);
         if (winners->bytes > SURVEY_LEAST_BYTES)
@@ -123,20 +122,20 @@ static bool add_series(void *context, const struct series *series, const struct 
         return true;
     collection->entry = (struct table_entry){series->shape, series->shape,
                                              .rules = calloc(2 * count + 1, sizeof(struct table_rule))};
-    collection->winners = calloc(count, sizeof *collection->winners);
+    struct measurement *winners = calloc(count, sizeof *winners);
     collection->firsts = calloc(count, sizeof *collection->firsts);
     error_format(error, "out of memory for the table");
-    bool ok = collection->entry.rules && collection->winners && collection->firsts;
+    bool ok = collection->entry.rules && winners && collection->firsts;
     if (ok) {
-        memcpy(collection->winners, stored, count * sizeof *stored);
+        memcpy(winners, stored, count * sizeof *stored);
         if (collection->source->memory_bytes)
-            exclude_over_cap(collection->winners, count, collection->source, sized);
-        ok = (sized ? add_sized_rules(collection, count, error)
-                    : add_rules(collection, collection->winners, count, SIZE_MAX, error)) &&
+            exclude_over_cap(winners, count, collection->source, sized);
+        ok = (sized ? add_sized_rules(collection, winners, count, error)
+                    : add_rules(collection, winners, count, SIZE_MAX, error)) &&
              table_add(collection->table, series->buffers, series->collective, &collection->entry);
     }
     free(collection->entry.rules);
-    free(collection->winners);
+    free(winners);
     free(collection->firsts);
     return ok;
 }
