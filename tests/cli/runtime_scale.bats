@@ -19,6 +19,8 @@ tutti_table: 1
 collectives:
   alltoallv:
     - rules: [{up_to: 64B, algorithm: hierarchical, eager: 64B}, {up_to: 4KiB, algorithm: windowed}, {algorithm: native}]
+  allgatherv:
+    - rules: [{algorithm: hierarchical}]
   gatherv:
     - rules: [{up_to: 64B, algorithm: hierarchical, eager: 16B}, {up_to: 4KiB, algorithm: linear}, {algorithm: native}]
   scatterv:
@@ -42,7 +44,8 @@ END
     on_nodes 01021 "$PROGRAMS/random_calls" 7 300
     (($(calls_of alltoallv hierarchical) > 0))
     on_nodes 000 "$PROGRAMS/random_calls" 8 200
-    on_nodes 0110 "$PROGRAMS/tolerated" other_varying_counts no_type_for_no_data
+    sed -i 's/, {algorithm: native}//' table.yaml # MPICH's own collectives do not tolerate these counts
+    job 4 "$WITH_NODES" NODES=0110 TUTTI_TABLE=table.yaml "$PROGRAMS/tolerated" other_varying_counts_in_messages no_type_for_no_data
 }
 
 @test "an alltoallv among few peers takes the sparse rules" {

@@ -151,6 +151,14 @@ static void other_varying_counts(void)
     MPI_Comm_free(&communicator);
 }
 
+/* MPICH raises a truncated message's error on the world, whatever its communicator. */
+static void other_varying_counts_in_messages(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    other_varying_counts();
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
 static void skipped_empty_calls(void)
 {
     MPI_Comm communicator = returning_errors();
@@ -232,6 +240,7 @@ int main(int argc, char **argv)
     static const struct job_case cases[] = {
         {"other_receive_counts", other_receive_counts},
         {"other_varying_counts", other_varying_counts},
+        {"other_varying_counts_in_messages", other_varying_counts_in_messages},
         {"skipped_empty_calls", skipped_empty_calls},
         {"short_bcasts_before_their_receivers", short_bcasts_before_their_receivers},
         {"one_buffer_on_both_sides", one_buffer_on_both_sides},
