@@ -119,13 +119,15 @@ static void other_receive_counts(void)
     MPI_Comm_free(&communicator);
 }
 
-static void other_varying_counts(void)
+static void try_varying_counts(int longest_truncated)
 {
     MPI_Comm communicator = returning_errors();
     const int rank = job_rank(communicator), ranks = job_size(communicator);
     int sends[MOST_RANKS], rooms[MOST_RANKS], from_places[MOST_RANKS], to_places[MOST_RANKS];
     for (size_t index = 0; index < 2 * (LENGTH(lengths) - 1); index++) {
         const int sent = lengths[index / 2 + index % 2], room = lengths[index / 2 + 1 - index % 2];
+        if (sent > room && sent > longest_truncated)
+            continue;
         for (int peer = 0; peer < ranks; peer++) {
             sends[peer] = sent, rooms[peer] = room, from_places[peer] = peer * sent,
             to_places[peer] = peer * room;
@@ -151,11 +153,21 @@ static void other_varying_counts(void)
     MPI_Comm_free(&communicator);
 }
 
-/* MPICH raises a truncated message's error on the world, whatever its communicator. */
+static void other_varying_counts(void)
+{
+    try_varying_counts(ROOM_BYTES);
+}
+
+/* MPICH raises a truncated message's error on the world, whatever its communicator. Open MPI 4.1 writes a
+ * long one past its buffer. */
 static void other_varying_counts_in_messages(void)
 {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    other_varying_counts();
+#ifdef OPEN_MPI
+    try_varying_counts(300);
+#else
+    try_varying_counts(ROOM_BYTES);
+#endif
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
