@@ -165,11 +165,6 @@ static inline struct span span_piece(struct span span, size_t piece_bytes, size_
                       piece_bytes);
 }
 
-static inline size_t piece_count(size_t bytes, size_t piece_bytes)
-{
-    return bytes <= piece_bytes ? bytes > 0 : (bytes - 1) / piece_bytes + 1;
-}
-
 static inline struct buffer buffer_of(struct span whole, size_t block_bytes)
 {
     return (struct buffer){.whole = whole, .block_bytes = block_bytes};

@@ -1,4 +1,4 @@
-/* The minimum and maximum of two sizes. */
+/* The minimum, the maximum and the rounded-up quotient of two sizes. */
 #pragma once
 
 #include <stddef.h>
@@ -11,4 +11,9 @@ static inline size_t least_of(size_t a, size_t b)
 static inline size_t most_of(size_t a, size_t b)
 {
     return a > b ? a : b;
+}
+
+static inline size_t piece_count(size_t whole, size_t piece)
+{
+    return whole <= piece ? whole > 0 : (whole - 1) / piece + 1;
 }

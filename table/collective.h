@@ -4,9 +4,8 @@
  *   bcast, reduce, allreduce, scan, exscan                        the whole vector
  *   allgather, alltoall, gather, scatter, reduce_scatter_block    the block per peer
  *   allgatherv, reduce_scatter                                    the mean block, rounded up
- *   alltoallv, gatherv, scatterv                                  the longest block, once the ranks have
- * agreed on it barrier, alltoallw, neighbor_*                                none: one rule per shape, at
- * size 0
+ *   alltoallv, gatherv, scatterv                                  the longest block, once agreed
+ *   barrier, alltoallw, neighbor_*                                none: one rule per shape, at size 0
  *
  * A non-blocking form counts as a collective of its own, whose rules also serve the persistent form. */
 #pragma once

@@ -122,8 +122,8 @@ static struct cost cost(const struct scale *scale)
     const uint64_t turns = least_of(
         turns_per_leader(scale->ppn, scale->leaders, scale->bytes, scale->scratch_limit_bytes), scale->nodes);
     const uint64_t bytes = scale->ppn * (scale->ranks - scale->ppn) * scale->bytes;
-    return (struct cost){cost_pieces(scale->nodes, turns * scale->leaders),
-                         cost_pieces(scale->nodes, scale->leaders),
+    return (struct cost){piece_count(scale->nodes, turns * scale->leaders),
+                         piece_count(scale->nodes, scale->leaders),
                          bytes,
                          bytes,
                          4 * scale->ppn * scale->ranks * scale->bytes / scale->leaders,

@@ -24,7 +24,7 @@ static struct passes plan_passes(const struct scale *groups, size_t least_member
     /* All messages of a round have the room of the longest. */
     struct passes passes = {least_of(groups->leaders, least_members), .copies = groups->radix > 3 ? 5 : 3};
     for (;; passes.leaders = least_of(2 * passes.leaders, least_members)) {
-        passes.pair_records = most_of(members * cost_pieces(members, passes.leaders), 1);
+        passes.pair_records = most_of(members * piece_count(members, passes.leaders), 1);
         passes.distances =
             limit_bytes / (passes.copies * passes.pair_records * (RELAY_HEADER_BYTES + groups->eager));
         if (passes.distances >= groups->nodes || passes.leaders == least_members)
@@ -36,7 +36,7 @@ static struct passes plan_passes(const struct scale *groups, size_t least_member
     /* Few leaders, as beside a node with few ranks, can take more messages than sending every block directly.
      */
     if (passes.distances < groups->nodes &&
-        2 * members * cost_pieces(groups->nodes, passes.distances) > groups->ranks)
+        2 * members * piece_count(groups->nodes, passes.distances) > groups->ranks)
         passes.eager_bytes = 0;
     return passes;
 }
@@ -145,7 +145,7 @@ static void exchange(struct schedule *schedule, const struct problem *problem, b
 static struct cost cost_by_nodes(const struct scale *scale)
 {
     const struct passes passes = plan_passes(scale, scale->ppn);
-    const uint64_t count = cost_pieces(scale->nodes, passes.distances),
+    const uint64_t count = piece_count(scale->nodes, passes.distances),
                    record_bytes = RELAY_HEADER_BYTES + scale->bytes;
     struct scale leaders = scale_of_leaders(scale, scale->ppn * scale->ppn * record_bytes);
     leaders.ranks = leaders.nodes = passes.distances;

@@ -42,11 +42,6 @@ uint64_t cost_rounds(uint64_t count, uint64_t radix);
 /* The messages that the first of them sends meanwhile. */
 uint64_t cost_fan_out(uint64_t count, uint64_t radix);
 
-static inline uint64_t cost_pieces(uint64_t whole, uint64_t piece)
-{
-    return whole ? (whole - 1) / piece + 1 : 0;
-}
-
 /* The steps of recursive doubling or halving, and whether some members must first be folded in (see
  * patterns/fold.h). */
 static inline uint64_t cost_doublings(uint64_t count)

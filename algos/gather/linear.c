@@ -21,7 +21,7 @@ void gather_linear_generate(struct schedule *schedule, const struct problem *pro
 struct cost gather_linear_cost(const struct scale *scale)
 {
     const uint64_t peers = scale->ranks - 1;
-    return (struct cost){cost_pieces(peers, scale->window), peers,
+    return (struct cost){piece_count(peers, scale->window), peers,
                          .bytes = (scale->ranks - scale->ppn) * scale->bytes};
 }
 

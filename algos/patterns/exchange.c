@@ -23,7 +23,7 @@ void exchange_finish(struct schedule *schedule, const struct problem *problem)
 
 struct cost exchange_cost(const struct scale *scale)
 {
-    const uint64_t messages = (scale->ranks - 1) * cost_pieces(scale->bytes, scale->chunk);
+    const uint64_t messages = (scale->ranks - 1) * piece_count(scale->bytes, scale->chunk);
     const uint64_t bytes = scale->ppn * (scale->ranks - scale->ppn) * scale->bytes;
-    return (struct cost){cost_pieces(messages, scale->window), messages, bytes, .far_bytes = bytes};
+    return (struct cost){piece_count(messages, scale->window), messages, bytes, .far_bytes = bytes};
 }

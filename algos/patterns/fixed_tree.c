@@ -182,7 +182,7 @@ void fixed_tree_allreduce(struct schedule *schedule, const struct problem *probl
 static struct cost reduce_by_messages_cost(const struct scale *scale)
 {
     const uint64_t chunk = least_of(scale->bytes, REDUCE_CHUNK_BYTES),
-                   chunks = cost_pieces(scale->bytes, chunk), steps = cost_rounds(scale->ranks, 2);
+                   chunks = piece_count(scale->bytes, chunk), steps = cost_rounds(scale->ranks, 2);
     return (struct cost){chunks * steps, chunks * steps, cost_rounds(scale->nodes, 2) * scale->bytes,
                          .local_bytes = steps * scale->bytes, 2 * chunk};
 }

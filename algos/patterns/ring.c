@@ -141,8 +141,8 @@ void ring_allreduce(struct schedule *schedule, const struct problem *problem)
 
 struct cost ring_circulate_cost(const struct scale *scale)
 {
-    const uint64_t chunks = cost_pieces(scale->bytes, scale->chunk);
-    return cost_times((struct cost){cost_pieces(chunks, scale->window), chunks, .bytes = scale->bytes},
+    const uint64_t chunks = piece_count(scale->bytes, scale->chunk);
+    return cost_times((struct cost){piece_count(chunks, scale->window), chunks, .bytes = scale->bytes},
                       scale->ranks - 1);
 }
 
@@ -153,14 +153,14 @@ struct cost ring_reduce_scatter_cost(const struct scale *scale)
     const uint64_t longest_bytes = scale->bytes * scale->ranks; /* of varying blocks with this mean */
     const uint64_t chunk = least_of(scale->chunk, longest_bytes);
     cost.far_bytes = cost.local_bytes = cost.bytes;
-    cost.scratch_bytes = 2 * least_of(scale->window, cost_pieces(longest_bytes, chunk)) * chunk;
+    cost.scratch_bytes = 2 * least_of(scale->window, piece_count(longest_bytes, chunk)) * chunk;
     return cost;
 }
 
 struct scale ring_scale_of_blocks(const struct scale *scale)
 {
     struct scale blocks = *scale;
-    blocks.bytes = cost_pieces(scale->bytes, scale->ranks);
+    blocks.bytes = piece_count(scale->bytes, scale->ranks);
     return blocks;
 }
 

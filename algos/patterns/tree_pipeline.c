@@ -98,7 +98,7 @@ void tree_reduce(struct schedule *schedule, const struct problem *problem, const
 static struct cost pipeline_cost(const struct scale *scale, uint64_t depth, uint64_t first_sends,
                                  uint64_t children, uint64_t far_children, bool reduces)
 {
-    const uint64_t chunk = least_of(scale->chunk, scale->bytes), chunks = cost_pieces(scale->bytes, chunk);
+    const uint64_t chunk = least_of(scale->chunk, scale->bytes), chunks = piece_count(scale->bytes, chunk);
     return (struct cost){
         .rounds = depth + (chunks - 1) / scale->window,
         .messages = chunks * children,
