@@ -148,7 +148,7 @@ static void generate(const struct method *method, struct group *group, size_t by
     const struct locality *locality = group_locality(group);
     const size_t lists = (size_t)(traits->input == BUFFER_VARYING) + (traits->output == BUFFER_VARYING),
                  piece_bytes = method->piece_bytes ? least_of(method->piece_bytes, bytes) : bytes;
-    const size_t pieces = most_of(piece_count(bytes, most_of(piece_bytes, 1)), 1);
+    const size_t pieces = most_of(piece_count(bytes, piece_bytes), 1);
     struct block *blocks = require(calloc((size_t)group->ranks, sizeof *blocks));
     for (int rank = 0; rank < group->ranks; rank++)
         blocks[rank] = (struct block){(size_t)rank * bytes, bytes};
