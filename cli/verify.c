@@ -1,5 +1,6 @@
 /* tutti verify: checks that a table is still right and fast. */
-#include "tuner/verify.h"
+#include "tuner/verify/verify.h"
+#include "tuner/verify/files.h"
 
 #include "cli/common/command.h"
 #include "cli/common/option.h"
@@ -81,7 +82,7 @@ static int run(int argc, char **argv)
     struct error error;
     int rules = 0;
     if ((request.without_job || !job_is_launched()) &&
-        !verify_without_job(request.table_path, &rules, &error))
+        !verify_files(request.table_path, NULL, &rules, &error))
         return command_fail(&error);
     if (request.without_job && !request.quiet)
         printf("%s is valid: %d rules checked, none measured.\n", request.table_path, rules);

@@ -11,12 +11,8 @@ struct verify_request {
     double budget_seconds;  /* 0 means the default */
     double timeout_seconds; /* see watchdog_start */
     bool quiet;             /* print only problems */
-    bool without_job;       /* call only verify_without_job */
+    bool without_job;       /* call only verify_files */
 };
-
-/* Checks what needs no timing, in a table or in all tables of a folder, and counts their rules. Prints each
- * mistake. */
-bool verify_without_job(const char *path, int *rules, struct error *error);
 
 /* Collective. Rank 0 reads the table and prints one line per rule. Fails on every rank if there is an error
  * or the table does not pass. */
