@@ -89,8 +89,8 @@ static bool find_table(const char *given, struct table_cluster *here, char **pat
 /* Every case would count as 1.00x, as if Tutti had been timed and gained nothing. */
 static bool check_serves(const struct table *table, const char *path, struct shape shape, struct error *error)
 {
-    for (int index = 0; index < TIMED_COUNT; index++)
-        if (table_lookup_shape(table, SECTION_HOST, collectives[index], shape))
+    for (const enum collective *timed = collectives; timed < collectives + TIMED_COUNT; timed++)
+        if (table_lookup_shape(table, table_host_section(table, false, *timed, shape), *timed, shape))
             return true;
     return error_set(
         error,

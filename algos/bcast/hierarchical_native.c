@@ -22,10 +22,12 @@ static void generate(struct schedule *schedule, const struct problem *problem)
         schedule_node_phase(schedule, COLLECTIVE_BCAST, 0, data, data);
 }
 
+/* The scratch is for packing a datatype with gaps. */
 static struct cost cost(const struct scale *scale)
 {
     const struct scale leaders = scale_of_leaders(scale, scale->bytes);
-    return cost_then(tree_knomial_cost(&leaders, false), (struct cost){.local_bytes = 2 * scale->bytes});
+    return cost_then(tree_knomial_cost(&leaders, false),
+                     (struct cost){.local_bytes = 2 * scale->bytes, .scratch_bytes = scale->bytes});
 }
 
 const struct algorithm bcast_hierarchical_native = {

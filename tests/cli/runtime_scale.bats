@@ -81,6 +81,12 @@ END
     [[ $output == *": native"* ]]
 }
 
+@test "bench times a job that only projected rules serve" {
+    printf 'tutti_table: 1\nprojected: {barrier: [{nodes: 4, ppn: 1, rules: [{algorithm: dissemination}]}]}\n' >table.yaml
+    run -0 launch 3 LD_PRELOAD="$CROWDED:$BUILD/tests/nodes.so" NODES=012 "$TUTTI" bench table.yaml --budget 0.1
+    [[ $output == *"on 3 x 1 ranks"*"Geometric mean"* ]]
+}
+
 @test "a projected hierarchical_native rule calls the MPI between the nodes, from any root" {
     table_of "$(printf '%s:hierarchical_native,' barrier bcast reduce allreduce allgather)" | sed s/^collectives/projected/ >table.yaml
     on_nodes 001122 "$PROGRAMS/random_calls" 3 200
@@ -90,11 +96,12 @@ END
 }
 
 @test "under a low cap, vectors and exchanges go in pieces, and what cannot goes native" {
-    table_of allreduce:rabenseifner,reduce:hierarchical_native,scan:recursive_doubling,alltoall:hierarchical,alltoallv:hierarchical,allgather:bruck >table.yaml
+    table_of bcast:hierarchical_native,allreduce:rabenseifner,reduce:hierarchical_native,scan:recursive_doubling,alltoall:hierarchical,alltoallv:hierarchical,allgather:bruck >table.yaml
     echo 'memory: 256KiB' >>table.yaml
     on_nodes 001122 "$PROGRAMS/repeat" all 2 2000 280000
     [[ $(calls_of allreduce rabenseifner) == 4 && $(calls_of scan recursive_doubling) == 4 ]]
     [[ $(calls_of reduce hierarchical_native) == 4 && $(calls_of alltoallv hierarchical) == 4 ]]
+    [[ $(calls_of bcast hierarchical_native) == 4 ]]
     [[ $(calls_of alltoall hierarchical) == 2 && $(calls_of allgather bruck) == 2 ]]
     [[ $stderr == *"would exceed the memory cap or the step limit (2 of allgather's calls)"* ]]
     run -0 "$TUTTI" explain table.yaml allreduce --bytes 4M --nodes 3 --ppn 2

@@ -169,6 +169,10 @@ static void a_long_vector_goes_in_pieces_or_longer_chunks(void **state)
     assert_int_equal(forced_decision(COLLECTIVE_ALLREDUCE, "rabenseifner", shape, (size_t)1024 * MIB, 0)
                          .method.piece_bytes,
                      8 * MIB);
+    assert_int_equal(
+        forced_decision(COLLECTIVE_BCAST, "hierarchical_native", (struct shape){8, 4}, (size_t)1024 * MIB, 0)
+            .method.piece_bytes,
+        8 * MIB);
     assert_int_equal(forced_decision(COLLECTIVE_BCAST, "chain:chunk=1KiB", shape, (size_t)4096 * MIB, 0)
                          .method.parameters.value[PARAMETER_CHUNK],
                      16 * KIB);
