@@ -73,13 +73,15 @@ struct algorithm {
 struct method {
     const struct algorithm *algorithm;
     struct parameters parameters;
-    size_t scratch_limit_bytes; /* see algos/cost/limits.h; 0 for none */
+    size_t scratch_limit_bytes; /* see algos/cost/limits.h; 0 for the most */
     size_t piece_bytes;         /* a vector is cut into calls of at most this size; 0 if it is not */
 };
 
+enum { METHOD_MOST_SCRATCH_BYTES = 1 << 30 };
+
 static inline size_t method_scratch_limit_bytes(const struct method *method)
 {
-    return method->scratch_limit_bytes ? method->scratch_limit_bytes : (size_t)1 << 30;
+    return method->scratch_limit_bytes ? method->scratch_limit_bytes : METHOD_MOST_SCRATCH_BYTES;
 }
 
 static inline bool algorithm_is_native(const struct algorithm *algorithm)

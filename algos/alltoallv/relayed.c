@@ -166,9 +166,7 @@ static struct cost cost_by_nodes(const struct scale *scale)
 
 static struct cost cost_by_ranks(const struct scale *scale)
 {
-    struct scale ranks = *scale;
-    ranks.nodes = scale->ranks;
-    ranks.ppn = 1;
+    const struct scale ranks = scale_of_lone_ranks(scale);
     struct cost cost = cost_by_nodes(&ranks);
     cost.far_bytes = cost.bytes *= scale->ppn;
     return cost;

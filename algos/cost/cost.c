@@ -48,6 +48,14 @@ struct scale scale_of_leaders(const struct scale *scale, uint64_t bytes)
     return leaders;
 }
 
+struct scale scale_of_lone_ranks(const struct scale *scale)
+{
+    struct scale ranks = *scale;
+    ranks.nodes = scale->ranks;
+    ranks.ppn = 1;
+    return ranks;
+}
+
 uint64_t cost_rounds(uint64_t count, uint64_t radix)
 {
     uint64_t rounds = 0;

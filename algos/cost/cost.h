@@ -36,6 +36,9 @@ struct cost cost_times(struct cost cost, uint64_t count);
 /* The same call among one rank of each node, with blocks of `bytes`. */
 struct scale scale_of_leaders(const struct scale *scale, uint64_t bytes);
 
+/* The same call, as if each rank had a node to itself. */
+struct scale scale_of_lone_ranks(const struct scale *scale);
+
 /* The rounds in which `count` members are reached, if those reached grow `radix`-fold in each. */
 uint64_t cost_rounds(uint64_t count, uint64_t radix);
 

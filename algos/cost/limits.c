@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    LARGEST_SCRATCH_BYTES = 1 << 30,
     LEAST_SCRATCH_FRACTION = 4,              /* of a cap so low that the rings would take it all */
     LISTED_BYTES_PER_RANK = 2 * sizeof(int), /* its node, and its rank in the world */
     CHUNK_GROWTH = 4,
@@ -14,7 +13,7 @@ enum {
 size_t limits_scratch_bytes(enum collective collective, struct shape shape, size_t cap_bytes)
 {
     const struct collective_traits *traits = &collective_traits[collective];
-    cap_bytes = least_of(cap_bytes ? cap_bytes : TABLE_DEFAULT_MEMORY_BYTES, LARGEST_SCRATCH_BYTES);
+    cap_bytes = least_of(cap_bytes ? cap_bytes : TABLE_DEFAULT_MEMORY_BYTES, METHOD_MOST_SCRATCH_BYTES);
     const struct arena_plan plan = arena_plan(shape.ppn, cap_bytes, SIZE_MAX, false);
     const size_t ring_bytes =
         shape.ppn == 1 ? 0
