@@ -179,8 +179,9 @@ static size_t size_of(const struct opening *opening)
     return bytes / ranks;
 }
 
-enum fallback sides_open(struct sides *sides, struct communicator *state, const struct arguments *a,
-                         const struct neighbours *neighbours, struct scratch *lists)
+__attribute__((flatten)) enum fallback sides_open(struct sides *sides, struct communicator *state,
+                                                  const struct arguments *a,
+                                                  const struct neighbours *neighbours, struct scratch *lists)
 {
     const struct collective_traits *traits = &collective_traits[a->collective];
     struct post_call *call = &sides->call;

@@ -191,7 +191,7 @@ static bool reduce(struct post *post)
     return true;
 }
 
-bool post_collect(struct post *post)
+__attribute__((flatten)) bool post_collect(struct post *post)
 {
     return post->call->reduction ? reduce(post) : receive_blocks(post);
 }

@@ -154,7 +154,7 @@ static bool readers_have_caught_up(struct post *post)
     return true;
 }
 
-bool post_advance(struct post *post)
+__attribute__((flatten)) bool post_advance(struct post *post)
 {
     struct mailbox *mailbox = post->mailbox;
     lock(mailbox);

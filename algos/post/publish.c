@@ -168,7 +168,7 @@ static void set_pace(struct post *post, size_t bytes)
         post->paced_by = earlier->serial + 1;
 }
 
-void post_publish(struct post *post, bool streams)
+__attribute__((flatten)) void post_publish(struct post *post, bool streams)
 {
     struct mailbox *mailbox = post->mailbox;
     const struct arena *arena = mailbox->channel->arena;
