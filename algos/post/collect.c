@@ -16,6 +16,9 @@ static inline const struct mailbox_slot *find_slot(const struct post *post, int 
     const uint64_t offset = atomic_load_explicit(&channel->addresses[owner].slots, memory_order_acquire);
     const struct mailbox_slot *slot =
         (const struct mailbox_slot *)(channel->segments + offset) + post->serial % MAILBOX_SLOTS;
+    /* The owner's record is likely as long as this rank's, and its lines then arrive with the first. */
+    for (size_t line = SHM_LINE_BYTES; line < post->slot_bytes; line += SHM_LINE_BYTES)
+        __builtin_prefetch((const char *)slot + line);
     return offset && atomic_load_explicit(&slot->sequence, memory_order_acquire) == post->sequence ? slot
                                                                                                    : NULL;
 }

@@ -187,7 +187,9 @@ __attribute__((flatten)) void post_publish(struct post *post, bool streams)
         is_in_slot ? 0 : (uint32_t)((size_t)(room - arena_segment(arena, arena->rank)) / SHM_LINE_BYTES);
     writer.streams = streams && bytes >= SHORTEST_STREAMED_BYTES && readers_are_far(post, bytes);
     write_record(&writer, (struct record *)room);
-    if (is_in_slot)
+    if (is_in_slot) {
+        post->slot_bytes = offsetof(struct mailbox_slot, record) + bytes;
         mailbox_claim_next_slot(mailbox, post->serial, bytes);
+    }
     set_pace(post, bytes);
 }

@@ -43,6 +43,7 @@ struct post {
     uint64_t serial, sequence;
     struct peers readers, sources;
     size_t chunk_bytes, long_bytes; /* a block of more than the second is long */
+    size_t slot_bytes;              /* how much of its slot this rank's record took, if it is there */
     int next;                       /* the source being read, and later the reader being waited for */
     size_t done_bytes;              /* of that source's block, or of a reduction's result */
     int awaited;                    /* the member that kept the last post_advance from ending it */
