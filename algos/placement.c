@@ -116,9 +116,37 @@ struct placement *placement_create_regular(int ranks, int ppn)
     return placement;
 }
 
+/* One rank for each run of ranks, numbered as the runs are. */
+static struct placement *line_up_runs(const struct placement *real)
+{
+    struct slot *slots = calloc((size_t)real->nodes, sizeof *slots);
+    if (!slots)
+        return NULL;
+    for (int node = 0; node < real->nodes; node++)
+        slots[node] = (struct slot){real->switch_of[node], real->run_of_node[node], 1};
+    struct placement *runs = line_up(slots, real->nodes, 0);
+    free(slots);
+    return runs;
+}
+
+struct placement *placement_create_in_rank_order(const struct placement *real)
+{
+    struct placement *placement = placement_create_regular(real->ranks, real->most_ppn);
+    if (!placement)
+        return NULL;
+    placement->cabled = real;
+    if (placement->leaders == placement || !placement_is_in_runs(real) ||
+        (placement->leaders->cabled = line_up_runs(real)))
+        return placement;
+    placement_destroy(placement);
+    return NULL;
+}
+
 void placement_destroy(struct placement *placement)
 {
-    if (placement && placement->leaders != placement)
+    if (placement && placement->leaders != placement) {
+        free((void *)placement->leaders->cabled);
         free(placement->leaders);
+    }
     free(placement);
 }

@@ -14,6 +14,9 @@ struct placement {
     int *switch_of;            /* for each node */
     int *switch_start;         /* each switch's first node, and then `nodes` */
     struct placement *leaders; /* the same nodes with one rank each, in order; itself if it is that already */
+    /* NULL, or the same ranks where they really are, for the parts of a reduction that only move data. See
+     * placement_create_in_rank_order. */
+    const struct placement *cabled;
 
     /* Read the rest through the functions below. Launchers usually fill one node after the other with runs of
      * `most_ppn` ranks, which takes no memory per rank. */
@@ -28,6 +31,10 @@ struct placement *placement_create(int ranks, const int *node_of, const int *swi
 
 /* Nodes on one switch, filled in rank order. Returns NULL when out of memory. */
 struct placement *placement_create_regular(int ranks, int ppn);
+
+/* The regular placement of the same shape as `real`, which must outlive it. A reduction that follows it
+ * rounds alike on any hosts. Returns NULL when out of memory. */
+struct placement *placement_create_in_rank_order(const struct placement *real);
 
 /* Frees it; the argument may be NULL. */
 void placement_destroy(struct placement *placement);

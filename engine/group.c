@@ -205,7 +205,7 @@ static bool find_regular(struct locality *locality, const struct group *group, c
         locality->node_is_regular &= (node_of[rank] == own_node) == (rank / ppn == group->rank / ppn);
     locality->regular = placement->switches == 1 && placement_is_in_runs(placement)
                             ? placement
-                            : placement_create_regular(group->ranks, ppn);
+                            : placement_create_in_rank_order(placement);
     return locality->regular != NULL;
 }
 

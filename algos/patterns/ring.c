@@ -136,6 +136,8 @@ void ring_allreduce(struct schedule *schedule, const struct problem *problem)
     phase.output.whole = buffer_block(&result, problem->rank);
     schedule_phase(schedule, ring_reduce_scatter, &phase);
     phase.output = result;
+    if (problem->placement->cabled)
+        phase.placement = problem->placement->cabled;
     ring_circulate(schedule, &phase, RING_NOBODY);
 }
 
@@ -167,7 +169,5 @@ struct scale ring_scale_of_blocks(const struct scale *scale)
 struct cost ring_allreduce_cost(const struct scale *scale)
 {
     const struct scale blocks = ring_scale_of_blocks(scale);
-    struct cost cost = cost_then(ring_reduce_scatter_cost(&blocks), ring_circulate_cost(&blocks));
-    cost.far_bytes = cost.bytes;
-    return cost;
+    return cost_then(ring_reduce_scatter_cost(&blocks), ring_circulate_cost(&blocks));
 }

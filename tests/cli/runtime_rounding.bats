@@ -48,6 +48,18 @@ fabric_table() {
     [[ $output != "$first" ]]
 }
 
+@test "a ring that shares its sums along the cabling gives the same bits on any hosts" {
+    fabric_table node0,node1 node2,node3
+    for algorithm in hierarchical_ring ring; do
+        first=
+        for nodes in 0011223 0022113 0213021; do
+            job 7 "$WITH_NODES" NODES=$nodes TUTTI_TABLE=table.yaml TUTTI_FORCE=allreduce:$algorithm "$PROGRAMS/same_bits"
+            [[ $output == "${first:=$output}" ]]
+            (($(calls_of allreduce $algorithm) > 0))
+        done
+    done
+}
+
 @test "TUTTI_REPRODUCIBLE gives the same bits under any table and placement" {
     fabric_table node0,node2 node1
     job 6 TUTTI_REPRODUCIBLE=1 "$PROGRAMS/same_bits" 1 1

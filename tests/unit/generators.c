@@ -202,6 +202,84 @@ static void only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network(voi
     job_discard(&job);
 }
 
+struct uplink_counter {
+    struct schedule schedule;
+    const struct placement *real;
+    int rank;
+    size_t bytes;
+};
+
+static int leaf_of(const struct placement *placement, int rank)
+{
+    return placement->switch_of[placement_node_of(placement, rank)];
+}
+
+static void count_uplink_bytes(struct schedule *schedule, const struct step *step)
+{
+    struct uplink_counter *counter = (struct uplink_counter *)schedule;
+    if (step->kind == STEP_SEND &&
+        leaf_of(counter->real, step->peer) != leaf_of(counter->real, counter->rank))
+        counter->bytes += step->source.bytes;
+}
+
+static size_t uplink_bytes(const struct method *method, const struct placement *followed, size_t bytes)
+{
+    struct uplink_counter counter = {{.take = count_uplink_bytes}, .real = followed->cabled};
+    for (; counter.rank < followed->ranks; counter.rank++) {
+        const struct problem problem =
+            problem_of_call(method, &(struct call){.bytes = bytes}, followed, counter.rank);
+        method->algorithm->generate(&counter.schedule, &problem);
+    }
+    return counter.bytes;
+}
+
+/* Eight nodes of two ranks, dealt alternately to two leaves. */
+static void a_ring_in_rank_order_shares_its_sums_along_the_cabling(void **state)
+{
+    (void)state;
+    struct made_up_job job =
+        job_make_up_on_hosts(16, (const int[]){0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7},
+                             (const int[]){0, 4, 1, 5, 2, 6, 3, 7}, 8, 4);
+    struct placement *in_rank_order = placement_create_in_rank_order(job.topology->placement);
+    const struct method flat = method_named(COLLECTIVE_ALLREDUCE, "ring"),
+                        hierarchical = method_named(COLLECTIVE_ALLREDUCE, "hierarchical_ring");
+    assert_int_equal(uplink_bytes(&flat, in_rank_order, 1600), (8 + 2) * 1500);
+    assert_int_equal(uplink_bytes(&hierarchical, in_rank_order, 1600), (8 + 2) * 1400);
+    placement_destroy(in_rank_order);
+    job_discard(&job);
+}
+
+static void check_reductions_in_rank_order(const struct topology *real)
+{
+    struct topology followed = {.placement = placement_create_in_rank_order(real->placement)};
+    const int ranks = real->placement->ranks;
+    FOR_EACH_GENERATOR(algorithm)
+    if (collective_traits[algorithm->collective].reduces) {
+        const struct method method = random_method(algorithm);
+        assert_verified(&(struct verifier_case){&method, &followed, random_root(algorithm, ranks),
+                                                1 + random_below(5 * (size_t)ranks), ELEMENT_BYTES,
+                                                ranks % 2});
+    }
+    placement_destroy(followed.placement);
+}
+
+static void every_reduction_is_right_in_rank_order_on_scattered_hosts(void **state)
+{
+    (void)state;
+    int node_of[24];
+    for (int ranks = 2; ranks <= 24; ranks++) {
+        for (int rank = 0; rank < ranks; rank++)
+            node_of[rank] = rank / 3;
+        struct made_up_job jobs[] = {
+            job_make_up_on_hosts(ranks, node_of, (const int[]){0, 4, 2, 5, 1, 6, 3, 7}, 8, 2),
+            job_make_up((struct job_shape){ranks, 3, 2, (unsigned)ranks})};
+        for (size_t index = 0; index < sizeof jobs / sizeof *jobs; index++) {
+            check_reductions_in_rank_order(jobs[index].topology);
+            job_discard(&jobs[index]);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     int ranks = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
@@ -214,6 +292,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_generator_is_right_at_large_counts),
         cmocka_unit_test(a_tiny_chunk_keeps_few_messages_in_flight),
         cmocka_unit_test(only_one_rank_a_node_takes_the_lockstep_barrier_onto_the_network),
+        cmocka_unit_test(a_ring_in_rank_order_shares_its_sums_along_the_cabling),
+        cmocka_unit_test(every_reduction_is_right_in_rank_order_on_scattered_hosts),
     };
     return ranks > 0 ? cmocka_run_group_tests(given, NULL, NULL) : cmocka_run_group_tests(tests, NULL, NULL);
 }
