@@ -179,14 +179,19 @@ static int deliver(struct messenger *messenger, const struct flight *flight, int
     return MPI_SUCCESS;
 }
 
+/* MPICH 4.0's MPI_Test runs the whole progress engine even for a finished request, as most sends are. */
 static int finish(struct messenger *messenger, struct flight *flight)
 {
     MPI_Status status;
     int done = 0, result;
     for (struct watch watch = {0};
-         (result = mpi.Test(&flight->request, &done, &status)) == MPI_SUCCESS && !done;)
+         (result = mpi.Request_get_status(flight->request, &done, &status)) == MPI_SUCCESS && !done;)
         if (++watch.waiter.polls % POLLS_BETWEEN_CHECKS == 0)
             check(messenger, flight, &watch);
+    if (result == MPI_SUCCESS)
+        result = mpi.Wait(&flight->request, &status);
+    else
+        mpi.Request_free(&flight->request);
     if (flight->receives)
         result = deliver(messenger, flight, result, &status);
     free(flight->packed);

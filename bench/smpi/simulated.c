@@ -56,11 +56,12 @@ WITH_OWN_WORKSPACE(Irecv,
                    (data, count, type, peer, tag, comm, request))
 WITH_OWN_WORKSPACE(Wait, (MPI_Request * request, MPI_Status *outcome), (request, outcome))
 
-/* Polling would cost simulated time. */
-static int test_by_waiting(MPI_Request *request, int *done, MPI_Status *status)
+/* Polling would cost simulated time, so the messenger goes straight on to wait. */
+static int report_done(MPI_Request request, int *done, MPI_Status *status)
 {
+    (void)request, (void)status;
     *done = 1;
-    return Wait_and_resume(request, status);
+    return MPI_SUCCESS;
 }
 
 _Noreturn void world_stop(const struct world *world, const char *message)
@@ -78,7 +79,8 @@ static void bind_mpi(void)
                            .Irecv = Irecv_and_resume,
                            .Get_count = PMPI_Get_count,
                            .Error_class = PMPI_Error_class,
-                           .Test = test_by_waiting,
+                           .Request_get_status = report_done,
+                           .Wait = Wait_and_resume,
                            .BYTE = MPI_BYTE};
 }
 
