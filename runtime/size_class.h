@@ -1,7 +1,7 @@
 /* The size class of an alltoallv, gatherv or scatterv: its longest block between two ranks, and whether it is
  * sparse. No rank knows that alone, so the ranks vote. A vote costs an allreduce, so while the rule stays the
- * same they vote ever less often, and keep the last class in between. Every algorithm is right for every
- * class. */
+ * same they vote ever less often on short calls, and keep the last class in between. Every algorithm is right
+ * for every class. */
 #pragma once
 
 #include "algos/rules.h"

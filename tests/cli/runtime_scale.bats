@@ -39,6 +39,13 @@ END
     done
 }
 
+@test "long calls are voted on each time, so a change of class shows at once" {
+    write_size_classes
+    sed -i 's/up_to: 4KiB, algorithm: windowed/up_to: 512KiB, algorithm: windowed/' table.yaml
+    on_nodes 0011 "$PROGRAMS/repeat" alltoallv 20 400000 600000
+    [[ $(calls_of alltoallv windowed) == 20 && $(calls_of alltoallv native) == 20 ]]
+}
+
 @test "random calls keep their results under size classes, on one node and on uneven ones" {
     write_size_classes
     on_nodes 01021 "$PROGRAMS/random_calls" 7 300
