@@ -13,8 +13,8 @@ void ring_circulate(struct schedule *schedule, const struct problem *problem, in
 /* The generator of a reduce-scatter. The output may be the rank's own block of the input. */
 void ring_reduce_scatter(struct schedule *schedule, const struct problem *problem);
 
-/* The generator of an allreduce: one and then the other. The second follows the cabling even where the first
- * may not. */
+/* The generator of an allreduce: one and then the other, which follows the placement's `cabled` if it has
+ * one. */
 void ring_allreduce(struct schedule *schedule, const struct problem *problem);
 
 /* Their costs, where `scale` has the size of one block for the first two. */
