@@ -37,6 +37,7 @@ struct workload {
     int count; /* doubles in one block */
     int *counts, *displacements;
     int *sent_counts, *received_counts; /* where the pattern is not equal */
+    int *ring_counts;                   /* both ways, of a sparse pattern's two nearest peers */
     MPI_Aint *addresses;
     MPI_Datatype *types;
     size_t capacity_bytes;
@@ -55,6 +56,7 @@ struct workload *workload_create(const struct family *family, void *state, int r
                                   shape,
                                   .sent_counts = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .received_counts = ranks_allocate((size_t)ranks, sizeof(int)),
+                                  .ring_counts = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .counts = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .displacements = ranks_allocate((size_t)ranks, sizeof(int)),
                                   .addresses = ranks_allocate((size_t)ranks, sizeof(MPI_Aint)),
@@ -85,6 +87,7 @@ void workload_destroy(struct workload *workload)
     release(workload, &workload->output);
     free(workload->counts);
     free(workload->sent_counts);
+    free(workload->ring_counts);
     free(workload->received_counts);
     free(workload->displacements);
     free(workload->addresses);
@@ -165,7 +168,7 @@ static enum pattern pattern_for(const struct workload *workload, enum collective
 
 int workload_pattern_count(const struct workload *workload)
 {
-    return workload->pattern == PATTERN_SKEWED ? 2 : 1;
+    return workload->pattern == PATTERN_EQUAL ? 1 : 2;
 }
 
 bool workload_set(struct workload *workload, enum collective collective, size_t bytes)
@@ -186,6 +189,10 @@ bool workload_set(struct workload *workload, enum collective collective, size_t 
         workload->counts[rank] = workload->count;
         workload->sent_counts[rank] = count_between(workload, workload->rank, rank);
         workload->received_counts[rank] = count_between(workload, rank, workload->rank);
+        const int distance = abs(rank - workload->rank);
+        const bool is_beside = distance == 1 || distance == workload->ranks - 1;
+        workload->ring_counts[rank] =
+            is_beside && workload->received_counts[rank] ? workload->sent_counts[rank] : 0;
         const int start = (size_t)rank < blocks ? rank * workload->count : 0;
         workload->addresses[rank] = start * (MPI_Aint)sizeof(double);
         workload->displacements[rank] = traits->lists_types ? (int)workload->addresses[rank] : start;
@@ -214,7 +221,9 @@ void workload_write(struct workload *workload)
         workload->family->copy(workload->state, workload->input.passed, values, count * sizeof *values);
 }
 
-static int call_once(const struct workload *workload, MPI_Comm communicator, int root, bool is_equal)
+/* The counts are NULL for equal blocks. */
+static int call_once(const struct workload *workload, MPI_Comm communicator, int root, const int *sent,
+                     const int *received)
 {
     const enum collective collective = workload->collective;
     const bool calls_mpi = workload->family->calls_mpi;
@@ -227,9 +236,9 @@ static int call_once(const struct workload *workload, MPI_Comm communicator, int
                                   : workload->displacements,
                               workload->types};
     struct arguments call = {.send = each, .receive = each, .op = MPI_SUM, .root = root}, *a = &call;
-    if (!is_equal) {
-        call.send.counts = workload->sent_counts, call.send.count = workload->sent_counts[root];
-        call.receive.counts = workload->received_counts, call.receive.count = workload->received_counts[root];
+    if (sent) {
+        call.send.counts = sent, call.send.count = sent[root];
+        call.receive.counts = received, call.receive.count = received[root];
     }
     call.send.address = workload->input.passed;
     call.receive.address = collective_blocking(collective) == COLLECTIVE_BCAST && workload->rank == root
@@ -253,13 +262,20 @@ static int call_once(const struct workload *workload, MPI_Comm communicator, int
     return status == MPI_SUCCESS ? completion_Wait(&request, MPI_STATUS_IGNORE) : status;
 }
 
-/* The skewed call comes first and the equal one, which is checked, last. */
+/* Combining messages costs the same for two peers as for six, so a sparse rule must gain over both. The last
+ * call is the one that is checked. */
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
 {
-    const int status = call_once(workload, communicator, root, workload->pattern == PATTERN_EQUAL);
-    return status == MPI_SUCCESS && workload->pattern == PATTERN_SKEWED
-               ? call_once(workload, communicator, root, true)
-               : status;
+    const int *sent = workload->sent_counts, *received = workload->received_counts,
+              *ring = workload->ring_counts;
+    if (workload->pattern == PATTERN_SPARSE) {
+        const int status = call_once(workload, communicator, root, ring, ring);
+        return status == MPI_SUCCESS ? call_once(workload, communicator, root, sent, received) : status;
+    }
+    const int status = workload->pattern == PATTERN_SKEWED
+                           ? call_once(workload, communicator, root, sent, received)
+                           : MPI_SUCCESS;
+    return status == MPI_SUCCESS ? call_once(workload, communicator, root, NULL, NULL) : status;
 }
 
 static bool is_progression(const double *values, size_t count, int64_t first, int64_t step)
