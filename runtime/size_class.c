@@ -5,6 +5,7 @@
 enum {
     MOST_DOUBLINGS = 6,          /* of the pause: a change of class shows within 64 calls */
     MOST_PAUSED_BYTES = 1 << 20, /* beside which a vote costs little, and a wrong rule much */
+    PEER_BYTES = 1 << 10,        /* what a peer costs besides its block */
 };
 
 const struct rule *size_class_rule(const struct size_class *class, const struct rules *rules,
@@ -37,7 +38,7 @@ void size_class_adopt(struct size_class *class, const struct rules *rules, enum 
         next.repeats = class->repeats + (class->repeats <= MOST_DOUBLINGS);
     /* Most ranks of a gatherv or scatterv have one peer, and would not otherwise wait for the rest. */
     const size_t peers = collective == COLLECTIVE_ALLTOALLV ? most_of((size_t)all->peers, 1) : 1;
-    next.to_skip =
-        (uint8_t)least_of((1U << (next.repeats - 1)) - 1, MOST_PAUSED_BYTES / peers / most_of(next.bytes, 1));
+    next.to_skip = (uint8_t)least_of((1U << (next.repeats - 1)) - 1,
+                                     MOST_PAUSED_BYTES / peers / (next.bytes + PEER_BYTES));
     *class = next;
 }
