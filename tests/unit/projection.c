@@ -120,6 +120,17 @@ static void the_fit_finds_latency_and_bandwidth(void **state)
         assert_true(fabs(model.seconds[price] / truth.seconds[price] - 1) < 0.1);
 }
 
+static void times_that_barely_grow_on_few_nodes_do_not_hide_a_linear_cost(void **state)
+{
+    (void)state;
+    const struct method linear = method_named(COLLECTIVE_GATHER, "linear:window=1");
+    const struct observation observations[] = {{linear, {2, 1}, 8, .samples = 20, 20e-6},
+                                               {linear, {4, 1}, 8, .samples = 20, 21e-6}};
+    const struct model model = model_fit(observations, 2);
+    assert_true(model_seconds(&model, &linear, (struct shape){4096, 1}, 8) >
+                1000 * model_seconds(&model, &linear, (struct shape){4, 1}, 8));
+}
+
 static void a_gain_that_will_not_last_gets_no_rule(void **state)
 {
     (void)state;
@@ -200,6 +211,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_folder_test(a_linear_winner_gives_way_to_a_tree_in_large_jobs),
         scratch_folder_test(the_fit_finds_latency_and_bandwidth),
+        cmocka_unit_test(times_that_barely_grow_on_few_nodes_do_not_hide_a_linear_cost),
         scratch_folder_test(a_gain_that_will_not_last_gets_no_rule),
         scratch_folder_test(in_doubt_only_the_node_phases_are_projected),
         scratch_folder_test(an_algorithm_that_has_failed_anywhere_is_not_projected),

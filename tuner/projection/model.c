@@ -12,7 +12,6 @@ static void find_terms(const struct method *method, struct shape shape, size_t b
                        double terms[PRICE_COUNT])
 {
     const struct cost cost = cost_of(method, shape, bytes);
-    terms[PRICE_CALL] = 1;
     terms[PRICE_ROUND] = (double)cost.rounds;
     terms[PRICE_MESSAGE] = (double)cost.messages;
     terms[PRICE_BYTE] = (double)cost.bytes;

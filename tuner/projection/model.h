@@ -12,15 +12,8 @@ struct observation {
     double seconds;
 };
 
-enum price {
-    PRICE_CALL,
-    PRICE_ROUND,
-    PRICE_MESSAGE,
-    PRICE_BYTE,
-    PRICE_FAR_BYTE,
-    PRICE_LOCAL_BYTE,
-    PRICE_COUNT
-};
+/* A call has no fixed price: on a few nodes that could stand in for the messages', and hide their growth. */
+enum price { PRICE_ROUND, PRICE_MESSAGE, PRICE_BYTE, PRICE_FAR_BYTE, PRICE_LOCAL_BYTE, PRICE_COUNT };
 
 struct model {
     double seconds[PRICE_COUNT]; /* none is negative */
