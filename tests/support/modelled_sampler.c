@@ -7,7 +7,6 @@ static const struct family family = {FAMILY_TUTTI, .buffers = SECTION_HOST};
 
 static size_t list(struct sampler *sampler, enum collective collective, const struct candidate **candidates)
 {
-    (void)collective;
     struct modelled_sampler *self = (struct modelled_sampler *)sampler;
     size_t count = 0;
     for (; self->models[count].choice; count++) {
@@ -16,7 +15,7 @@ static size_t list(struct sampler *sampler, enum collective collective, const st
         self->candidates[count].loses_ties = self->models[count].loses_ties;
     }
     *candidates = self->candidates;
-    return count;
+    return self->only_native & collective_bit(collective) ? 1 : count;
 }
 
 static void fit(struct sampler *sampler, enum collective collective, size_t bytes,

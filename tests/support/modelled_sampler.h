@@ -17,6 +17,7 @@ struct modelled_candidate {
 struct modelled_sampler {
     struct sampler sampler;
     const struct modelled_candidate *models; /* native first, ended by a NULL choice; for every collective */
+    collective_set only_native;              /* these have no other candidate */
     double noise, state_seconds;
     double spike_chance;      /* that another process takes a time slice out of a sample */
     long samples, stop_after; /* if that is set, sampling then fails as it does after a signal */

@@ -264,6 +264,34 @@ static void slow_network_keeps_to_the_budget_and_still_finds_the_winner(void **s
     dismantle(&rig);
 }
 
+static void collectives_without_a_candidate_cost_the_others_no_sizes(void **state)
+{
+    (void)state;
+    struct rig rig = rig_for(COLLECTIVE_BCAST, MODELS(SHORT));
+    rig.scope.collectives = COLLECTIVE_SET_ALL;
+    rig.model->only_native = ~collective_bit(COLLECTIVE_BCAST);
+    rig.scope.budget_seconds = 0.2;
+    assert_true(sweep(&rig));
+    assert_int_equal(count(&rig, "SELECT max(bytes) FROM winners"), 4 << 20);
+    dismantle(&rig);
+}
+
+static void varying_blocks_give_up_their_largest_size_first(void **state)
+{
+    (void)state;
+    struct rig rig = rig_for(COLLECTIVE_ALLTOALL,
+                             (const struct modelled_candidate[]){{"native", 1e-3, .seconds_per_byte = 1e-6},
+                                                                 {"fast", 1e-3, .seconds_per_byte = 0.5e-6},
+                                                                 {0}});
+    rig.scope.collectives |= collective_bit(COLLECTIVE_ALLGATHERV) | collective_bit(COLLECTIVE_ALLTOALLW);
+    rig.scope.sizes.most_bytes = 256 << 10;
+    rig.scope.budget_seconds = 34;
+    assert_true(sweep(&rig));
+    assert_int_equal(count(&rig, "SELECT max(bytes) FROM winners WHERE collective = 'alltoall'"), 256 << 10);
+    assert_int_equal(count(&rig, "SELECT max(bytes) FROM winners WHERE collective != 'alltoall'"), 64 << 10);
+    dismantle(&rig);
+}
+
 static void stopped_run_goes_on_without_repeating_a_race(void **state)
 {
     (void)state;
@@ -360,6 +388,8 @@ int main(void)
         scratch_folder_test(collective_without_a_size_gets_the_rule_that_never_loses),
         scratch_folder_test(collective_without_a_size_is_timed_on_long_blocks_whatever_the_sizes_asked_for),
         scratch_folder_test(slow_network_keeps_to_the_budget_and_still_finds_the_winner),
+        scratch_folder_test(collectives_without_a_candidate_cost_the_others_no_sizes),
+        scratch_folder_test(varying_blocks_give_up_their_largest_size_first),
         scratch_folder_test(stopped_run_goes_on_without_repeating_a_race),
         scratch_folder_test(memory_cap_bounds_scratch_between_and_beyond_measured_sizes),
         scratch_folder_test(later_run_replaces_only_the_sizes_that_it_measured),

@@ -193,7 +193,8 @@ static double choose_grid(struct survey surveys[COLLECTIVE_COUNT], size_t factor
     return seconds;
 }
 
-/* At equal cost the larger size is dropped first: it is rarer, and more like the size below it. */
+/* At equal cost the larger size is dropped first: it is rarer, and more like the size below it. Blocks of
+ * varying length go a little earlier, since few of a call's blocks are as long as its longest. */
 static bool drop_costliest_size(struct survey surveys[COLLECTIVE_COUNT])
 {
     struct survey *costliest = NULL;
@@ -202,7 +203,9 @@ static bool drop_costliest_size(struct survey surveys[COLLECTIVE_COUNT])
         if (survey->count < 2 || survey->specs[survey->count - 2].bytes < survey->needed_bytes)
             continue;
         const struct sample_spec *last = &survey->specs[survey->count - 1];
-        const double cost = last->sample_seconds * (double)last->bytes;
+        const struct collective_traits *traits = &collective_traits[last->collective];
+        const bool varies = traits->input == BUFFER_VARYING || traits->output == BUFFER_VARYING;
+        const double cost = last->sample_seconds * (double)last->bytes * (varies ? 2 : 1);
         if (cost >= highest)
             costliest = survey, highest = cost;
     }

@@ -155,10 +155,10 @@ static bool open_series(struct sweep *sweep, enum collective collective, double 
     struct measurements stored;
     if (!results_load(sweep->request->database, sweep->request->run, &series, &stored, decided, error))
         return false;
-    const struct candidate *candidates = NULL;
-    const size_t count = *decided ? 0 : sampler->list(sampler, collective, &candidates);
     bool ok = true;
-    if (count > 1) {
+    if (!*decided) {
+        const struct candidate *candidates = NULL;
+        const size_t count = sampler->list(sampler, collective, &candidates);
         sweep->scores[collective] = scores_create(&series, candidates, count);
         ok = survey_and_replay(sweep, sweep->scores[collective], &stored, limit_seconds, error);
     }
@@ -349,16 +349,28 @@ static void add_chosen_sizes(struct sweep *sweep)
     }
 }
 
+/* Those of the scope in which native has a challenger at the sampler's shape. */
+static collective_set contested_collectives(const struct sweep *sweep)
+{
+    collective_set contested = 0;
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        if (scope_has(sweep->request->scope->collectives, collective) &&
+            sweep->sampler->list(sweep->sampler, collective, &(const struct candidate *){NULL}) > 1)
+            contested |= collective_bit(collective);
+    return contested;
+}
+
 static bool tune(struct sweep *sweep, struct error *error)
 {
     const struct sweep_request *request = sweep->request;
     const double share_after = request->budget->share_left - request->share;
-    const int wanted = __builtin_popcountll(request->scope->collectives);
+    const collective_set contested = contested_collectives(sweep);
+    const int wanted = __builtin_popcountll(contested);
     const double limit_seconds =
         survey_limit_seconds(time_budget_peek(request->budget, now(sweep), request->share), wanted);
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         bool decided = false;
-        if (scope_has(request->scope->collectives, collective) &&
+        if (scope_has(contested, collective) &&
             !open_series(sweep, collective, limit_seconds, &decided, error))
             return false;
         if (decided)
