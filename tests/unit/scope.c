@@ -56,6 +56,20 @@ static void default_shapes_serve_every_smaller_job(void **state)
     }
 }
 
+static void collectives_of_one_node_need_a_shape_of_one_node(void **state)
+{
+    (void)state;
+    const struct tune_options options = {.collectives = collective_bit(COLLECTIVE_IALLREDUCE)};
+    assert_true(scope_for((struct shape){4, 2}, &options, NULL).shape_count > 0);
+    struct job_shape job = job_shape_for_planning((struct shape){4, 1});
+    assert_false(scope_make(&options, NULL, &job, &(struct scope){0}, &error));
+    assert_non_null(strstr(error.message, "only within a node"));
+    job_shape_destroy(&job);
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        scope_for((struct shape){1, 2}, &(struct tune_options){.collectives = collective_bit(collective)},
+                  NULL);
+}
+
 static void plan_reads_back_as_it_was_written(void **state)
 {
     (void)state;
@@ -136,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_folder_test(default_shapes_serve_every_smaller_job),
+        scratch_folder_test(collectives_of_one_node_need_a_shape_of_one_node),
         scratch_folder_test(plan_reads_back_as_it_was_written),
         scratch_folder_test(profile_sets_collectives_sizes_and_shapes),
         scratch_folder_test(profile_lines_add_up_however_the_file_was_saved),

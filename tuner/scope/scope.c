@@ -125,6 +125,15 @@ static int count_algorithms(collective_set collectives, struct shape shape)
     return count;
 }
 
+static bool has_challenger(const struct scope *scope)
+{
+    bool any = false;
+    for (int index = 0; index < scope->shape_count; index++)
+        any |= count_algorithms(scope->collectives, scope->shapes[index]) >
+               __builtin_popcountll(scope->collectives);
+    return any;
+}
+
 /* A run on some collectives gets their share of the algorithms, within reason. */
 static double default_budget_seconds(const struct scope *scope)
 {
@@ -160,6 +169,9 @@ bool scope_make(const struct tune_options *options, const struct profile *profil
         return error_set(
             error, "a collective needs at least two ranks, and %s; start it as in 'mpiexec -n 2 tutti tune'",
             job->ranks < 2 ? "this job has one" : "--nodes and --ppn leave one");
+    if (!has_challenger(scope))
+        return error_set(error, "there is nothing to tune: these collectives are served only within a node, "
+                                "so tune them on one node with two or more ranks");
     scope->budget_seconds = options->budget_seconds ? options->budget_seconds : default_budget_seconds(scope);
     return true;
 }
