@@ -5,6 +5,7 @@
 #include "tests/support/modelled_sampler.h"
 #include "tests/support/scratch_folder.h"
 #include "tuner/output/rules.h"
+#include "tuner/search/selection.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -169,6 +170,36 @@ static void luck_does_not_beat_native(void **state)
     assert_true(sweep(&rig));
     assert_only_rule(&rig, COLLECTIVE_BCAST, "native");
     dismantle(&rig);
+}
+
+static void one_lucky_race_of_two_confirms_nothing(void **state)
+{
+    (void)state;
+    const struct candidate candidates[] = {{.choice = "native"}, {.choice = "lucky"}};
+    const struct series series = {FAMILY_TUTTI, SECTION_HOST, COLLECTIVE_BCAST, {4, 1}};
+    const double worse_speedups[] = {0.95, 1.2};
+    for (int index = 0; index < 2; index++) {
+        struct scores *scores = scores_create(&series, candidates, 2);
+        struct size_scores *size =
+            scores_add_size(scores, &(struct sample_spec){COLLECTIVE_BCAST, .bytes = 8});
+        size->eligibilities[0].fit = size->eligibilities[1].fit = FIT_LIKELY;
+        for (int pass = 0; pass < 2; pass++) {
+            const double speedup = pass ? 3 : worse_speedups[index];
+            struct measurement race[] = {{.choice = "native", .speedup = 1},
+                                         {.choice = "lucky", .speedup = speedup}};
+            for (struct measurement *item = race; item < race + 2; item++) {
+                item->stage = STAGE_CONFIRM, item->pass = pass, item->samples = 2;
+                item->seconds = item->low_seconds = item->high_seconds = 1e-3 / item->speedup;
+            }
+            scores_add_race(scores, size, race, 2);
+        }
+        size->selected = 1;
+        struct measurement winner;
+        assert_int_equal(selection_winners(scores, &winner), 1);
+        assert_string_equal(winner.choice, index ? "lucky" : "native");
+        assert_float_equal(winner.speedup, index ? 1.2 : 1, 1e-6);
+        scores_destroy(scores);
+    }
 }
 
 static void selection_holds_in_both_states_of_the_machine(void **state)
@@ -381,6 +412,7 @@ int main(void)
         scratch_folder_test(equivalent_candidates_share_one_rule),
         scratch_folder_test(adaptive_twin_wins_a_near_tie_but_not_a_clear_loss),
         scratch_folder_test(luck_does_not_beat_native),
+        cmocka_unit_test(one_lucky_race_of_two_confirms_nothing),
         scratch_folder_test(selection_holds_in_both_states_of_the_machine),
         scratch_folder_test(noisy_neighbour_never_makes_the_table_slower_than_native),
         scratch_folder_test(algorithm_that_is_wrong_at_one_size_wins_at_none),

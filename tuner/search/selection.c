@@ -127,6 +127,30 @@ bool selection_has_crossover(const struct scores *scores, int index)
     return below->selected != above->selected && fmax(upward, downward) > least_crossover_loss;
 }
 
+/* For a challenger, the confirming race nearest the mean speed-up, and of two the worse; for native, the race
+ * with most samples. */
+static const struct measurement *typical_race(const struct scores *scores, const struct size_scores *size,
+                                              int candidate)
+{
+    const struct measurement *typical = NULL, *end = size->measurements.items + size->measurements.count;
+    struct significance significance = {0};
+    add_confirmations(scores, size, candidate, &significance);
+    const double aim = 0.999 * significance_speedup(&significance);
+    double least = INFINITY;
+    for (const struct measurement *item = size->measurements.items; item < end; item++) {
+        if (scores_find_candidate(scores, item->choice) != candidate ||
+            (candidate != CANDIDATE_NATIVE && item->stage != STAGE_CONFIRM))
+            continue;
+        const double distance =
+            candidate == CANDIDATE_NATIVE ? -item->samples : fabs(log(item->speedup / aim));
+        if (distance <= least)
+            typical = item, least = distance;
+    }
+    return typical;
+}
+
+/* One lucky race can carry the mean of two, so a rule for one size must have gained in its typical race too.
+ */
 static bool is_confirmed(const struct scores *scores, const struct size_scores *size)
 {
     const int selected = size->selected;
@@ -135,32 +159,12 @@ static bool is_confirmed(const struct scores *scores, const struct size_scores *
     struct significance significance = {0};
     for (size = first; size < end; size++) {
         if (!selection_confirmations(scores, size) || !scores_may_win(scores, size, selected) ||
-            is_refuted(scores, size, selected))
+            is_refuted(scores, size, selected) ||
+            (scores_are_sized(scores) && typical_race(scores, size, selected)->speedup <= 1))
             return false;
         add_confirmations(scores, size, selected, &significance);
     }
     return significance_wins(&significance);
-}
-
-/* For a challenger, the confirming race with the median speed-up; for native, the race with most samples. */
-static const struct measurement *typical_race(const struct scores *scores, const struct size_scores *size,
-                                              int candidate)
-{
-    const struct measurement *typical = NULL, *end = size->measurements.items + size->measurements.count;
-    struct significance significance = {0};
-    add_confirmations(scores, size, candidate, &significance);
-    double least = INFINITY;
-    for (const struct measurement *item = size->measurements.items; item < end; item++) {
-        if (scores_find_candidate(scores, item->choice) != candidate ||
-            (candidate != CANDIDATE_NATIVE && item->stage != STAGE_CONFIRM))
-            continue;
-        const double distance = candidate == CANDIDATE_NATIVE
-                                    ? -item->samples
-                                    : fabs(log(item->speedup / significance_speedup(&significance)));
-        if (distance <= least)
-            typical = item, least = distance;
-    }
-    return typical;
 }
 
 size_t selection_winners(const struct scores *scores, struct measurement *winners)
