@@ -44,6 +44,8 @@ END
     sed -i 's/up_to: 4KiB, algorithm: windowed/up_to: 512KiB, algorithm: windowed/' table.yaml
     on_nodes 0011 "$PROGRAMS/repeat" alltoallv 20 400000 600000
     [[ $(calls_of alltoallv windowed) == 20 && $(calls_of alltoallv native) == 20 ]]
+    on_nodes 0011 "$PROGRAMS/repeat" alltoallv 20 200000 600000 # long only with all peers' blocks together
+    (($(calls_of alltoallv windowed) <= 21))
 }
 
 @test "random calls keep their results under size classes, on one node and on uneven ones" {

@@ -262,7 +262,7 @@ static int call_once(const struct workload *workload, MPI_Comm communicator, int
     return status == MPI_SUCCESS ? completion_Wait(&request, MPI_STATUS_IGNORE) : status;
 }
 
-/* Combining messages costs the same for two peers as for six, so a sparse rule must gain over both. The last
+/* Combining messages costs the same for two peers as for six, so a sparse sample times both. The last
  * call is the one that is checked. */
 int workload_call(const struct workload *workload, MPI_Comm communicator, int root)
 {

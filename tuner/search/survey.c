@@ -193,8 +193,8 @@ static double choose_grid(struct survey surveys[COLLECTIVE_COUNT], size_t factor
     return seconds;
 }
 
-/* At equal cost the larger size is dropped first: it is rarer, and more like the size below it. Blocks of
- * varying length go a little earlier, since few of a call's blocks are as long as its longest. */
+/* At equal cost the larger size is dropped first: it is rarer, and more like the size below it. The forms
+ * with varying counts are rarer than the plain ones, and go a little earlier. */
 static bool drop_costliest_size(struct survey surveys[COLLECTIVE_COUNT])
 {
     struct survey *costliest = NULL;
