@@ -1,5 +1,7 @@
 #include "algos/rules.h"
 
+#include "base/extremes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,14 +72,32 @@ static bool has_one_method(const struct rule *list, const struct method *method)
     return false;
 }
 
+/* A size class can lag behind the calls, and relaying the longer blocks of those can cost several times as
+ * much as sending them straight. */
+static void relay_within_classes(struct rules *rules, const struct rule *list)
+{
+    enum { SHORT_BYTES = 256 }; /* up to which relaying pays under any rule */
+    for (struct rule *rule = rules->storage + (list - rules->storage);; rule++) {
+        size_t *eager = &rule->method.parameters.value[PARAMETER_EAGER];
+        if (rule->method.algorithm->traits & TRAIT_RELAYS)
+            *eager = least_of(*eager, most_of(rule->up_to_bytes, SHORT_BYTES));
+        if (rule->up_to_bytes == SIZE_MAX)
+            return;
+    }
+}
+
 static void find_size_classes(struct rules *rules, enum collective collective)
 {
     const struct rule *list = rules->of[OPERANDS_EXACT][collective];
     const bool has_sparse = collective == COLLECTIVE_ALLTOALLV && rules->of_sparse;
-    if (collective_traits[collective].has_size_classes &&
-        (!has_one_method(list, &list->method) ||
-         (has_sparse && !has_one_method(rules->of_sparse, &list->method))))
-        rules->by_size_class |= collective_bit(collective);
+    if (!collective_traits[collective].has_size_classes ||
+        (has_one_method(list, &list->method) &&
+         (!has_sparse || has_one_method(rules->of_sparse, &list->method))))
+        return;
+    rules->by_size_class |= collective_bit(collective);
+    relay_within_classes(rules, list);
+    if (has_sparse)
+        relay_within_classes(rules, rules->of_sparse);
 }
 
 /* Staging changes no message. Nor does `native` where the host rules are native too. An empty call has no

@@ -213,6 +213,27 @@ static void a_decision_holds_as_far_as_it_says(void **state)
     }
 }
 
+static void a_lagging_size_class_relays_no_long_blocks(void **state)
+{
+    (void)state;
+    const char *text = "tutti_table: 1\ncollectives:\n  alltoallv:\n    - rules:\n"
+                       "      - {up_to: 16B, algorithm: bruck, eager: 4KiB}\n"
+                       "      - {up_to: 400B, algorithm: bruck, radix: 4, eager: 4KiB}\n"
+                       "      - {algorithm: bruck, eager: 4KiB}\n";
+    struct table table;
+    assert_true(table_parse(text, strlen(text), "table", &table, &(struct error){0}));
+    const struct shape shape = {16, 1};
+    struct rules *rules =
+        rules_create(&(struct situation){&table, .shape = shape, .meets = needs_met_by(16, shape)});
+    const size_t expected[] = {256, 400, 4 * KIB};
+    for (int index = 0; index < 3; index++)
+        assert_int_equal(
+            rules->of[OPERANDS_EXACT][COLLECTIVE_ALLTOALLV][index].method.parameters.value[PARAMETER_EAGER],
+            expected[index]);
+    free(rules);
+    table_free(&table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +244,7 @@ int main(void)
         cmocka_unit_test(a_relay_that_cannot_take_a_block_costs_a_message_per_rank),
         cmocka_unit_test(one_short_node_does_not_multiply_a_relays_messages),
         cmocka_unit_test(a_decision_holds_as_far_as_it_says),
+        cmocka_unit_test(a_lagging_size_class_relays_no_long_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
