@@ -126,7 +126,7 @@ static struct cost cost(const struct scale *scale)
                          piece_count(scale->nodes, scale->leaders),
                          bytes,
                          bytes,
-                         4 * scale->ppn * scale->ranks * scale->bytes / scale->leaders,
+                         piece_count(4 * scale->ppn * scale->ranks * scale->bytes, scale->leaders),
                          turns * turn_bytes(scale->ppn, scale->leaders, scale->bytes)};
 }
 
