@@ -41,5 +41,8 @@ int main(int argc, char **argv)
     if (depends)
         puts("succeeded");
     fflush(stdout);
+    /* Open MPI 4.1's launcher may hang if one rank aborts while others are in MPI_Finalize. */
+    if (strcmp(argv[1], "absent") != 0)
+        PMPI_Barrier(world);
     return MPI_Finalize();
 }
