@@ -268,14 +268,14 @@ int workload_call(const struct workload *workload, MPI_Comm communicator, int ro
 {
     const int *sent = workload->sent_counts, *received = workload->received_counts,
               *ring = workload->ring_counts;
-    if (workload->pattern == PATTERN_SPARSE) {
-        const int status = call_once(workload, communicator, root, ring, ring);
-        return status == MPI_SUCCESS ? call_once(workload, communicator, root, sent, received) : status;
-    }
-    const int status = workload->pattern == PATTERN_SKEWED
-                           ? call_once(workload, communicator, root, sent, received)
-                           : MPI_SUCCESS;
-    return status == MPI_SUCCESS ? call_once(workload, communicator, root, NULL, NULL) : status;
+    int status = MPI_SUCCESS;
+    if (workload->pattern == PATTERN_SPARSE)
+        status = call_once(workload, communicator, root, ring, ring);
+    if (status == MPI_SUCCESS && workload->pattern != PATTERN_EQUAL)
+        status = call_once(workload, communicator, root, sent, received);
+    if (status == MPI_SUCCESS && workload->pattern != PATTERN_SPARSE)
+        status = call_once(workload, communicator, root, NULL, NULL);
+    return status;
 }
 
 static bool is_progression(const double *values, size_t count, int64_t first, int64_t step)

@@ -135,7 +135,7 @@ static const struct measurement *typical_race(const struct scores *scores, const
     const struct measurement *typical = NULL, *end = size->measurements.items + size->measurements.count;
     struct significance significance = {0};
     add_confirmations(scores, size, candidate, &significance);
-    const double aim = 0.999 * significance_speedup(&significance);
+    const double aim = 0.999 * significance_speedup(&significance); /* two races tie at the mean itself */
     double least = INFINITY;
     for (const struct measurement *item = size->measurements.items; item < end; item++) {
         if (scores_find_candidate(scores, item->choice) != candidate ||
